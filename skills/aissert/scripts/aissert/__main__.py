@@ -1,0 +1,7 @@
+"""`python -m aissert`."""
+
+import sys
+
+from . import main
+
+sys.exit(main())

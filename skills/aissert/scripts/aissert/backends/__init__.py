@@ -1,0 +1,1 @@
+"""Each backend turns one job into one reply. None knows a suite."""

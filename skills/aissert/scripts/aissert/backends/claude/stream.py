@@ -1,0 +1,127 @@
+"""Reads a worker's event stream. Exit 0 and "success" prove little, so each trap is checked."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable
+from typing import Any
+
+from ...core.backend import AttemptFailed, Busy
+from ...core.errors import AissertError
+from ...core.job import Reply, Usage
+from ...core.process import Finished
+from ...core.secrets import excerpt
+from ..events import json_lines
+
+_LOG_IN = "Log in with `claude auth login`, or set ANTHROPIC_API_KEY."
+_REFILL = "Wait for the limit to reset, or add credit."
+_HOPELESS = {
+    "authentication_failed": _LOG_IN,
+    "billing_error": _REFILL,
+    "usage_limit_reached": _REFILL,
+    "model_not_found": "Give another with --model or --judge-model.",
+}
+_TOKENS_IN = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
+
+
+class Stream:
+    def __init__(self, done: Finished, keys: Iterable[str]) -> None:
+        self._done, self._keys = done, list(keys)
+        self._events = json_lines(done.stdout)
+        self._result = self._last("result")
+
+    def judge_reply(self) -> Reply:
+        self._raise_for_failure()
+        structured = self._result.get("structured_output")
+        if structured is not None:
+            return self._reply(json.dumps(structured, ensure_ascii=False))
+        return self._reply(self._whole_text())
+
+    def target_reply(self, command: str) -> Reply:
+        starts = [event for event in self._events if event.get("subtype") == "init"]
+        if starts and command not in starts[0].get("skills", []):
+            raise AissertError(
+                f"Claude Code did not load the skill /{command}. "
+                "Run `claude plugin validate` on its folder, and mend what that reports."
+            )
+        self._raise_for_failure()
+        denials = self._result.get("permission_denials") or []
+        if denials:
+            raise AttemptFailed(self._denied(denials[0]), usage=self._usage())
+        if not self._result.get("modelUsage"):
+            raise AissertError(
+                f"Claude Code did not run the skill /{command}: {self._said()} "
+                'If it runs shell commands, add "Bash" to "tools" in manifest.json.'
+            )
+        return self._reply(self._whole_text())
+
+    def _last(self, kind: str) -> dict[str, Any]:
+        return next((event for event in reversed(self._events) if event.get("type") == kind), {})
+
+    def _said(self) -> str:
+        errors = "; ".join(map(str, self._result.get("errors") or []))
+        text = self._result.get("result") or errors or self._done.complaint
+        return excerpt(str(text), self._keys) or f"exit code {self._done.code}"
+
+    def _raise_for_failure(self) -> None:
+        if self._done.code == 0 and self._result and not self._result.get("is_error"):
+            return
+        if not self._events and self._done.code > 0:
+            raise AissertError(
+                f"claude: did not start: {self._said()} "
+                "Mend that, or update Claude Code (aissert is tested with 2.1.358)."
+            )
+        last, status = self._last("assistant"), self._result.get("api_error_status") or 0
+        mend = _HOPELESS.get(last.get("api_error", "")) or _HOPELESS.get(last.get("error", ""))
+        if mend or status in (401, 403):
+            raise AissertError(f"claude: {self._said().rstrip('.')}. {mend or _LOG_IN}")
+        if "sandbox" in self._said().lower() and not last:
+            raise AissertError(
+                f"claude: {self._said()} A skill's shell runs only in the sandbox; "
+                "on Linux, install bubblewrap and socat."
+            )
+        if status == 429 or status >= 500:
+            raise Busy(self._said())
+        if self._result.get("subtype") == "error_max_turns":
+            cause = 'the skill ran out of turns. Raise "max_turns" in manifest.json.'
+            raise AttemptFailed(cause, usage=self._usage())
+        raise AttemptFailed(self._said(), usage=self._usage())
+
+    def _whole_text(self) -> str:
+        # After a cut the host asks for the rest, and then reports only that last piece.
+        last_prompt = self._last("user")
+        if last_prompt.get("isSynthetic") and "token limit" in json.dumps(last_prompt):
+            raise AttemptFailed(
+                "the reply was cut off. Raise CLAUDE_CODE_MAX_OUTPUT_TOKENS.", usage=self._usage()
+            )
+        text = str(self._result.get("result") or "")
+        if not text.strip():
+            raise AttemptFailed("the reply was empty.", usage=self._usage())
+        return text
+
+    def _denied(self, denial: dict[str, Any]) -> str:
+        tool, arguments = denial.get("tool_name"), denial.get("tool_input") or {}
+        if path := arguments.get("file_path") or arguments.get("path"):
+            return (
+                f'the skill was denied {tool} on {path}. Whatever "tools" allows, it may only '
+                "read its own files and use its workspace: move what it needs into the skill."
+            )
+        return f'the skill was denied {tool}. Add "{tool}" to "tools" in manifest.json.'
+
+    def _reply(self, text: str) -> Reply:
+        # `modelUsage` names the model that was asked for; a message names the one that answered.
+        named = [
+            event.get("message", {}).get("model")
+            for event in self._events
+            if event.get("type") == "assistant" and not event.get("parent_tool_use_id")
+        ]
+        models = [name for name in named if name and name != "<synthetic>"]
+        models = models or list(self._result.get("modelUsage") or {})
+        return Reply(text, models[-1] if models else None, self._usage())
+
+    def _usage(self) -> Usage:
+        counts = self._result.get("usage")
+        if not counts:
+            return Usage()
+        tokens_in = sum(counts.get(name) or 0 for name in _TOKENS_IN)
+        return Usage(tokens_in, counts.get("output_tokens"), self._result.get("total_cost_usd"))

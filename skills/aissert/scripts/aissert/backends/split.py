@@ -1,0 +1,18 @@
+"""Sends the target's jobs to one backend and the judges' to another."""
+
+from __future__ import annotations
+
+from ..core.backend import Backend
+from ..core.job import TARGET, Job, Reply
+
+
+class SplitBackend:
+    def __init__(self, target: Backend, judge: Backend) -> None:
+        self._target, self._judge = target, judge
+
+    def call(self, job: Job, timeout: float) -> Reply:
+        return (self._target if job.role == TARGET else self._judge).call(job, timeout)
+
+    def close(self) -> None:
+        self._target.close()
+        self._judge.close()

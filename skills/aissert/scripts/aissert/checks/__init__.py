@@ -1,0 +1,1 @@
+"""Deterministic assertions on text and JSON."""

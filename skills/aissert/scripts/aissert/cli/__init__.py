@@ -1,0 +1,1 @@
+"""Arguments in, exit code out. A command's module is imported only when it runs."""

@@ -1,0 +1,105 @@
+"""`check`."""
+
+from __future__ import annotations
+
+import argparse
+from dataclasses import replace
+from pathlib import Path
+
+from ..core.bundle import is_bundled
+from ..core.errors import AissertError
+from ..core.files import shown
+from ..core.skill import Skill
+from ..engine.folder import locked
+from ..engine.ledger import Ledger
+from ..formats.fields import Remarks
+from ..report.files import write_outputs, write_reports
+from ..suites.facts.golden import GoldenSet, find_target, load_golden
+from ..suites.facts.recording import Recording
+from ..suites.facts.score import score
+from ..suites.facts.spec import CANARY, Spec, load_spec
+from ..suites.facts.staleness import newer_checks, what_changed
+from ..suites.skill_files import load_skill
+from . import options
+from .console import Result, command_line
+
+
+def configure(parser: options.Parser) -> None:
+    options.add_folder(parser, "RUN", "--run-dir", "the run folder")
+    parser.add_argument("--golden-set", type=options.path, metavar="DIR", help="if it has moved")
+    options.add_target(parser)
+    options.add_thresholds(parser)
+
+
+def run(args: argparse.Namespace) -> Result:
+    folder = options.folder_of(args)
+    spec = load_spec(folder)
+    warnings = newer_checks(spec, folder)
+    golden = skill = None
+    if spec.kind != CANARY:
+        golden, skill = _sources(args, spec, folder, warnings)
+        current = golden.thresholds if golden else spec.thresholds
+        spec = replace(spec, thresholds={**current, **options.thresholds_of(args)})
+    again = _record_again(args, spec, folder)
+    if stale := what_changed(spec, golden, skill):
+        raise AissertError(*stale, f"Record again with: {again}")
+    scored = score(Recording(spec, Ledger(folder)))
+    report = replace(scored.report, warnings=(*scored.report.warnings, *warnings))
+    afterwards = [f"Continue with: {again}"] if report.errors else []
+    if not is_bundled(folder):
+        try:
+            with locked(folder):
+                write_outputs(scored.files, folder)
+                write_reports(report, folder)
+        except (OSError, AissertError) as fault:
+            afterwards.append(f"warning: the reports were not written: {fault}")
+    return Result(report, afterwards)
+
+
+def _sources(
+    args: argparse.Namespace, spec: Spec, folder: Path, warnings: list[str]
+) -> tuple[GoldenSet | None, Skill | None]:
+    """The set and the skill as they are now, where they can be found."""
+    golden, skill = None, None
+    place = args.golden_set or _recorded(spec, folder, "golden")
+    if place:
+        remarks = Remarks()
+        golden = load_golden(place, remarks, fallbacks=spec.thresholds)
+        remarks.raise_errors()
+    else:
+        warnings.append("The golden set was not found, so it may have changed. Give --golden-set.")
+    file = args.target_skill_file or _recorded(spec, folder, "skill")
+    if golden and (file or "skill" not in spec.paths):
+        skill = find_target(golden, args.target_skill, file)
+    elif file:
+        skill = load_skill(file, spec.target_skill)
+    if skill is None:
+        warnings.append(
+            "The skill was not found, so it may have changed. Give --target-skill-file."
+        )
+    return golden, skill
+
+
+def _recorded(spec: Spec, folder: Path, name: str) -> Path | None:
+    path = (folder / spec.paths[name]).resolve() if name in spec.paths else None
+    return path if path and path.exists() else None
+
+
+def _record_again(args: argparse.Namespace, spec: Spec, folder: Path) -> str:
+    def place(name: str, given: Path | None = None) -> str:
+        path = given or _recorded(spec, folder, name)
+        return shown(path) if path else ""
+
+    flags = {"--run-dir": shown(folder), "--backend": spec.target.backend}
+    flags["--command"] = "CMD" if spec.target.backend == "command" else ""
+    flags["--model"] = spec.target.model
+    flags["--judge-model"] = spec.judge.model if spec.judge.model != spec.target.model else ""
+    flags["--model-id"] = spec.model_id
+    flags["--canary"] = place("canary") if spec.canary else "off"
+    if spec.kind == CANARY:
+        words = ["canary", "run"]
+    else:
+        words = ["smoke" if spec.smoke else "eval", place("golden", args.golden_set) or "GOLDEN"]
+        flags["--iterations"] = str(spec.iterations)
+        flags["--target-skill-file"] = place("skill", args.target_skill_file)
+    return command_line(*words, *(word for flag in flags.items() if flag[1] for word in flag))

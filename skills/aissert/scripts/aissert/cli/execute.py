@@ -1,0 +1,84 @@
+"""Runs one command. Every fault ends here as exit 2, so that none can pass for a failed gate."""
+
+from __future__ import annotations
+
+import difflib
+import importlib
+import os
+import sys
+import traceback
+from collections.abc import Sequence
+
+from ..core.errors import AissertError
+from ..core.report import Report
+from ..report import results, terminal
+from ..report.gates import EXIT_CODES, verdict
+from ..report.summary import one_line
+from .console import Result, say
+from .options import Parser, as_flags
+
+_KINDS = {"smoke": "eval", "check": "eval", "demo": "eval"}
+
+
+def execute(name: str, module: str, summary: str, words: Sequence[str]) -> int:
+    command = importlib.import_module(f".{module}", __package__)
+    parser = Parser(prog=f"aissert {name}", description=f"{summary[0].upper()}{summary[1:]}.")
+    command.configure(parser)
+    parser.add_argument("--json", action="store_true", help="print the results object")
+    problems: Sequence[str]
+    try:
+        flags = as_flags(words, parser)
+        args = parser.parse_args(flags)
+        args.name, args.words = name, flags
+        return _show(command.run(args), args.json)
+    except SystemExit:  # after --help
+        return 0
+    except AissertError as error:
+        problems = error.problems
+    except KeyboardInterrupt:
+        problems = ["Interrupted."]
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        problems = [
+            f"{place}{error.strerror or error}. Check the path, permissions and free space."
+        ]
+    except Exception as error:
+        traceback.print_exc()
+        problems = [f"aissert itself failed ({error!r}). Please report this, with the lines above."]
+    return _fail(_KINDS.get(name, name.split()[0]), problems, "--json" in words)
+
+
+def refuse(words: Sequence[str], names: Sequence[str], usage: str) -> int:
+    say(usage + "\n")
+    given = " ".join(word for word in words[:2] if not word.startswith("-"))
+    close = difflib.get_close_matches(given, names, 1)
+    close = close or difflib.get_close_matches(given.partition(" ")[0], names, 1)
+    mend = f'Did you mean "{close[0]}"?' if close else "Choose one of the above."
+    cause = f'"{given}" is not a command.' if given else "No command was given."
+    return _fail("usage", [f"{cause} {mend}"], "--json" in words)
+
+
+def _fail(kind: str, problems: Sequence[str], as_json: bool) -> int:
+    return _show(Result(Report(kind, errors=tuple(problems)), text=""), as_json)
+
+
+def _show(result: Result, as_json: bool) -> int:
+    report = result.report
+    if as_json:
+        _print(results.render(report))
+        for line in (*report.notes, *(f"warning: {warning}" for warning in report.warnings)):
+            say(one_line(line))
+    else:
+        _print(terminal.render(report) if result.text is None else result.text)
+    for error in report.errors:
+        say(f"error: {one_line(error)}")
+    for line in result.afterwards:
+        say(line)
+    return EXIT_CODES[verdict(report)]
+
+
+def _print(text: str) -> None:
+    try:
+        print(text, end="", flush=True)
+    except BrokenPipeError:  # `| head` has seen enough, and the exit code is still the verdict
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

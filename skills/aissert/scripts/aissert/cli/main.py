@@ -1,0 +1,59 @@
+"""Finds the command, runs it, and turns whatever happens into output and an exit code."""
+
+from __future__ import annotations
+
+import io
+import sys
+from collections.abc import Sequence
+
+from .. import __version__
+
+# A command's words, its module in this package, and what it does.
+COMMANDS = {
+    "demo": ("demo", "replay a recorded run of the example; needs no key or network"),
+    "eval": ("evaluate", "run a skill on a golden set, and score it fact by fact"),
+    "smoke": ("evaluate", "the same on 3 items x 2 iterations"),
+    "check": ("check", "score a recorded run again, offline"),
+    "golden validate": ("golden_validate", "report every problem of a golden set"),
+    "canary run": ("canary_run", "check the judges against labelled facts"),
+    "reply": ("reply", "hand in a subagent's reply, for --backend host"),
+}
+
+
+def run(argv: Sequence[str] | None) -> int:
+    words = list(sys.argv[1:] if argv is None else argv)
+    _speak_utf8()
+    for name, (module, summary) in COMMANDS.items():
+        length = len(name.split())
+        if words[:length] == name.split():
+            from .execute import execute
+
+            return execute(name, module, summary, words[length:])
+    if words == ["--version"]:
+        print(f"aissert {__version__}")
+        return 0
+    if words and words[-1] in ("-h", "--help", "help"):
+        print(_help())
+        return 0
+    from .execute import refuse
+
+    return refuse(words, list(COMMANDS), _help())
+
+
+def _help() -> str:
+    width = max(map(len, COMMANDS))
+    rows = [f"  {name.ljust(width)}  {summary}" for name, (_, summary) in COMMANDS.items()]
+    return "\n".join(
+        (
+            "usage: aissert COMMAND [options]\n\nThe test harness for agent skills.\n",
+            *rows,
+            "\n`aissert COMMAND --help` lists a command's options.",
+            "Exit codes: 0 passed, 1 a gate failed, 2 bad input or a fault, 3 waiting for replies.",
+        )
+    )
+
+
+def _speak_utf8() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")

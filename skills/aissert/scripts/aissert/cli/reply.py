@@ -1,0 +1,29 @@
+"""`reply`."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+
+from ..backends.host import hand_in
+from ..core.report import Report
+from ..formats.text import decode, read_text
+from . import options
+from .console import Result
+
+
+def configure(parser: options.Parser) -> None:
+    parser.add_argument("folder", type=options.path, metavar="RUN", help="the run folder")
+    parser.add_argument("job", metavar="JOB", help="the job's id")
+    parser.add_argument("file", metavar="FILE", help="the reply, unedited; - reads stdin")
+
+
+def run(args: argparse.Namespace) -> Result:
+    if args.file == "-":
+        text = decode(sys.stdin.buffer.read(), "stdin")
+    else:
+        text = read_text(options.path(args.file))
+    if hand_in(args.folder, args.job, text):
+        return Result(Report("reply", args.job), text=f"Stored the reply to {args.job}.\n")
+    warning = f"{args.job} has a reply already; that one stands."
+    return Result(Report("reply", args.job, warnings=(warning,)), text=f"{warning}\n")

@@ -1,0 +1,37 @@
+"""What the engine asks of a backend, and the ways in which a call can end without a reply."""
+
+from __future__ import annotations
+
+from typing import Protocol
+
+from .job import Job, Reply, Usage
+
+
+class Backend(Protocol):
+    """Called from several threads at once.
+
+    `call` raises `AissertError` when no later call can succeed either (no login, no quota),
+    which stops the run.
+    """
+
+    def call(self, job: Job, timeout: float) -> Reply: ...
+
+    def close(self) -> None:
+        """End the calls in flight and free what they use. May be called twice."""
+
+
+class AttemptFailed(Exception):
+    """This call gave nothing usable; another may. `wait` overrides the back-off, in seconds."""
+
+    def __init__(self, cause: str, *, wait: float | None = None, usage: Usage | None = None):
+        super().__init__(cause)
+        self.wait = wait
+        self.usage = usage or Usage()
+
+
+class Busy(AttemptFailed):
+    """A rate limit or an overloaded service: every worker waits, and the job is not at fault."""
+
+
+class Deferred(Exception):
+    """The reply will be handed in later, from outside this process."""

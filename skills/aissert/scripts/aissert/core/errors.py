@@ -1,0 +1,23 @@
+"""The faults that aissert expects. None of them is ever a score."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+
+class AissertError(Exception):
+    """Bad input or a harness fault: exit 2. Each problem names its place, cause and mend."""
+
+    def __init__(self, *problems: str) -> None:
+        super().__init__("\n".join(problems))
+        self.problems = problems
+
+
+@contextmanager
+def collecting(problems: list[str]) -> Iterator[None]:
+    """Add the block's error to `problems` and go on, so that all are reported at once."""
+    try:
+        yield
+    except AissertError as error:
+        problems.extend(error.problems)

@@ -1,0 +1,79 @@
+"""What a suite found, in a form that every renderer can show."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from fractions import Fraction
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Metric:
+    """`low` and `high` bound a 95% interval. Unknown is None."""
+
+    value: Fraction | float | None
+    low: float | None = None
+    high: float | None = None
+    details: Mapping[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Gate:
+    """`could_pass` is `passed` with every unverified fact counted in its favour."""
+
+    name: str
+    threshold: Fraction
+    value: Fraction | None
+    passed: bool
+    could_pass: bool
+
+
+@dataclass(frozen=True)
+class Case:
+    id: str
+    status: str
+    details: Mapping[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Finding:
+    case: str
+    text: str
+    note: str
+
+
+@dataclass(frozen=True)
+class Findings:
+    """A list that tells the author what to mend."""
+
+    title: str
+    rows: tuple[Finding, ...]
+
+
+@dataclass(frozen=True)
+class Table:
+    title: str
+    header: tuple[str, ...]
+    rows: tuple[tuple[str, ...], ...]
+
+
+@dataclass(frozen=True)
+class Report:
+    """`notes` are shown under the verdict; `details` are further keys of the results object."""
+
+    kind: str
+    subject: str = ""
+    notes: tuple[str, ...] = ()
+    metrics: Mapping[str, Metric] = field(default_factory=dict)
+    gates: tuple[Gate, ...] = ()
+    cases: tuple[Case, ...] = ()
+    findings: tuple[Findings, ...] = ()
+    tables: tuple[Table, ...] = ()
+    errors: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
+    hashes: Mapping[str, Any] = field(default_factory=dict)
+    usage: Mapping[str, Any] = field(default_factory=dict)
+    model_id: str | None = None
+    details: Mapping[str, Any] = field(default_factory=dict)
+    waiting: bool = False

@@ -1,0 +1,1 @@
+"""Runs jobs and keeps their replies: the run folder, the ledger and the scheduler."""

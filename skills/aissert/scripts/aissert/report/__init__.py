@@ -1,0 +1,1 @@
+"""Gates and renderers, shared by every suite."""

@@ -1,0 +1,34 @@
+"""The files that are derived from a recording."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from ..core.files import write
+from ..core.report import Report
+from . import markdown, results
+
+_RENDERERS = {"results.json": results.render, "report.md": markdown.render}
+
+
+def write_reports(report: Report, folder: Path) -> None:
+    for name, render in _RENDERERS.items():
+        write(folder / name, render(report))
+
+
+def remove_reports(folder: Path) -> None:
+    """Before a run goes on, so that one killed half-way leaves no old verdict behind."""
+    for name in _RENDERERS:
+        (folder / name).unlink(missing_ok=True)
+
+
+def write_outputs(outputs: Mapping[str, str], folder: Path) -> None:
+    for path in folder.glob("outputs/*/*.md"):
+        if path.stem.isdigit() and path.relative_to(folder).as_posix() not in outputs:
+            path.unlink()
+            with suppress(OSError):
+                path.parent.rmdir()
+    for name, text in outputs.items():
+        write(folder / name, text)

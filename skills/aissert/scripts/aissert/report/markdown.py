@@ -1,0 +1,55 @@
+"""report.md, short enough for a pull-request comment."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+
+from ..core.report import Report, Table
+from .summary import figures_table, headline, one_line, usage_line
+
+_MOST_ROWS = 30
+_MOST_CHARACTERS = 250
+_MARKUP = re.compile(r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])")
+_ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
+# What a code host would turn into a mention, a cross-reference or a link.
+_LINKED = re.compile(r"@(?=\w)|#(?=\d)|:(?=//)|\bwww(?=\.)")
+
+
+def render(report: Report) -> str:
+    blocks = [f"## aissert {_text(headline(report))}", *map(_text, report.notes)]
+    blocks += [f"> **Error:** {_text(error, None)}" for error in report.errors[:_MOST_ROWS]]
+    blocks += [f"> **Warning:** {_text(warning, None)}" for warning in report.warnings[:_MOST_ROWS]]
+    lists = [
+        Table(
+            f"{findings.title} ({len(findings.rows)})",
+            ("case", "text", "detail"),
+            tuple((row.case, row.text, row.note) for row in findings.rows),
+        )
+        for findings in report.findings
+    ]
+    for table in (figures_table(report), *lists, *report.tables):
+        if table.rows and not report.waiting:
+            blocks += [f"### {table.title}", _table(table)]
+    blocks.append(_text(usage_line(report)))
+    return "\n\n".join(filter(None, blocks)) + "\n"
+
+
+def _table(table: Table) -> str:
+    lines = [_row(table.header), "|---" * len(table.header) + "|"]
+    lines += map(_row, table.rows[:_MOST_ROWS])
+    if len(table.rows) > _MOST_ROWS:
+        lines += ["", f"And {len(table.rows) - _MOST_ROWS} more, in results.json."]
+    return "\n".join(lines)
+
+
+def _row(cells: Sequence[str]) -> str:
+    return f"| {' | '.join(map(_text, cells))} |"
+
+
+def _text(text: str, most: int | None = _MOST_CHARACTERS) -> str:
+    line = one_line(text)
+    if most and len(line) > most:
+        line = line[:most] + "..."
+    line = _MARKUP.sub(r"\\\g<0>", line).translate(_ENTITIES)
+    return _LINKED.sub(r"\g<0>&#8203;", line)

@@ -1,0 +1,34 @@
+"""results.json, which `--json` prints too."""
+
+from __future__ import annotations
+
+from ..core.files import to_json
+from ..core.report import Report
+from .gates import verdict
+
+FORMAT = 1
+
+
+def render(report: Report) -> str:
+    return to_json(
+        {
+            "schema_version": FORMAT,
+            "kind": report.kind,
+            "verdict": verdict(report),
+            "model_id": report.model_id,
+            "metrics": {
+                name: {"value": m.value, "low": m.low, "high": m.high, **m.details}
+                for name, m in report.metrics.items()
+            },
+            "gates": [
+                {"name": g.name, "threshold": g.threshold, "value": g.value, "passed": g.passed}
+                for g in report.gates
+            ],
+            "errors": report.errors,
+            "warnings": report.warnings,
+            "hashes": report.hashes,
+            "usage": report.usage,
+            **report.details,
+            "cases": [{"id": c.id, "status": c.status, **c.details} for c in report.cases],
+        }
+    )

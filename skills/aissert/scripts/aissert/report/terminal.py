@@ -1,0 +1,47 @@
+"""The summary for a terminal: the verdict first, then what to mend."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from ..core.report import Findings, Report, Table
+from .summary import figures_table, headline, one_line, usage_line
+
+_MOST_ROWS = 20
+
+
+def render(report: Report) -> str:
+    blocks = [[one_line(line) for line in (headline(report), *report.notes)]]
+    if not report.waiting:
+        blocks.append(list(_table(figures_table(report))))
+        blocks += [list(_findings(findings)) for findings in report.findings]
+        blocks += [list(_table(table)) for table in report.tables]
+    blocks.append([f"warning: {one_line(warning)}" for warning in report.warnings])
+    blocks.append([one_line(line) for line in [usage_line(report)] if line and not report.waiting])
+    return "\n\n".join("\n".join(block) for block in blocks if block) + "\n"
+
+
+def _findings(findings: Findings) -> Iterator[str]:
+    if findings.rows:
+        yield f"{findings.title} ({len(findings.rows)})"
+    for row in findings.rows[:_MOST_ROWS]:
+        case = one_line(row.case)
+        yield f"  {case}  {one_line(row.text)}"
+        if row.note:
+            yield f"  {' ' * len(case)}    {one_line(row.note)}"
+    yield from _rest(len(findings.rows))
+
+
+def _table(table: Table) -> Iterator[str]:
+    if not table.rows:
+        return
+    rows = [[one_line(cell) for cell in row] for row in (table.header, *table.rows[:_MOST_ROWS])]
+    widths = [max(map(len, column)) for column in zip(*rows)]
+    for row in rows:
+        yield "  " + "  ".join(cell.ljust(width) for cell, width in zip(row, widths)).rstrip()
+    yield from _rest(len(table.rows))
+
+
+def _rest(count: int) -> Iterator[str]:
+    if count > _MOST_ROWS:
+        yield f"  ... and {count - _MOST_ROWS} more, in the reports and under --json"

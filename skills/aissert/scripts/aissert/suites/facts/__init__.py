@@ -1,0 +1,1 @@
+"""The fact pipeline: golden sets, the extractor, the two judges and their canary."""

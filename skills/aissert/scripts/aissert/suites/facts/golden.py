@@ -1,0 +1,165 @@
+"""Loads a golden set from its folder, and finds the skill that it tests."""
+
+from __future__ import annotations
+
+import unicodedata
+from collections.abc import Mapping
+from dataclasses import dataclass
+from fractions import Fraction
+from pathlib import Path
+
+from ...core.digest import digest
+from ...core.errors import AissertError, collecting
+from ...core.files import shown
+from ...core.skill import Allowance, Skill
+from ...formats.fields import Fields, Remarks
+from ...formats.jsonfile import read_json
+from ...formats.text import files_in
+from ..skill_files import load_skill
+from ..skill_search import find_installed
+from .items import Item, parse_allowance, parse_item
+
+SCHEMA_VERSIONS = (4, 5, 6)
+GROUNDINGS = ("input+reference", "reference")
+THRESHOLD_KEYS = {
+    "precision": "min_supported_to_total_output_facts_ratio",
+    "recall": "min_covered_to_total_reference_facts_ratio",
+}
+
+
+@dataclass(frozen=True)
+class GoldenSet:
+    folder: Path
+    target_skill: str
+    target_path: str
+    set_version: str
+    grounding: str
+    model: str
+    judge_model: str
+    thresholds: Mapping[str, Fraction]
+    items: tuple[Item, ...]
+
+    @property
+    def item_hashes(self) -> dict[str, str]:
+        return {item.id: item.hash(self.grounding) for item in self.items}
+
+    @property
+    def hash(self) -> str:
+        return digest(self.item_hashes)
+
+
+def load_golden(
+    folder: Path, remarks: Remarks, fallbacks: Mapping[str, Fraction] | None = None
+) -> GoldenSet:
+    """As much of the set as can be read. It is fit for use only if `remarks` gains no error.
+
+    The manifest may leave out a threshold that `fallbacks` has.
+    """
+    if not (folder / "manifest.json").exists() and not (folder / "items").is_dir():
+        cause = "has no manifest.json" if folder.is_dir() else "is not a folder"
+        raise AissertError(
+            f"{shown(folder)}: {cause}. Give the golden set's folder, "
+            "which holds manifest.json and items/."
+        )
+    path = folder / "manifest.json"
+    manifest = Fields({}, shown(path), Remarks())  # stands in, silently, for an unreadable one
+    with collecting(remarks.errors):
+        manifest = Fields(read_json(path), shown(path), remarks)
+    _check_version(manifest)
+    manifest.text("owner")
+    golden = GoldenSet(
+        folder=folder,
+        target_skill=manifest.text("target_skill", True),
+        target_path=manifest.text("target_path"),
+        set_version=manifest.text("set_version"),
+        grounding=manifest.choice("grounding", GROUNDINGS) or GROUNDINGS[0],
+        model=manifest.text("model"),
+        judge_model=manifest.text("judge_model"),
+        thresholds=_thresholds(manifest.object("defaults"), fallbacks or {}),
+        items=_load_items(folder / "items", parse_allowance(manifest, Allowance()), remarks),
+    )
+    manifest.warn_of_unknown_keys()
+    return golden
+
+
+def _check_version(manifest: Fields) -> None:
+    version = manifest.integer("schema_version", 0, True)
+    if version is not None and version not in SCHEMA_VERSIONS:
+        mend = "Update aissert" if version > SCHEMA_VERSIONS[-1] else "Convert the set to version 6"
+        manifest.fail("schema_version", f"is {version}, and this aissert reads 4 to 6. {mend}.")
+
+
+def _thresholds(defaults: Fields, fallbacks: Mapping[str, Fraction]) -> dict[str, Fraction]:
+    read = {
+        name: defaults.ratio(key, required=name not in fallbacks)
+        for name, key in THRESHOLD_KEYS.items()
+    }
+    defaults.warn_of_unknown_keys()
+    return {**fallbacks, **{name: value for name, value in read.items() if value is not None}}
+
+
+def _load_items(folder: Path, defaults: Allowance, remarks: Remarks) -> tuple[Item, ...]:
+    paths = files_in(folder, [".json"]) if folder.is_dir() else []
+    if not paths:
+        remarks.errors.append(f"{shown(folder)}: holds no item. Add a file items/<id>.json.")
+    items: dict[str, Item] = {}
+    for path in paths:
+        with collecting(remarks.errors):
+            fields = Fields(read_json(path), shown(path), remarks)
+            item = parse_item(fields, defaults)
+            if item.id in items:
+                fields.fail("id", f'"{item.id}" is a duplicate. Give each item its own id.')
+            elif (
+                item.id and len({unicodedata.normalize("NFC", s) for s in (item.id, path.stem)}) > 1
+            ):
+                fields.fail("id", f'is "{item.id}", unlike the file\'s name. Make them the same.')
+            if item.id:
+                items.setdefault(item.id, item)
+    for stray in files_in(folder, [".jsonl", ".yaml", ".yml", ".txt", ""]) if paths else []:
+        remarks.warnings.append(
+            f"{shown(stray)}: is not read. Each item is a file items/<id>.json."
+        )
+    return tuple(items.values())
+
+
+def find_target(golden: GoldenSet, name: str | None, file: Path | None) -> Skill | None:
+    """The skill to test, or None if nothing says where it is and it is not installed."""
+    where = f"{shown(golden.folder / 'manifest.json')}: target_skill"
+    wanted = golden.target_skill.rpartition(":")[2]
+    if not wanted:
+        return None
+    if name and name.rpartition(":")[2] != wanted:
+        raise AissertError(
+            f'{where}: is "{golden.target_skill}", but the run asks for "{name}". '
+            "Use that skill's own golden set, or leave the name out."
+        )
+    path = file or _declared_target(golden) or find_installed(name or golden.target_skill)
+    if path is None:
+        return None
+    skill = load_skill(path, wanted)
+    if wanted not in (skill.name.rpartition(":")[2], skill.entry.parent.name):
+        raise AissertError(
+            f'{where}: is "{golden.target_skill}", but {shown(skill.entry)} is the skill '
+            f'"{skill.name}". Correct the name, or give the right skill with --target-skill-file.'
+        )
+    return skill
+
+
+def _declared_target(golden: GoldenSet) -> Path | None:
+    if golden.target_path:
+        path = golden.folder / Path(golden.target_path.replace("\\", "/")).expanduser()
+        if not path.exists():
+            raise AissertError(
+                f"{shown(golden.folder / 'manifest.json')}: target_path: {shown(path)} does not "
+                "exist. Give the skill's folder, relative to the manifest."
+            )
+        return path
+    return golden.folder / "skill" if (golden.folder / "skill").is_dir() else None
+
+
+def target_not_found(golden: GoldenSet) -> str:
+    return (
+        f"{shown(golden.folder / 'manifest.json')}: target_skill: no skill "
+        f'"{golden.target_skill}" is installed. Correct the name, set "target_path", '
+        "put the skill in skill/, or give --target-skill-file."
+    )

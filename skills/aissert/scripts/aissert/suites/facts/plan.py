@@ -1,0 +1,80 @@
+"""Says which of the pipeline's jobs are ready, and whether a reply will do."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from ...core.job import TARGET, Job, Slot
+from ...core.skill import Skill, Workspace
+from ...engine.attempts import Objection
+from . import prompts
+from .canary import questions_of, score_canary
+from .recording import Question, Recording, Trial
+from .replies import SCHEMAS, BadReply, brief, read_reply
+
+
+class FactSuite:
+    """Targets run beside the canary, but no output is judged until the canary has passed."""
+
+    def __init__(
+        self, recording: Recording, skill: Skill | None = None, hidden: tuple[Path, ...] = ()
+    ) -> None:
+        self._recording, self._skill, self._hidden = recording, skill, hidden
+        spec = recording.spec
+        self._items = {item.id: item for item in spec.items}
+        self._lines = {line.id: line for line in spec.canary.lines} if spec.canary else {}
+        self._unended_lines = set(self._lines)
+        self._trusted: bool | None = None if spec.canary else True
+
+    def ready(self, after: Slot | None) -> Iterator[Job]:
+        if after and after.iteration:
+            trial = self._recording.trial(self._items[after.case], after.iteration)
+            yield from self._trial_jobs(trial)
+            return
+        for line_id in [after.case] if after else self._lines:
+            asked = questions_of(self._recording, self._lines[line_id])
+            yield from (self._job(question) for question in asked if not question.call)
+            if all(question.call for question in asked):
+                self._unended_lines.discard(line_id)
+        if not self._unended_lines and (canary := score_canary(self._recording)):
+            self._trusted = canary.passed
+        if after is None or self._trusted:
+            for trial in self._recording.trials():
+                yield from self._trial_jobs(trial)
+
+    def halted(self) -> bool:
+        return self._trusted is False
+
+    def review(self, job: Job, text: str) -> Objection | None:
+        if job.role == TARGET:
+            return None
+        try:
+            rulings = read_reply(job.role, job.payload, text)
+        except BadReply as fault:
+            return Objection(str(fault))
+        flaws = [f"fact {ruling.id}: {ruling.flaw}" for ruling in rulings if ruling.flaw]
+        return Objection(brief(flaws), tolerable=True) if flaws else None
+
+    def with_reason(self, prompt: str, reason: str) -> str:
+        return prompts.with_reason(prompt, reason)
+
+    def _trial_jobs(self, trial: Trial) -> Iterator[Job]:
+        if not trial.target.call:
+            skill, allowance = self._skill, trial.item.allowance
+            workspace = Workspace(skill, allowance, self._hidden) if skill else None
+            yield self._job(trial.target, workspace)
+        elif self._trusted:
+            yield from (self._job(question) for question in trial.questions if not question.call)
+
+    def _job(self, question: Question, workspace: Workspace | None = None) -> Job:
+        role = question.slot.role
+        return Job(
+            slot=question.slot,
+            key=question.key,
+            system=self._recording.spec.prompts[role].system,
+            prompt=prompts.render(role, question.payload),
+            schema=SCHEMAS.get(role),
+            payload=question.payload,
+            workspace=workspace,
+        )

@@ -1,0 +1,152 @@
+"""`run.json`: all that a run needs, beside its ledger, to be scored alone."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from fractions import Fraction
+from pathlib import Path
+from typing import Any
+
+from ...core.errors import AissertError
+from ...core.files import shown, to_json, write
+from ...core.job import TARGET
+from ...core.skill import Allowance, Skill
+from ...engine.folder import SETTINGS, is_run
+from ...formats.fields import Fields, Remarks
+from ...formats.jsonfile import read_json
+from .canary_lines import Canary, parse_canary
+from .golden import GROUNDINGS, GoldenSet
+from .items import Item, parse_item
+from .prompts import JUDGING_ROLES, Prompt, judging_prompts, prompts_hash, target_prompt
+
+FORMAT = 1
+EVAL, CANARY = "eval", "canary"
+
+
+@dataclass(frozen=True)
+class Answerer:
+    """Who is asked. `address` is a hash of the command or URL, since either may hold a key."""
+
+    backend: str
+    address: str = ""
+    model: str = ""
+
+
+@dataclass(frozen=True)
+class Spec:
+    """`paths` lead from the run folder to the golden set, the skill and a user's own canary."""
+
+    kind: str
+    prompts: Mapping[str, Prompt]
+    target: Answerer
+    judge: Answerer
+    canary: Canary | None
+    hashes: Mapping[str, Any]
+    paths: Mapping[str, str] = field(default_factory=dict)
+    model_id: str = ""
+    target_skill: str = ""
+    skill_files: Mapping[str, str] = field(default_factory=dict)
+    set_version: str = ""
+    grounding: str = GROUNDINGS[0]
+    items: tuple[Item, ...] = ()
+    iterations: int = 1
+    smoke: bool = False
+    replay: bool = False
+    thresholds: Mapping[str, Fraction] = field(default_factory=dict)
+
+    def answerer(self, role: str) -> Answerer:
+        return self.target if role == TARGET else self.judge
+
+
+def canary_spec(canary: Canary, judge: Answerer) -> Spec:
+    prompts = judging_prompts()
+    hashes = {"prompts": prompts_hash(prompts), "canary": canary.hash}
+    return Spec(CANARY, prompts, judge, judge, canary, hashes)
+
+
+def eval_spec(
+    golden: GoldenSet, skill: Skill, canary: Canary | None, target: Answerer, judge: Answerer
+) -> Spec:
+    prompts = judging_prompts()
+    hashes = {
+        "set": golden.hash,
+        "skill": skill.hash,
+        "prompts": prompts_hash(prompts),
+        "canary": canary and canary.hash,
+        "items": golden.item_hashes,
+    }
+    return Spec(
+        kind=EVAL,
+        prompts={**prompts, TARGET: target_prompt(skill)},
+        target=target,
+        judge=judge,
+        canary=canary,
+        hashes=hashes,
+        target_skill=golden.target_skill,
+        skill_files=skill.files,
+        set_version=golden.set_version,
+        grounding=golden.grounding,
+        items=golden.items,
+        thresholds=golden.thresholds,
+    )
+
+
+def save_spec(spec: Spec, folder: Path) -> None:
+    data = {
+        "schema_version": FORMAT,
+        **vars(spec),
+        "prompts": {role: asdict(prompt) for role, prompt in spec.prompts.items()},
+        "target": asdict(spec.target),
+        "judge": asdict(spec.judge),
+        "canary": spec.canary and spec.canary.to_json(),
+        "items": [item.to_json() for item in spec.items],
+    }
+    write(folder / SETTINGS, to_json(data))
+
+
+def load_spec(folder: Path) -> Spec:
+    if not is_run(folder):
+        raise AissertError(
+            f"{shown(folder)}: is not a run folder: it needs run.json and calls.jsonl. "
+            "Give the folder that `eval` printed."
+        )
+    path, remarks = folder / SETTINGS, Remarks()
+    fields = Fields(read_json(path), shown(path), remarks)
+    if (fields.integer("schema_version", 1, True) or FORMAT) > FORMAT:
+        raise AissertError(f"{shown(path)}: was written by a newer aissert. Update aissert.")
+    kind = fields.choice("kind", (EVAL, CANARY), True)
+    prompts, canary = fields.object("prompts", True), fields.object("canary")
+    paths, thresholds = fields.object("paths"), fields.object("thresholds")
+    roles = (*JUDGING_ROLES, TARGET) if kind == EVAL else JUDGING_ROLES
+    spec = Spec(
+        kind=kind,
+        prompts={role: _prompt(prompts.object(role, True)) for role in roles},
+        target=_answerer(fields.object("target", True)),
+        judge=_answerer(fields.object("judge", True)),
+        canary=parse_canary(canary, canary.objects("lines", True)) if canary.data else None,
+        hashes=fields.object("hashes", True).data,
+        paths={key: paths.text(key, True) for key in paths.data},
+        model_id=fields.text("model_id"),
+        target_skill=fields.text("target_skill"),
+        skill_files=fields.object("skill_files").data,
+        set_version=fields.text("set_version"),
+        grounding=fields.choice("grounding", GROUNDINGS, True),
+        items=tuple(
+            parse_item(item, Allowance()) for item in fields.objects("items", kind == EVAL)
+        ),
+        iterations=fields.integer("iterations", 1, True) or 1,
+        smoke=fields.flag("smoke"),
+        replay=fields.flag("replay"),
+        thresholds={key: thresholds.ratio(key, True) or Fraction() for key in thresholds.data},
+    )
+    remarks.raise_errors()
+    return spec
+
+
+def _prompt(fields: Fields) -> Prompt:
+    return Prompt(fields.text("system"), fields.text("hash", True))
+
+
+def _answerer(fields: Fields) -> Answerer:
+    return Answerer(fields.text("backend", True), fields.text("address"), fields.text("model"))

@@ -1,0 +1,87 @@
+"""Which files make up a skill, and their hash."""
+
+from __future__ import annotations
+
+import codecs
+import hashlib
+from collections.abc import Iterator
+from pathlib import Path
+
+from ..core.digest import digest
+from ..core.errors import AissertError
+from ..core.files import shown
+from ..core.skill import Skill
+from ..engine.folder import RUNS, is_run
+from ..formats import frontmatter
+from ..formats.jsonfile import read_json
+from ..formats.text import is_litter, read_text
+
+_PLUGIN_MANIFESTS = (".claude-plugin/plugin.json", ".codex-plugin/plugin.json")
+_NOT_THE_SKILL = {
+    *(".git", ".hg", ".svn", RUNS, "node_modules", "__pycache__"),
+    *(".cache", ".mypy_cache", ".pytest_cache", ".ruff_cache", ".tox"),
+}
+_PARTS_OF_A_SET = ("manifest.json", "items")
+
+
+def load_skill(path: Path, fallback_name: str) -> Skill:
+    """The skill at `path`, its SKILL.md or its folder. The header's name outranks the fallback."""
+    entry = path / "SKILL.md" if path.is_dir() else path
+    name = frontmatter.name_in(read_text(entry)) or fallback_name
+    entry = entry.parent.resolve() / entry.name
+    root, plugin = _plugin_of(entry.parent) or (entry.parent, None)
+    files = sorted(file.relative_to(root).as_posix() for file in _walk(root, ()))
+    hashes = {file: _file_hash(root / file) for file in files}
+    return Skill(name, entry, root, plugin, hashes, digest(hashes))
+
+
+def _plugin_of(folder: Path) -> tuple[Path, str] | None:
+    if folder.parent.name != "skills":
+        return None
+    root = folder.parent.parent
+    for manifest in (root / name for name in _PLUGIN_MANIFESTS):
+        if manifest.is_file():
+            data = read_json(manifest)
+            if not (isinstance(data, dict) and isinstance(data.get("name"), str)):
+                raise AissertError(f"{shown(manifest)}: name: is missing. Name the plugin.")
+            return root, data["name"]
+    return None
+
+
+def _walk(folder: Path, above: tuple[Path, ...]) -> Iterator[Path]:
+    """Follows links, as a host does, but not in a circle and not into a golden set."""
+    holds_a_set = _is_golden_set(folder)
+    for path in folder.iterdir():
+        if path.name in _NOT_THE_SKILL or is_litter(path.name) or path.suffix == ".pyc":
+            continue
+        if holds_a_set and path.name in _PARTS_OF_A_SET:
+            continue
+        if path.is_symlink() and _is_in_a_set(path.resolve()):
+            continue
+        if path.is_file():
+            yield path
+        elif path.is_dir() and path.resolve() not in above and not _is_foreign(path):
+            yield from _walk(path, (*above, folder.resolve()))
+
+
+def _is_foreign(folder: Path) -> bool:
+    if is_run(folder) or (folder / "pyvenv.cfg").exists():
+        return True
+    return _is_golden_set(folder) and not (folder / "SKILL.md").exists()
+
+
+def _is_golden_set(folder: Path) -> bool:
+    manifest = folder / "manifest.json"
+    return manifest.is_file() and b"target_skill" in manifest.read_bytes().replace(b"\0", b"")
+
+
+def _is_in_a_set(path: Path) -> bool:
+    parts = (path, *path.parents)
+    return any(part.name in _PARTS_OF_A_SET and _is_golden_set(part.parent) for part in parts)
+
+
+def _file_hash(path: Path) -> str:
+    data = path.read_bytes()
+    if b"\0" not in data:
+        data = data.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    return hashlib.sha256(data).hexdigest()

@@ -1,0 +1,78 @@
+"""Finds an installed skill by name, where the hosts would."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from ..core.errors import AissertError
+from ..core.files import shown
+from ..core.homes import claude_home, codex_home
+from ..formats.jsonfile import read_json
+
+
+def find_installed(name: str) -> Path | None:
+    """The folder of `skill` or `plugin:skill`: the project's, else the user's, else a plugin's."""
+    plugin, _, skill = name.rpartition(":")
+    if not plugin:
+        for folder in _skill_folders():
+            if (folder / skill / "SKILL.md").is_file():
+                return folder / skill
+    for installed in (_claude_plugins(), _codex_plugins()):
+        found = {
+            owner: root / "skills" / skill
+            for owner, root in installed
+            if plugin in ("", owner) and (root / "skills" / skill / "SKILL.md").is_file()
+        }
+        if len(found) > 1:
+            raise AissertError(
+                f'Several plugins have a skill "{skill}": '
+                f"{', '.join(map(shown, found.values()))}. Choose with --target-skill-file."
+            )
+        if found:
+            return next(iter(found.values()))
+    return None
+
+
+def _skill_folders() -> Iterator[Path]:
+    yield Path.cwd() / "skills"
+    for folder in (Path.cwd(), *Path.cwd().parents):
+        yield from (folder / ".claude" / "skills", folder / ".agents" / "skills")
+        if (folder / ".git").exists():
+            break
+    yield claude_home() / "skills"
+    yield Path("~/.agents/skills").expanduser()
+    yield codex_home() / "skills"
+
+
+def _claude_plugins() -> Iterator[tuple[str, Path]]:
+    folder = claude_home() / "plugins"
+    markets = _object(folder / "known_marketplaces.json")
+    for full_name, installs in (
+        _object(folder / "installed_plugins.json").get("plugins", {}).items()
+    ):
+        name, _, market = full_name.partition("@")
+        # A plugin from a local marketplace runs from its source, and the cached copy goes stale.
+        source = _local_source(markets.get(market, {}).get("source", {}), name)
+        for install in installs if isinstance(installs, list) else [installs]:
+            yield name, source or Path(install.get("installPath", folder))
+
+
+def _local_source(market: dict[str, Any], name: str) -> Path | None:
+    if market.get("source") == "directory":
+        root = Path(market["path"])
+        for entry in _object(root / ".claude-plugin" / "marketplace.json").get("plugins", []):
+            if entry.get("name") == name and isinstance(entry.get("source"), str):
+                return root / str(entry["source"])
+    return None
+
+
+def _codex_plugins() -> Iterator[tuple[str, Path]]:
+    for root in sorted(codex_home().glob("plugins/cache/*/*/*")):
+        yield root.parent.name, root
+
+
+def _object(path: Path) -> dict[str, Any]:
+    data = read_json(path) if path.is_file() else {}
+    return data if isinstance(data, dict) else {}

@@ -1,0 +1,10 @@
+#!/usr/bin/env python3
+"""`validate_golden.py DIR` is `aissert golden validate DIR`."""
+
+import runpy
+import sys
+from pathlib import Path
+
+if __name__ == "__main__":
+    launch = runpy.run_path(str(Path(__file__).resolve().with_name("run.py")))["launch"]
+    sys.exit(launch("golden", "validate"))
