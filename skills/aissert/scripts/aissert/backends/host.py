@@ -17,6 +17,8 @@ from ..core.job import AGENTS, TARGET, Job, Reply
 from ..formats.text import read_text
 
 _JOB_ID = re.compile(r"[a-z]+-[0-9a-f]+")
+# Claude Code shows a subagent's answer indented, under a notice. A relay may copy that too.
+_HAND_BACK = re.compile(r"\s*\[Subagent hand-back\][^\n]*\n((?:(?:  [^\n]*)?(?:\n|$))*)")
 
 
 class HostBackend:
@@ -79,4 +81,6 @@ def hand_in(folder: Path, job_id: str, text: str) -> bool:
             f'{shown(folder / "pending")}: holds no job "{job_id}". '
             "Run the eval command again to list the jobs that are waiting."
         )
+    if framed := _HAND_BACK.match(text):
+        text = re.sub(r"(?m)^  ", "", framed[1])
     return write_new(folder / "replies" / job_id, text)
