@@ -27,13 +27,17 @@ class Gate:
     value: Fraction | None
     passed: bool
     could_pass: bool
+    is_ceiling: bool = False
 
 
 @dataclass(frozen=True)
 class Case:
+    """`message` says why a case did not pass."""
+
     id: str
     status: str
     details: Mapping[str, Any] = field(default_factory=dict)
+    message: str = ""
 
 
 @dataclass(frozen=True)

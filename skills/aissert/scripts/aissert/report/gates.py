@@ -36,6 +36,17 @@ def at_least(name: str, threshold: Fraction, measured: Range | None) -> Gate:
     )
 
 
+def at_most(name: str, threshold: Fraction, measured: Range | None) -> Gate:
+    if measured is None:
+        return Gate(name, threshold, None, passed=False, could_pass=False, is_ceiling=True)
+    passed, could_pass = measured.high <= threshold, measured.low <= threshold
+    return Gate(name, threshold, measured.high, passed, could_pass, is_ceiling=True)
+
+
+def exactly(value: Fraction | None) -> Range | None:
+    return None if value is None else Range(value, value)
+
+
 def undecided(gates: Sequence[Gate]) -> bool:
     """Whether the verdict turns on how the unverified facts are counted."""
     return all(gate.could_pass for gate in gates) and not all(gate.passed for gate in gates)

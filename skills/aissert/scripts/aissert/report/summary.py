@@ -41,7 +41,8 @@ def _row(name: str, metric: Metric, gate: Gate | None) -> tuple[str, ...]:
     if gate is None:
         return name, figure(metric.value), "", "", detail
     value, threshold = gate_figures(gate)
-    return name, value, f">= {threshold}", "pass" if gate.passed else "FAIL", detail
+    bound = f"{'<=' if gate.is_ceiling else '>='} {threshold}"
+    return name, value, bound, "pass" if gate.passed else "FAIL", detail
 
 
 def usage_line(report: Report) -> str:
