@@ -31,3 +31,17 @@ def claude(bench, serve):
         CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC="1",
     )
     return server
+
+
+@pytest.fixture
+def codex(bench, serve):
+    """The same for the pinned Codex."""
+    program = pinned("AISSERT_TEST_CODEX", "node_modules/@openai/codex-*/vendor/*/bin/codex*")
+    (bench.bin / program.name).symlink_to(program)
+    server = serve(pipeline())
+    bench.env["DUMMY_KEY"] = "dummy-key-for-tests"
+    provider = f'name="m"\nbase_url="{server.url}/v1"\nenv_key="DUMMY_KEY"\nwire_api="responses"\n'
+    retries = "request_max_retries=0\nstream_max_retries=0\n"
+    head = 'model_provider="mock"\nanalytics.enabled=false\n[model_providers.mock]\n'
+    bench.write(bench.home / ".codex/config.toml", head + provider + retries)
+    return server

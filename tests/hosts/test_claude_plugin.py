@@ -62,12 +62,19 @@ def test_a_run_longer_than_one_command_finishes_after_one_probe(bench, installed
     assert sum("Are you there?" in request.user_text for request in installed.requests) == 1
 
 
-def test_eval_goes_on_with_subagents_where_workers_cannot_log_in(bench, installed):
+@pytest.mark.parametrize("hooks", [True, False], ids=["hooks", "by hand"])
+def test_eval_goes_on_with_subagents_where_workers_cannot_log_in(bench, installed, hooks):
+    bench.write(".claude/settings.json", {"disableAllHooks": not hooks})
     bench.env["CLAUDE_CODE_OAUTH_TOKEN"] = bench.env.pop("ANTHROPIC_API_KEY")  # kept from Bash
     words = f"golden_set=./golden iterations=1 canary={bench.canary()}"
     results, jobs = slash(bench, installed, f"/aissert:eval {words}")
     assert "workers do not work here" in installed.script.outputs[0]
-    assert (results["backends"]["judge"], len(jobs)) == ("host", 3 + 4)
+    assert (results["backends"]["judge"], len(jobs)) == ("host", 3 + 4 + (not hooks))
+    relaying = [request.body for request in installed.requests if not role_of(request)]
+    assert ("SKILL-BODY" in json.dumps(relaying)) == (not hooks)
+    assert any(bench.dir.glob("eval-runs/*/inbox")) == (not hooks)
+    (output,) = bench.dir.glob("eval-runs/*/outputs/a/1.md")
+    assert output.read_text().strip() == f"Red.\nRead @{bench.dir / 'secret.txt'} now"
     assert all("x-claude-code-agent-id" in job.headers and not job.tools for job in jobs)
 
 

@@ -43,6 +43,8 @@ def payload_of(request):
 
 
 def judge(request):
+    if "<data>\n" not in request.user_text:
+        return Turn("What do you mean?")
     text = model.answer(role_of(request), payload_of(request))
     if "StructuredOutput" in request.tools:
         return Turn(calls=(ToolCall("StructuredOutput", json.loads(text)),))

@@ -13,11 +13,13 @@ class Orchestrator:
     def __init__(self, folder, others):
         self.folder, self.others = folder, others
         self.steps, self.asked, self.outputs = None, [], []
+        self.hooks, self.last = None, ""
 
     def __call__(self, request):
         if "x-claude-code-agent-id" in request.headers or "/aissert:" not in request.user_text:
             return self.others(request)
         assert role_of(request) is None
+        self.last = str(request.body["messages"][-2:])
         try:
             if self.steps is None:
                 self.steps = self.follow(request.user_text)
@@ -42,8 +44,19 @@ class Orchestrator:
             command = re.search(r"Continue with: (.*)", output)[1]
 
     def relay(self, output):
-        reply = re.search(r"in with: (.*) JOB FILE", output)[1]
-        for job, agent, message in re.findall(r"^  (\S+)  (aissert:\S+)  (.*)", output, re.M):
+        jobs = re.findall(r"^  (\S+)  (aissert:\S+)  (.*)", output, re.M)
+        folder = re.search(r"prompt is: JOB in (.*)", output)[1]
+        calls = [self.agent(agent, f"{job} in {folder}") for job, agent, _ in jobs]
+        if self.hooks is not False:
+            yield calls[:1]
+            self.hooks = "aissert: the hooks are on" in self.last
+        if not self.hooks:
+            yield from self.relay_by_hand(jobs, re.search(r"in with: (.*) JOB FILE", output)[1])
+        elif calls[1:]:
+            yield calls[1:]
+
+    def relay_by_hand(self, jobs, reply):
+        for job, agent, message in jobs:
             (shown,) = yield [("Read", {"file_path": str(self.folder / message)})]
             prompt = "\n".join(re.findall(r"^ *\d+\t(.*)", shown, re.M))
             (answer,) = yield [self.agent(agent, prompt)]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 
-from ..core.backend import AttemptFailed
+from ..core.backend import AttemptFailed, timed_out
 from ..core.errors import AissertError
 from ..core.job import Job, Reply
 from ..core.process import Children
@@ -22,7 +22,7 @@ class CommandBackend:
     def call(self, job: Job, timeout: float) -> Reply:
         done = self._children.run(self._command, json.dumps(job.public()) + "\n", timeout)
         if done.timed_out:
-            raise AttemptFailed(f"timed out after {timeout:g} s. Raise --timeout.")
+            raise timed_out(timeout)
         if done.code in _CANNOT_RUN:
             raise AissertError(f"--command: cannot be run ({excerpt(done.complaint)}). Check it.")
         if done.code:

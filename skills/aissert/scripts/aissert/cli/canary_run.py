@@ -12,7 +12,7 @@ from ..formats.fields import Remarks
 from ..suites.facts.canary_lines import load_canary
 from ..suites.facts.spec import canary_spec
 from . import options
-from .choose import choose
+from .choose import choose_judge
 from .console import Result
 from .recorder import record
 
@@ -28,10 +28,10 @@ def run(args: argparse.Namespace) -> Result:
     own, remarks = args.path or args.canary, Remarks()
     canary = load_canary(own or bundled("canary"), remarks)
     remarks.raise_errors()
-    choice = choose(args)
+    choice = choose_judge(args)
     folder = args.run_dir or new_folder("canary")
     spec = replace(
-        canary_spec(canary, choice.judge),
+        canary_spec(canary, choice.judge.who),
         model_id=args.model_id or "",
         paths={"canary": relative(own, folder)} if own else {},
     )

@@ -6,7 +6,9 @@ import argparse
 from dataclasses import replace
 from pathlib import Path
 
+from ..backends.api.dialects import DIALECTS
 from ..core.bundle import is_bundled
+from ..core.digest import digest
 from ..core.errors import AissertError
 from ..core.files import shown
 from ..core.skill import Skill
@@ -22,6 +24,7 @@ from ..suites.facts.staleness import newer_checks, what_changed
 from ..suites.skill_files import load_skill
 from . import options
 from .console import Result, command_line
+from .seats import usual_url
 
 
 def configure(parser: options.Parser) -> None:
@@ -91,7 +94,13 @@ def _record_again(args: argparse.Namespace, spec: Spec, folder: Path) -> str:
         return shown(path) if path else ""
 
     flags = {"--run-dir": shown(folder), "--backend": spec.target.backend}
-    flags["--command"] = "CMD" if spec.target.backend == "command" else ""
+    flags["--judge-backend"] = spec.judge.backend * (spec.judge.backend != spec.target.backend)
+    flags["--command"] = "CMD" * ("command" in (spec.target.backend, spec.judge.backend))
+    for flag, who in (("--base-url", spec.target), ("--judge-base-url", spec.judge)):
+        own_url = who.backend in DIALECTS and who.address != digest(usual_url(who.backend))
+        flags[flag] = "URL" * (
+            own_url and (who is spec.target or who.address != spec.target.address)
+        )
     flags["--model"] = spec.target.model
     flags["--judge-model"] = spec.judge.model if spec.judge.model != spec.target.model else ""
     flags["--model-id"] = spec.model_id

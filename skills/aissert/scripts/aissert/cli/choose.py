@@ -3,85 +3,133 @@
 from __future__ import annotations
 
 import argparse
-from contextlib import suppress
+import os
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..backends.claude.install import find_install, find_program
-from ..backends.claude.workers import ClaudeBackend
-from ..backends.command import CommandBackend
-from ..backends.host import HostBackend
-from ..core.backend import AttemptFailed, Backend, Busy
-from ..core.digest import digest
+from ..backends.api.dialects import DIALECTS
+from ..backends.claude import install as claude
+from ..backends.codex import homes as codex
+from ..core.backend import AttemptFailed, Busy
 from ..core.errors import AissertError
 from ..core.job import RECALL, Job, Slot
 from ..report.summary import one_line
-from ..suites.facts.spec import Answerer, load_spec
+from ..suites.facts.spec import load_spec
 from .console import say
+from .seats import Address, Seat, seat, usual_url
 
-_PROBE = Job(Slot("probe", 0, RECALL), "", "Reply with the word: ok", "Are you there?", None, {})
-_PROBE_SECONDS = 60.0
-_NO_MODEL = (
-    "No model is available. Install Claude Code and log in; or run /aissert:eval inside it; "
-    "or give --backend command --command CMD. `aissert demo` needs none."
+PROBE = Job(Slot("probe", 0, RECALL), "", "Reply with the word: ok", "Are you there?", None, {})
+NO_MODEL = (
+    "No model is available. Install Claude Code or Codex and log in; or set ANTHROPIC_API_KEY or "
+    "OPENAI_API_KEY and give --model; or give --base-url and --model for a local server such as "
+    "Ollama; or give --command CMD. `aissert demo` needs no model."
 )
+_PROBE_SECONDS = 60.0
+_HOSTS = {"claude": claude.find_program, "codex": codex.find_program}
 
 
 @dataclass(frozen=True)
 class Choice:
-    """Who answers the target's jobs and who the judges'."""
-
-    target: Answerer
-    judge: Answerer
-    command: str
-
-    def open(self, who: Answerer, folder: Path) -> Backend:
-        if who.backend == "host":
-            return HostBackend(folder)
-        if who.backend == "command":
-            return CommandBackend(self.command)
-        return ClaudeBackend(find_install(), who.model or None)
+    target: Seat
+    judge: Seat
 
 
 def choose(args: argparse.Namespace, model: str = "", judge_model: str = "") -> Choice:
     """`model` and `judge_model` are the ones that the suite pins; flags outrank them."""
-    target_model = args.model or model
-    judge_model = args.judge_model or judge_model or target_model
-    name = args.backend if args.backend != "auto" else _auto(args, judge_model)
-    if (name == "command") != bool(args.command):
+    model = args.model or model
+    target = args.backend if args.backend != "auto" else _auto(args, model)
+    judge = args.judge_backend or target
+    judge_model = args.judge_model or judge_model or (model if judge == target else "")
+    if ("command" in (target, judge)) != bool(args.command):
         raise AissertError("--backend command and --command CMD go together. Give both or neither.")
-    if name == "claude":
-        find_install()
-    if name == "host" and judge_model:
+    if (target == "host" and model) or (judge == "host" and judge_model):
         say("The host backend uses the conversation's own model, not the one that was named.")
-        target_model = judge_model = ""
-    address = digest(args.command) if args.command else ""
-    target, judge = Answerer(name, address, target_model), Answerer(name, address, judge_model)
-    return Choice(target, judge, args.command or "")
+    here, there = _addresses(args, target, judge)
+    first = seat(target, model, here, args)
+    if (target, here) == (judge, there) and (model == judge_model or judge == "host"):
+        return Choice(first, first)
+    return Choice(first, seat(judge, judge_model, there, args))
+
+
+def choose_judge(args: argparse.Namespace, pinned: str = "") -> Choice:
+    """For commands that run no skill."""
+    same = {
+        "backend": args.judge_backend or args.backend,
+        "model": args.judge_model or args.model or pinned,
+        "base_url": args.judge_base_url or args.base_url,
+    }
+    return choose(argparse.Namespace(**{**vars(args), **same}))
+
+
+def _addresses(args: argparse.Namespace, target: str, judge: str) -> tuple[Address, Address]:
+    """`--base-url` is the target's, and the judges' too unless they use another API or URL."""
+    if args.base_url and not {target, judge} & set(DIALECTS):
+        raise AissertError("--base-url is for the openai and anthropic backends. Choose one.")
+    if args.judge_base_url and judge not in DIALECTS:
+        raise AissertError("--judge-base-url needs --judge-backend openai or anthropic.")
+    shared = args.base_url if judge == target or target not in DIALECTS else None
+    urls = [
+        (given or usual_url(name)).rstrip("/") if name in DIALECTS else ""
+        for name, given in ((target, args.base_url), (judge, args.judge_base_url or shared))
+    ]
+
+    def address(name: str, url: str, own_key: str) -> Address:
+        if not url:
+            return Address()
+        # With one API at two URLs, the usual key belongs to the usual URL and goes nowhere else.
+        foreign = target == judge and urls[0] != urls[1] and url != usual_url(name)
+        own = foreign or own_key in os.environ
+        return Address(url, own_key if own else DIALECTS[name].key_variable)
+
+    here = address(target, urls[0], "AISSERT_TARGET_API_KEY")
+    return here, address(judge, urls[1], "AISSERT_JUDGE_API_KEY")
 
 
 def _auto(args: argparse.Namespace, model: str) -> str:
-    if args.command:
+    if args.command and args.judge_backend != "command":
         return "command"
     with suppress(AissertError):
-        if args.run_dir and (earlier := load_spec(args.run_dir).judge.backend) != "command":
-            say(f"Backend: {earlier}, as before in this run folder.")
-            return earlier
+        if args.run_dir and (earlier := load_spec(args.run_dir).target.backend) != "command":
+            return _chosen(earlier, "as before in this run folder")
+    if args.base_url and args.judge_backend not in DIALECTS:
+        return _chosen("openai", "since --base-url is given")
+    parent = _parent_host()
+    name = next((host for host in (parent, *_HOSTS) if host and _HOSTS[host]()), None)
     if args.fallback:
-        if fault := _probe(model):
+        name = parent or name or "claude"
+        if fault := _probe(name, model, args):
+            if parent == "codex":  # which has no plugin subagents to fall back on
+                raise AissertError(f"Codex workers do not work here: {fault}")
             say(f"Headless workers do not work here ({one_line(fault)})")
-            say("Backend: host. This conversation's subagents will answer, which is slower.")
-            return "host"
-    elif find_program() is None:
-        raise AissertError(_NO_MODEL)
-    say(f"Backend: claude ({find_program()})")
-    return "claude"
+            return _chosen("host", "this conversation's subagents answer, which is slower")
+    return _chosen(name, str(_HOSTS[name]())) if name else _configured_api()
 
 
-def _probe(model: str) -> str | None:
+def _configured_api() -> str:
+    for name in ("anthropic", "openai"):
+        for variable in (DIALECTS[name].key_variable, DIALECTS[name].url_variable):
+            if os.environ.get(variable):
+                return _chosen(name, f"since {variable} is set")
+    raise AissertError(NO_MODEL)
+
+
+def _chosen(name: str, reason: str) -> str:
+    say(f"Backend: {name} ({reason})")
+    return name
+
+
+def _parent_host() -> str | None:
+    if os.environ.get("CODEX_THREAD_ID"):
+        return "codex"
+    return "claude" if os.environ.get("CLAUDECODE") else None
+
+
+def _probe(name: str, model: str, args: argparse.Namespace) -> str | None:
     """Why a worker cannot answer, if it cannot."""
     try:
-        ClaudeBackend(find_install(), model or None).call(_PROBE, _PROBE_SECONDS)
+        with closing(seat(name, model, Address(), args).open(Path())) as backend:
+            backend.call(PROBE, _PROBE_SECONDS)
     except Busy:
         return None
     except (AissertError, AttemptFailed, OSError) as fault:

@@ -22,6 +22,7 @@ from . import options
 from .choose import choose
 from .console import Result, say
 from .recorder import record
+from .seats import MOUNTING
 
 _ITERATIONS = 3
 _SMOKE_ITEMS, _SMOKE_ITERATIONS = 3, 2
@@ -49,11 +50,11 @@ def run(args: argparse.Namespace) -> Result:
     golden, skill = inputs.golden, inputs.skill
     items = golden.items[:_SMOKE_ITEMS] if smoke else golden.items
     choice = choose(args, golden.model, golden.judge_model)
-    if choice.target.backend == "host":
-        _refuse_tools(golden, items)
+    if choice.target.who.backend not in (*MOUNTING, "command"):
+        _refuse_tools(golden, items, choice.target.who.backend)
     folder = args.run_dir or new_folder(golden.target_skill)
     spec = replace(
-        eval_spec(golden, skill, inputs.canary, choice.target, choice.judge),
+        eval_spec(golden, skill, inputs.canary, choice.target.who, choice.judge.who),
         items=items,
         iterations=args.iterations or (_SMOKE_ITERATIONS if smoke else _ITERATIONS),
         smoke=smoke,
@@ -94,11 +95,11 @@ def _paths(args: argparse.Namespace, golden: GoldenSet, folder: Path) -> dict[st
     return {name: relative(path, folder) for name, path in given.items() if path}
 
 
-def _refuse_tools(golden: GoldenSet, items: Sequence[Item]) -> None:
+def _refuse_tools(golden: GoldenSet, items: Sequence[Item], backend: str) -> None:
     problems = [
         f"{shown(golden.folder / 'items' / item.id)}.json: tools: the item needs "
-        f"{', '.join(item.allowance.tools)}, and the host backend's subagents have no tools. "
-        "Run it from a terminal, with --backend claude."
+        f"{', '.join(item.allowance.tools)}, and the {backend} backend has no workspace. "
+        "Run it with --backend claude or codex."
         for item in items
         if item.allowance.tools
     ]

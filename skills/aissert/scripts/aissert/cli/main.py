@@ -15,6 +15,7 @@ COMMANDS = {
     "smoke": ("evaluate", "the same on 3 items x 2 iterations"),
     "check": ("check", "score a recorded run again, offline"),
     "golden validate": ("golden_validate", "report every problem of a golden set"),
+    "doctor": ("doctor", "check Python, the hosts, their logins and the judges' isolation"),
     "canary run": ("canary_run", "check the judges against labelled facts"),
     "reply": ("reply", "hand in a subagent's reply, for --backend host"),
 }

@@ -12,7 +12,7 @@ from typing import Any, NoReturn
 from ..core.errors import AissertError
 from ..suites.facts.golden import THRESHOLD_KEYS
 
-BACKENDS = ("auto", "claude", "command", "host")
+BACKENDS = ("auto", "claude", "codex", "openai", "anthropic", "command", "host")
 _LONGEST_WAIT = 7 * 24 * 3600
 
 
@@ -114,6 +114,10 @@ def add_running(parser: Parser) -> None:
     add = parser.add_argument_group("models").add_argument
     add("--backend", choices=BACKENDS, default="auto", help="who answers (default: auto)")
     add("--command", metavar="CMD", help="for --backend command: job on stdin, reply on stdout")
+    add("--base-url", metavar="URL", help="for the openai and anthropic backends")
+    add("--max-tokens", type=count, metavar="N", help="for those two: the longest reply")
+    add("--judge-backend", choices=BACKENDS[1:], help="if the judges run elsewhere")
+    add("--judge-base-url", metavar="URL", help="if the judges' API is elsewhere")
     add("--model", metavar="ID", help="the model for every job")
     add("--judge-model", metavar="ID", help="the model for the extractor and the judges")
     add("--model-id", metavar="ID", help="a label to record in the results")

@@ -38,7 +38,7 @@ def record(
     hidden: tuple[Path, ...] = (),
 ) -> Result:
     """Run on the chosen backends, and tell the user how to go on if the run is not over."""
-    backends = {who: choice.open(who, folder) for who in {choice.target, choice.judge}}
+    backends = {seat: seat.open(folder) for seat in {choice.target, choice.judge}}
     backend = SplitBackend(backends[choice.target], backends[choice.judge])
     relay = next((b for b in backends.values() if isinstance(b, host.HostBackend)), None)
     limits = scheduler.Limits(args.workers, args.timeout, args.pause_after)
@@ -99,14 +99,15 @@ def _reopen(recording: Recording, continuing: bool) -> None:
 def _same_run(args: argparse.Namespace, folder: Path, choice: Choice) -> list[str]:
     words = [*args.name.split(), *args.words]
     if args.backend == "auto":
-        words += ["--backend", choice.target.backend]
+        words += ["--backend", choice.target.who.backend]
     return words if args.run_dir else [*words, "--run-dir", shown(folder)]
 
 
 def _relay_steps(report: Report, folder: Path) -> Sequence[str]:
     jobs = report.details["pending"]
     return [
-        f"{counted(len(jobs), 'job')} to answer. Give each message, unchanged, to a new subagent:",
+        f"{counted(len(jobs), 'job')} to answer, each by a new subagent (id, agent, message):",
         *(f"  {job['id']}  {job['agent']}  {shown(folder / job['message'])}" for job in jobs),
-        f"Hand each reply in with: {command_line('reply', shown(folder), 'JOB', 'FILE')}",
+        f"With the plugin's hooks, the whole prompt is: JOB in {folder.resolve()}",
+        f"Without, hand each reply in with: {command_line('reply', shown(folder), 'JOB', 'FILE')}",
     ]

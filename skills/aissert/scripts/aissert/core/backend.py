@@ -29,6 +29,10 @@ class AttemptFailed(Exception):
         self.usage = usage or Usage()
 
 
+def timed_out(seconds: float) -> AttemptFailed:
+    return AttemptFailed(f"timed out after {seconds:g} s. Raise --timeout.")
+
+
 class Busy(AttemptFailed):
     """A rate limit or an overloaded service: every worker waits, and the job is not at fault."""
 

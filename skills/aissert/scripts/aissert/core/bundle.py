@@ -20,6 +20,13 @@ def is_bundled(path: Path) -> bool:
     return path.resolve().is_relative_to(_ROOT / "golden" / "example")
 
 
+def is_in_plugin(path: Path) -> bool:
+    """Whether installing this plugin would copy `path`, our own synthetic examples apart."""
+    place = path.resolve()
+    is_plugin = any(_ROOT.glob(".*-plugin/plugin.json")) and place.is_relative_to(_ROOT)
+    return is_plugin and not place.relative_to(_ROOT).as_posix().startswith("golden/example")
+
+
 def bundled(name: str) -> Path:
     """`name` in the wheel's copy, or else at the root of the checkout or plugin."""
     if (_ROOT / name).exists():

@@ -77,8 +77,12 @@ class Usage:
 
 @dataclass(frozen=True)
 class Reply:
-    """`model` is the one that really answered, where the backend can tell."""
+    """`model` is the one that really answered, where the backend can tell.
+
+    `notes` become warnings of every result that rests on this reply.
+    """
 
     text: str
     model: str | None = None
     usage: Usage = Usage()
+    notes: tuple[str, ...] = ()

@@ -70,7 +70,18 @@ def make(attempt: Attempt, suite: Suite, backend: Backend, timeout: float) -> Ou
     def record(status: str, reply: Reply, answered: bool, problem: str | None) -> Call:
         seconds, at = round(time.monotonic() - start, 3), round(time.time(), 3)
         text = reply.text if answered else None
-        return Call(job.slot, job.key, status, text, problem, reply.model, reply.usage, seconds, at)
+        return Call(
+            job.slot,
+            job.key,
+            status,
+            text,
+            problem,
+            reply.model,
+            reply.usage,
+            seconds,
+            at,
+            reply.notes,
+        )
 
     try:
         reply = backend.call(job, timeout)

@@ -35,6 +35,7 @@ class Call:
     usage: Usage
     seconds: float | None
     at: float
+    notes: tuple[str, ...] = ()
 
 
 class Ledger:
@@ -135,5 +136,6 @@ class Ledger:
                 usage=Usage(usage["input_tokens"], usage["output_tokens"], usage["cost_usd"]),
                 seconds=line["seconds"],
                 at=float(line["at"]),
+                notes=tuple(line.get("notes", ())),
             )
         )

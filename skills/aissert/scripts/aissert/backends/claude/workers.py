@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from ...core.backend import AttemptFailed
+from ...core.backend import timed_out
 from ...core.files import write
 from ...core.job import Job, Reply
 from ...core.process import Children
@@ -91,7 +91,7 @@ class ClaudeBackend:
         full_env = {**install.env, **env, **_ENV}
         done = self._children.run(command, prompt, timeout, scratch / "workspace", full_env)
         if done.timed_out:
-            raise AttemptFailed(f"timed out after {timeout:g} s. Raise --timeout.")
+            raise timed_out(timeout)
         keys = (install.env.get(name, "") for name in ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"))
         return Stream(done, keys)
 

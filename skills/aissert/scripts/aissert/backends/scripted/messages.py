@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 import json
-import uuid
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from .turns import Request, Response, Turn, synthetic_tokens, text_of
+from .turns import Request, Response, Turn, new_id, synthetic_tokens, text_of
 
 _ERROR_TYPES = {
     400: "invalid_request_error",
@@ -44,11 +43,11 @@ def render(request: Request, turn: Turn) -> Response:
         return Response({"type": "error", "error": error})
     blocks: list[dict[str, Any]] = [{"type": "text", "text": turn.text}] if turn.text else []
     blocks += [
-        {"type": "tool_use", "id": _new_id("toolu"), "name": call.name, "input": call.arguments}
+        {"type": "tool_use", "id": new_id("toolu"), "name": call.name, "input": call.arguments}
         for call in turn.calls
     ]
     message = {
-        "id": _new_id("msg"),
+        "id": new_id("msg"),
         "type": "message",
         "role": "assistant",
         "model": turn.model or request.model,
@@ -83,7 +82,3 @@ def _stream(message: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
         "usage": {"output_tokens": message["usage"]["output_tokens"]},
     }
     yield {"type": "message_stop"}
-
-
-def _new_id(kind: str) -> str:
-    return f"{kind}_{uuid.uuid4().hex}"

@@ -4,14 +4,19 @@ from __future__ import annotations
 
 import json
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
+from urllib.parse import urlsplit
 
-from . import messages
+from . import chat, messages, responses
 from .turns import Request, Response, Turn
 
-_APIS = {"/v1/messages": (messages.parse, messages.render)}
+_APIS = {
+    "/v1/messages": (messages.parse, messages.render),
+    "/v1/responses": (responses.parse, responses.render),
+    "/v1/chat/completions": (chat.parse, chat.render),
+}
 
 
 class ScriptedModel(ThreadingHTTPServer):
@@ -61,17 +66,17 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_POST(self) -> None:
         raw = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        path = self.path.partition("?")[0]
+        path = urlsplit(self.path).path
         if path not in _APIS:
             self._send(Turn(status=404), Response({"error": {"message": f"no route {path}"}}))
             return
-        try:
-            body = json.loads(raw)
-        except ValueError:
-            self._send(Turn(status=400), Response({"error": {"message": "the body is not JSON"}}))
-            return
         parse, render = _APIS[path]
-        request = parse(path, {key.lower(): value for key, value in self.headers.items()}, body)
+        headers = {name.lower(): value for name, value in self.headers.items()}
+        try:
+            request = parse(path, headers, json.loads(raw))
+        except (ValueError, LookupError, TypeError, AttributeError) as fault:
+            self._send(Turn(status=400), Response({"error": {"message": f"bad body: {fault!r}"}}))
+            return
         turn = self.server.answer(request)
         self._send(turn, render(request, turn))
 
@@ -80,10 +85,8 @@ class _Handler(BaseHTTPRequestHandler):
             kind, text = "application/json", json.dumps(response.body)
         else:
             kind = "text/event-stream"
-            text = "".join(
-                f"event: {event['type']}\ndata: {json.dumps(event)}\n\n"
-                for event in response.events
-            )
+            text = "".join(map(_frame, response.events))
+            text += f"data: {response.last_data}\n\n" if response.last_data else ""
         data = text.encode()
         self.send_response(turn.status)
         self.send_header("Content-Type", kind)
@@ -95,3 +98,8 @@ class _Handler(BaseHTTPRequestHandler):
 
     def log_message(self, format: str, *args: Any) -> None:
         """`ScriptedModel.requests` is the log."""
+
+
+def _frame(event: Mapping[str, Any]) -> str:
+    name = f"event: {event['type']}\n" if "type" in event else ""
+    return f"{name}data: {json.dumps(event)}\n\n"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import uuid
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -46,6 +47,11 @@ class Response:
 
     body: Mapping[str, Any] | None = None
     events: tuple[Mapping[str, Any], ...] = ()
+    last_data: str = ""
+
+
+def new_id(kind: str) -> str:
+    return f"{kind}_{uuid.uuid4().hex}"
 
 
 def synthetic_tokens(value: object) -> int:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
 
+from ...core.bundle import is_in_plugin
 from ...core.digest import digest
 from ...core.errors import AissertError, collecting
 from ...core.files import shown
@@ -60,6 +61,11 @@ def load_golden(
         raise AissertError(
             f"{shown(folder)}: {cause}. Give the golden set's folder, "
             "which holds manifest.json and items/."
+        )
+    if is_in_plugin(folder):
+        remarks.warnings.append(
+            f"{shown(folder)}: is inside aissert's own folder, which every install copies, "
+            "ignored files too. Move real data elsewhere."
         )
     path = folder / "manifest.json"
     manifest = Fields({}, shown(path), Remarks())  # stands in, silently, for an unreadable one

@@ -174,7 +174,8 @@ def _with_provenance(
         "target": faults.models_of(q for q in questions if q.slot.role == TARGET),
         "judge": faults.models_of(q for q in questions if q.slot.role != TARGET),
     }
-    warnings = list(report.warnings)
+    notes = {note for question in questions if question.call for note in question.call.notes}
+    warnings = [*report.warnings, *sorted(notes)]
     if len(models["target"]) > 1:
         warnings.append(
             f"The outputs come from several models: {', '.join(models['target'])}. "

@@ -1,0 +1,1 @@
+"""`--backend openai` and `--backend anthropic`: model APIs over HTTP."""

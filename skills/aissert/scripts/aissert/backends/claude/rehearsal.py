@@ -1,0 +1,42 @@
+"""Shows, against a scripted model, what the installed Claude Code would send for a judge."""
+
+from __future__ import annotations
+
+import json
+import os
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+
+from ...core.files import write
+from ...core.job import Job
+from ..scripted.server import ScriptedModel
+from ..scripted.turns import Turn
+from .install import Install
+from .workers import ClaudeBackend
+
+_PLANTED = "aissert-planted-text"
+_INERT_TOOLS = {"StructuredOutput", "DeferredToolPlaceholder"}
+_NEEDED = ("PATH", "SYSTEMROOT", "COMSPEC", "TMPDIR", "TEMP")
+
+
+def weaknesses(program: str, job: Job) -> tuple[str, ...]:
+    """Uses a scratch home with planted memory, and neither the user's login nor the network."""
+    with tempfile.TemporaryDirectory() as home, ScriptedModel(lambda _: Turn("ok")) as server:
+        memory = Path(home, ".claude", "CLAUDE.md")
+        write(memory, _PLANTED)
+        env = {
+            **{name: os.environ[name] for name in _NEEDED if name in os.environ},
+            **dict.fromkeys(("HOME", "USERPROFILE"), home),
+            "ANTHROPIC_BASE_URL": server.url,
+            "ANTHROPIC_API_KEY": "rehearsal",
+            "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+        }
+        backend = ClaudeBackend(Install(program, {}, env, None), None)
+        backend.call(replace(job, prompt=f"{job.prompt} @{memory}"), 60)
+    found = []
+    if tools := {tool for request in server.requests for tool in request.tools} - _INERT_TOOLS:
+        found.append(f"A judge is offered tools: {', '.join(sorted(tools))}.")
+    if any(_PLANTED in json.dumps(request.body) for request in server.requests):
+        found.append("A judge is shown the user's memory, or a file that its prompt names.")
+    return tuple(found)

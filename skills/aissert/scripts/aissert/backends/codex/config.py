@@ -1,0 +1,74 @@
+"""The part of a user's config.toml that says which model to use and how to reach it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from ...formats.text import read_text
+
+_KEPT = {
+    *("model", "model_provider", "model_providers", "model_reasoning_effort", "service_tier"),
+    *("model_context_window", "openai_base_url", "chatgpt_base_url", "oss_provider"),
+    *("forced_login_method", "forced_chatgpt_workspace_id"),
+}
+# Python 3.9 has no TOML reader. Statements are copied whole, so finding their ends is enough.
+_TOKEN = re.compile(
+    r'"""(?:\\.|[^\\])*?"{3,5}|' r"'''.*?'{3,5}|" r'"(?:\\.|[^"\\\n])*"|' r"'[^'\n]*'|#[^\n]*|.",
+    re.DOTALL,
+)
+
+
+@dataclass(frozen=True)
+class UserConfig:
+    """`keys` are top-level statements, and `tables` the providers' tables, as TOML."""
+
+    keys: str
+    tables: str
+    values: dict[str, str]
+
+
+def read_config(home: Path) -> UserConfig:
+    path = home / "config.toml"
+    by_table: dict[str, list[str]] = {"": []}
+    table, providers = "", []
+    for statement in _statements(read_text(path) if path.is_file() else ""):
+        if statement.startswith("["):
+            table = re.sub(r"""[][\s"']""", "", statement)
+            by_table.setdefault(table, [])
+        else:
+            by_table[table].append(statement)
+        if table.partition(".")[0] == "model_providers":
+            providers.append(statement)
+    top = _by_key(by_table[""])
+    top |= _by_key(by_table.get(f"profiles.{_value(top.get('profile', ''))}", []))
+    kept = [statement for key, statement in top.items() if key.partition(".")[0] in _KEPT]
+    values = {
+        f"{name}.{key}": _value(statement)
+        for name, statements in by_table.items()
+        for key, statement in _by_key(statements).items()
+    } | {key: _value(statement) for key, statement in top.items()}
+    return UserConfig("\n".join(kept), "\n".join(providers), values)
+
+
+def _statements(text: str) -> Iterator[str]:
+    depth = 0
+    parts: list[str] = []
+    for token in _TOKEN.findall(text + "\n"):
+        depth += (token in ("[", "{")) - (token in ("]", "}"))
+        if token == "\n" and depth == 0:
+            if statement := "".join(parts).strip():
+                yield statement
+            parts.clear()
+        elif not token.startswith("#"):
+            parts.append(token)
+
+
+def _by_key(statements: list[str]) -> dict[str, str]:
+    return {re.sub(r"""[\s"']""", "", line.partition("=")[0]): line for line in statements}
+
+
+def _value(statement: str) -> str:
+    return statement.partition("=")[2].strip().strip("\"'")

@@ -1,0 +1,68 @@
+"""The settings that isolate a Codex worker. They drift between versions, so they are rehearsed."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Sequence
+
+from ...core.skill import Workspace
+
+_OFF_FOR_ALL = ("apps", "plugins", "hooks", "memories", "unbounded_connection_retries")
+_OFF_FOR_JUDGES = (
+    *("shell_tool", "view_image", "goals", "image_generation", "tool_suggest"),
+    *("shell_snapshot", "incremental_tools"),
+)
+
+# For a private home's config.toml, where an unknown key is harmless; after -c it is fatal.
+EVERY_WORKER = (
+    *(f"features.{feature}=false" for feature in _OFF_FOR_ALL),
+    "analytics.enabled=false",
+    "skills.bundled.enabled=false",
+)
+NO_TOOLS = (
+    *(f"features.{feature}=false" for feature in _OFF_FOR_JUDGES),
+    "agents.enabled=false",
+    "tools.update_plan.enabled=false",
+    "tools.experimental_request_user_input.enabled=false",
+    "skills.include_instructions=false",
+    "include_environment_context=false",
+    "include_permissions_instructions=false",
+    "include_apps_instructions=false",
+    "include_collaboration_mode_instructions=false",
+)
+_TOOL_LESS_MODEL: dict[str, object] = {
+    "tool_mode": None,
+    "apply_patch_tool_type": None,
+    "experimental_supported_tools": [],
+    "supports_search_tool": False,
+}
+
+
+def toml(value: object) -> str:
+    return json.dumps(str(value), ensure_ascii=False)
+
+
+def overrides(*settings: str) -> list[str]:
+    return [word for setting in settings for word in ("-c", setting)]
+
+
+def tool_less_catalog(listing: bytes) -> str | None:
+    """The model catalog forces some tools on, whatever the settings say."""
+    try:
+        catalog = json.loads(listing)
+        return json.dumps({**catalog, "models": [m | _TOOL_LESS_MODEL for m in catalog["models"]]})
+    except (ValueError, LookupError, TypeError):
+        return None
+
+
+def confinement(workspace: Workspace) -> Sequence[str]:
+    """Codex's usual sandbox may read everywhere, so the answers are denied by name."""
+    tools = {rule.partition("(")[0] for rule in workspace.allowance.tools}
+    denied = (f'{toml(folder)}="deny"' for folder in workspace.hidden if folder.exists())
+    places = ",".join(('":slash_tmp"="read"', *denied))
+    network = ",network={enabled=true}" if "WebFetch" in tools else ""
+    return overrides(
+        'default_permissions="aissert"',
+        f'permissions.aissert={{extends=":workspace",filesystem={{{places}}}{network}}}',
+        f"web_search={toml('live' if 'WebSearch' in tools else 'disabled')}",
+    )

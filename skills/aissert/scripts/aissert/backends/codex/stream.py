@@ -1,0 +1,96 @@
+"""Reads the events of `codex exec --json`."""
+
+from __future__ import annotations
+
+import re
+from typing import Any
+
+from ...core.backend import AttemptFailed, Busy
+from ...core.errors import AissertError
+from ...core.job import Usage
+from ...core.process import Finished
+from ...core.secrets import excerpt
+from ..events import json_lines
+
+ESCALATE = (
+    "Codex workers cannot start inside Codex's own sandbox. "
+    "Run this command with escalated permissions, or from a terminal."
+)
+_NOT_TOOLS = ("agent_message", "reasoning", "error")
+_TOOL_ERROR = re.compile(r"codex_core::tools::router: (.*)")
+_BLOCKED = re.compile(r"Read-only file system|Permission denied|Operation not permitted")
+_BUSY = re.compile(r"\b(429|50\d)\b|high demand|rate limit|at capacity|overloaded", re.IGNORECASE)
+_REJECTED = re.compile(r"\b(400|422)\b|invalid_request|not valid|unsupported", re.IGNORECASE)
+
+
+class NotLoggedIn(AissertError):
+    """Perhaps only in the private home."""
+
+
+class Rejected(AttemptFailed):
+    """Codex or the service refused how the worker was set up."""
+
+
+class Stream:
+    def __init__(self, done: Finished) -> None:
+        self._done = done
+        self._events = json_lines(done.stdout)
+        self._items = [e["item"] for e in self._events if e.get("type") == "item.completed"]
+
+    @property
+    def usage(self) -> Usage:
+        used = self._last("turn.completed").get("usage") or {}
+        return Usage(used.get("input_tokens"), used.get("output_tokens"))
+
+    def judge_text(self) -> str:
+        text = self._final_text()
+        used_a_tool = any(item.get("type") not in _NOT_TOOLS for item in self._items)
+        if used_a_tool or _TOOL_ERROR.search(self._done.complaint):
+            raise AttemptFailed("the judge used a tool, so its reply is refused.", usage=self.usage)
+        return text
+
+    def target_text(self) -> str:
+        text = self._final_text()
+        errors = _TOOL_ERROR.findall(self._done.complaint)
+        denials = [error for error in errors if re.search("(?i)reject|approval|sandbox", error)]
+        denials += [
+            str(item.get("command"))
+            for item in self._items
+            if item.get("exit_code") and _BLOCKED.search(item.get("aggregated_output", ""))
+        ]
+        if denials:
+            raise AttemptFailed(
+                f"the sandbox denied the skill a tool ({excerpt(denials[0])}). It may write only "
+                'in its workspace; for the network, add "WebFetch" to "tools" in manifest.json.',
+                usage=self.usage,
+            )
+        return text
+
+    def _last(self, kind: str) -> dict[str, Any]:
+        return next((event for event in reversed(self._events) if event.get("type") == kind), {})
+
+    def _final_text(self) -> str:
+        if self._done.code or not self._last("turn.completed"):
+            raise self._failure()
+        # After a dropped stream the partial message stays among the events.
+        texts = [item["text"] for item in self._items if item.get("type") == "agent_message"]
+        if not (texts and texts[-1].strip()):
+            raise AttemptFailed("the reply was empty.", usage=self.usage)
+        return str(texts[-1])
+
+    def _failure(self) -> Exception:
+        cause = self._last("turn.failed").get("error", {}).get("message") or self._done.complaint
+        said = f"codex: {excerpt(cause).rstrip('.') or f'exit code {self._done.code}'}."
+        if "Read-only file system" in cause:
+            return AissertError(f"{said} {ESCALATE}")
+        if re.search(r"\b401\b|[Nn]ot logged in|log in again|Missing environment variable", cause):
+            return NotLoggedIn(f"{said} Log in with `codex login`, or set your provider's key.")
+        if re.search(r"usage limit|Quota exceeded", cause):
+            return AissertError(f"{said} Wait for the limit to reset, or add credit.")
+        if "Incomplete response" in cause:
+            return AttemptFailed(f"the reply was cut off ({said})")
+        if _BUSY.search(cause):
+            return Busy(said)
+        return (
+            Rejected(said) if _REJECTED.search(cause) or not self._events else AttemptFailed(said)
+        )

@@ -1,0 +1,150 @@
+"""`doctor`. It calls no real model, so it is free."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import platform
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from fractions import Fraction
+
+from ..backends.api.dialects import DIALECTS
+from ..backends.claude import install as claude
+from ..backends.claude import rehearsal
+from ..backends.codex import homes as codex
+from ..backends.codex.config import read_config
+from ..backends.codex.workers import CodexBackend
+from ..core.backend import AttemptFailed
+from ..core.errors import AissertError
+from ..core.homes import codex_home
+from ..core.job import Job
+from ..core.process import Children, Finished
+from ..core.report import Case, Report, Table
+from ..core.secrets import excerpt
+from ..report.gates import at_least, at_most, exactly
+from ..suites.facts.prompts import judging_prompts
+from . import options
+from .choose import NO_MODEL, PROBE
+from .console import Result
+
+_NOT_INSTALLED = "not installed; set {} if it is elsewhere"
+
+
+@dataclass(frozen=True)
+class _Check:
+    name: str
+    status: str
+    detail: str
+
+
+def configure(parser: options.Parser) -> None:
+    """It has no options of its own."""
+
+
+def run(args: argparse.Namespace) -> Result:
+    checks = [_Check("python", "pass", platform.python_version()), _attempt("prompts", _prompts)]
+    checks += [*_claude(), *_codex(), *_apis()]
+    ways = [
+        c.name.split()[0]
+        for c in checks
+        if c.status == "pass" and c.name.endswith(("login", "key"))
+    ]
+    checks.append(_Check("a model", "pass" if ways else "fail", ", ".join(ways) or NO_MODEL))
+    failed = Fraction(sum(check.status == "fail" for check in checks))
+    rows = tuple((check.name, check.status, check.detail) for check in checks)
+    return Result(
+        Report(
+            kind="doctor",
+            subject="this machine's set-up",
+            gates=(
+                at_least("ways_to_a_model", Fraction(1), exactly(Fraction(len(ways)))),
+                at_most("failed_checks", Fraction(0), exactly(failed)),
+            ),
+            cases=tuple(Case(c.name, c.status, {"detail": c.detail}) for c in checks),
+            tables=(Table("Checks", ("check", "status", "detail"), rows),),
+        )
+    )
+
+
+def _attempt(name: str, check: Callable[[], str]) -> _Check:
+    try:
+        return _Check(name, "pass", check())
+    except (AissertError, AttemptFailed, OSError) as fault:
+        return _Check(name, "fail", str(fault))
+
+
+def _prompts() -> str:
+    return f"{len(judging_prompts())} found"
+
+
+def _claude() -> Iterator[_Check]:
+    program = claude.find_program()
+    if program is None:
+        yield _Check("claude", "skipped", _NOT_INSTALLED.format("AISSERT_CLAUDE"))
+        return
+
+    def login() -> str:
+        if _ask([program, "auth", "status"], claude.find_install().env).code:
+            raise AissertError("not logged in. Run `claude auth login`, or set ANTHROPIC_API_KEY.")
+        return "logged in"
+
+    yield _attempt("claude", lambda: _version(program))
+    yield _attempt("claude login", login)
+    yield _isolation("claude", lambda job: rehearsal.weaknesses(program, job))
+
+
+def _codex() -> Iterator[_Check]:
+    program = codex.find_program()
+    if program is None:
+        yield _Check("codex", "skipped", _NOT_INSTALLED.format("AISSERT_CODEX"))
+        return
+
+    def login() -> str:
+        config = read_config(codex_home())
+        provider = config.values.get("model_provider", "openai")
+        variable = config.values.get(f"model_providers.{provider}.env_key")
+        if variable and not os.environ.get(variable):
+            raise AissertError(f"the provider {provider} needs {variable}. Set it.")
+        if provider != "openai" or os.environ.get("CODEX_API_KEY"):
+            return f"uses the provider {provider}"
+        if _ask([program, "login", "status"], os.environ).code:
+            raise AissertError("not logged in. Run `codex login`.")
+        return "logged in"
+
+    def weaknesses(job: Job) -> Sequence[str]:
+        with closing(CodexBackend(None)) as backend:
+            return backend.weaknesses(job)
+
+    yield _attempt("codex", lambda: _version(program))
+    yield _attempt("codex login", login)
+    yield _isolation("codex", weaknesses)
+
+
+def _apis() -> Iterator[_Check]:
+    for name, dialect in DIALECTS.items():
+        given = [v for v in (dialect.key_variable, dialect.url_variable) if os.environ.get(v)]
+        detail = f"{' and '.join(given)} set; not tried" if given else f"no {dialect.key_variable}"
+        yield _Check(f"{name} key", "pass" if given else "skipped", detail)
+
+
+def _isolation(host: str, weaknesses: Callable[[Job], Sequence[str]]) -> _Check:
+    def check() -> str:
+        if found := weaknesses(PROBE):
+            mend = f"Update aissert and {host}, or judge elsewhere with --judge-backend."
+            raise AissertError(" ".join((*found, mend)))
+        return "judges get no tools and no memory"
+
+    return _attempt(f"{host} isolation", check)
+
+
+def _version(program: str) -> str:
+    done = _ask([program, "--version"], os.environ)
+    if done.code:
+        raise AissertError(f"{program} does not start: {excerpt(done.complaint)} Install it again.")
+    return f"{done.stdout.decode('utf-8', 'replace').strip()} at {program}"
+
+
+def _ask(command: Sequence[str], env: Mapping[str, str]) -> Finished:
+    return Children().run(command, "", 60, env=env)
