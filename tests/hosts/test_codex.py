@@ -139,7 +139,8 @@ def test_the_installed_skill_reaches_the_runner(bench, codex, claude, allowed):
     before, script = sorted(plugin.rglob("*")), pipeline()
     bench.golden(item("Red.", "Red.", "Blue."))
     if allowed:  # what approving the escalation does, for a session with nobody to ask
-        rule = 'prefix_rule(pattern=["python3"], decision="allow")'
+        words = ["python3", str(plugin / "skills/aissert/scripts/run.py")]
+        rule = f'prefix_rule(pattern={json.dumps(words)}, decision="allow")'
         bench.write(bench.home / ".codex/rules/default.rules", rule)
 
     def agent(request):

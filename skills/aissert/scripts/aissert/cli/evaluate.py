@@ -9,7 +9,7 @@ from pathlib import Path
 
 from ..core.bundle import bundled
 from ..core.errors import AissertError, collecting
-from ..core.files import relative, shown
+from ..core.files import outermost, relative, shown
 from ..core.skill import Skill
 from ..engine.folder import RUNS, new_folder
 from ..formats.fields import Remarks
@@ -62,7 +62,7 @@ def run(args: argparse.Namespace) -> Result:
         model_id=args.model_id or "",
         paths=_paths(args, golden, folder),
     )
-    hidden = tuple(dict.fromkeys(path.resolve() for path in (golden.folder, folder, Path(RUNS))))
+    hidden = outermost(golden.folder, folder, Path(RUNS))
     return record(args, spec, folder, choice, skill, hidden)
 
 

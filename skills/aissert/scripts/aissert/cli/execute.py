@@ -9,7 +9,7 @@ import sys
 import traceback
 from collections.abc import Sequence
 
-from ..core.errors import AissertError
+from ..core.errors import AissertError, explain
 from ..core.report import Report
 from ..report import results, terminal
 from ..report.gates import EXIT_CODES, verdict
@@ -38,10 +38,7 @@ def execute(name: str, module: str, summary: str, words: Sequence[str]) -> int:
     except KeyboardInterrupt:
         problems = ["Interrupted."]
     except OSError as error:
-        place = f"{error.filename}: " if error.filename else ""
-        problems = [
-            f"{place}{error.strerror or error}. Check the path, permissions and free space."
-        ]
+        problems = [explain(error)]
     except Exception as error:
         traceback.print_exc()
         problems = [f"aissert itself failed ({error!r}). Please report this, with the lines above."]

@@ -14,6 +14,11 @@ class AissertError(Exception):
         self.problems = problems
 
 
+def explain(error: OSError) -> str:
+    place = f"{error.filename}: " if error.filename else ""
+    return f"{place}{error.strerror or error}. Check the path, permissions and free space."
+
+
 @contextmanager
 def collecting(problems: list[str]) -> Iterator[None]:
     """Add the block's error to `problems` and go on, so that all are reported at once."""

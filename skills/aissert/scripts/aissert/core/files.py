@@ -72,6 +72,12 @@ def relative(path: Path, start: Path) -> str:
         return path.resolve().as_posix()
 
 
+def outermost(*folders: Path) -> tuple[Path, ...]:
+    """The folders that are in no other. A sandbox cannot hide one inside another."""
+    full = {folder.resolve() for folder in folders}
+    return tuple(sorted(folder for folder in full if full.isdisjoint(folder.parents)))
+
+
 def shown(path: Path) -> str:
     """`path` as a message gives it: relative when it is under the current folder."""
     full = Path(os.path.abspath(path))

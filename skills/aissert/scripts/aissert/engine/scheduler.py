@@ -14,7 +14,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 
 from ..core.backend import Backend, Deferred
-from ..core.errors import AissertError
+from ..core.errors import AissertError, explain
 from ..core.job import Job
 from . import attempts
 from .attempts import Attempt, Outcome, Suite
@@ -134,6 +134,8 @@ class _Scheduler:
             self._ending.deferred.append(attempt.job)
         except AissertError as error:
             self._abort(*error.problems)
+        except OSError as error:
+            self._abort(explain(error))
         else:
             self._advance(outcome)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from pathlib import Path
 from typing import Any
 
 from ...core.backend import AttemptFailed, Busy
@@ -11,6 +12,7 @@ from ...core.job import Usage
 from ...core.process import Finished
 from ...core.secrets import excerpt
 from ..events import json_lines
+from ..scripted.turns import text_of
 
 ESCALATE = (
     "Codex workers cannot start inside Codex's own sandbox. "
@@ -18,7 +20,7 @@ ESCALATE = (
 )
 _NOT_TOOLS = ("agent_message", "reasoning", "error")
 _TOOL_ERROR = re.compile(r"codex_core::tools::router: (.*)")
-_BLOCKED = re.compile(r"Read-only file system|Permission denied|Operation not permitted")
+_BLOCKED = re.compile(r".*(?:Read-only file system|Permission denied|Operation not permitted)")
 _BUSY = re.compile(r"\b(429|50\d)\b|high demand|rate limit|at capacity|overloaded", re.IGNORECASE)
 _REJECTED = re.compile(r"\b(400|422)\b|invalid_request|not valid|unsupported", re.IGNORECASE)
 
@@ -49,15 +51,15 @@ class Stream:
             raise AttemptFailed("the judge used a tool, so its reply is refused.", usage=self.usage)
         return text
 
-    def target_text(self) -> str:
+    def target_text(self, home: Path | None) -> str:
+        """`home` holds the session's log, if it kept one."""
         text = self._final_text()
         errors = _TOOL_ERROR.findall(self._done.complaint)
         denials = [error for error in errors if re.search("(?i)reject|approval|sandbox", error)]
-        denials += [
-            str(item.get("command"))
-            for item in self._items
-            if item.get("exit_code") and _BLOCKED.search(item.get("aggregated_output", ""))
-        ]
+        # A command that the sandbox stopped is missing from the events, but not from the log.
+        shown = "\n".join(item.get("aggregated_output", "") for item in self._items)
+        logged = [line for text in self._logged_results(home) for line in _BLOCKED.findall(text)]
+        denials += logged[len(_BLOCKED.findall(shown)) :]
         if denials:
             raise AttemptFailed(
                 f"the sandbox denied the skill a tool ({excerpt(denials[0])}). It may write only "
@@ -65,6 +67,14 @@ class Stream:
                 usage=self.usage,
             )
         return text
+
+    def _logged_results(self, home: Path | None) -> list[str]:
+        thread = self._last("thread.started").get("thread_id")
+        logs = home.glob(f"sessions/**/*{thread}.jsonl") if home else ()
+        entries = [
+            line.get("payload") or {} for log in logs for line in json_lines(log.read_bytes())
+        ]
+        return [text_of(e["output"]) for e in entries if e.get("type", "").endswith("_call_output")]
 
     def _last(self, kind: str) -> dict[str, Any]:
         return next((event for event in reversed(self._events) if event.get("type") == kind), {})

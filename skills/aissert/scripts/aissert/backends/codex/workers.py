@@ -36,7 +36,7 @@ WITH_TOOLS = (
     "Codex did not take the zero-tool settings, so the judges ran in a read-only sandbox in an "
     "empty folder. A reply that used a tool was refused."
 )
-_EXEC = ("exec", "--ephemeral", "--skip-git-repo-check", "--ignore-rules")
+_EXEC = ("exec", "--skip-git-repo-check", "--ignore-rules")
 _ALWAYS = recipe.overrides('approval_policy="never"', "project_root_markers=[]")
 _SETUP_SECONDS = 60.0
 
@@ -90,8 +90,14 @@ class CodexBackend:
     def _attempt(self, job: Job, mode: _Mode, timeout: float) -> Reply:
         bare = mode.tool_less and not job.workspace
         env = self._homes[bare] if mode.private else homes.shared_home()
-        stream = Stream(self._exec(job, bare, env, ["--json"], timeout))
-        text = stream.target_text() if job.workspace else stream.judge_text()
+        logged = mode.private and job.workspace
+        stream = Stream(
+            self._exec(job, bare, env, ["--json", *["--ephemeral"] * (not logged)], timeout)
+        )
+        if job.workspace:
+            text = stream.target_text(Path(env["CODEX_HOME"]) if logged else None)
+        else:
+            text = stream.judge_text()
         return Reply(text, self._model, stream.usage, mode.notes(job))
 
     def _exec(
