@@ -16,6 +16,7 @@ COMMANDS = {
     "check": ("check", "score a recorded run again, offline"),
     "golden validate": ("golden_validate", "report every problem of a golden set"),
     "canary run": ("canary_run", "check the judges against labelled facts"),
+    "verify": ("verify", "check a skill's package and scripts; calls no model"),
     "reply": ("reply", "hand in a subagent's reply, for --backend host"),
 }
 
