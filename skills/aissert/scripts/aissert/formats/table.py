@@ -1,0 +1,138 @@
+"""CSV and TSV, as spreadsheets save them and people type them."""
+
+from __future__ import annotations
+
+import io
+import re
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+from ..core.errors import AissertError
+from ..core.files import shown
+from .text import read_text
+
+_DELIMITERS = ",;\t|"
+_HINT = re.compile(r'\s*"?sep=(.)"?[,;\t]*\n', re.IGNORECASE)
+_ROWS_TO_HEADER = 50
+
+
+@dataclass(frozen=True)
+class Row:
+    """`cells` has every column, trimmed; `line` is where the row starts."""
+
+    line: int
+    cells: Mapping[str, str]
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """A recognised column has the caller's spelling; any other has the file's."""
+
+    columns: tuple[str, ...]
+    rows: tuple[Row, ...]
+
+
+@dataclass(frozen=True)
+class _Header:
+    delimiter: str
+    line: int
+    names: tuple[str, ...]
+    rank: tuple[bool, int, int]
+
+
+def read_table(path: Path, known: Collection[str]) -> Sheet:
+    return parse_table(read_text(path), shown(path), known)
+
+
+def parse_table(text: str, where: str, known: Collection[str]) -> Sheet:
+    """The rows under the header, which is the first row that names a `known` column."""
+    delimiters = _DELIMITERS
+    if hint := _HINT.match(text):
+        delimiters, text = hint[1], "\n" * hint[0].count("\n") + text[hint.end() :]
+    spellings = {_fold(name): name for name in known}
+    header = _find_header(text, where, delimiters, spellings)
+    columns = tuple(filter(None, header.names))
+    if twice := [name for name in columns if columns.count(name) > 1]:
+        raise AissertError(
+            f'{where}: line {header.line}: the column "{twice[0]}" is given twice. Keep one.'
+        )
+    body = text.split("\n", header.line - 1)[-1]
+    rows = [
+        _row(header, line, cells, where)
+        for line, cells in _records(body, where, header.delimiter, header.line)
+        if _names(cells, spellings) != header.names  # pasted tables repeat it
+    ]
+    return Sheet(columns, tuple(rows))
+
+
+def _fold(name: str) -> str:
+    return re.sub(r"(?<=[^\W_])[\s_-]+", "", name.strip().casefold())
+
+
+def _names(cells: list[str], spellings: Mapping[str, str]) -> tuple[str, ...]:
+    return tuple(spellings.get(_fold(cell), cell) if len(cell) < 200 else cell for cell in cells)
+
+
+def _records(text: str, where: str, delimiter: str, line: int) -> Iterator[tuple[int, list[str]]]:
+    """Each row that holds anything, with its line; `text` starts at `line`.
+
+    The csv module would refuse padding after a quote, or else let a stray quote swallow rows.
+    """
+    stop = re.escape(delimiter)
+    cell = re.compile(rf'(?: *"([^"]*(?:""[^"]*)*)" *|(?! *")([^{stop}\n]*))({stop}|\n|\Z)')
+    at = 0
+    while at < len(text):
+        start, ending = at, delimiter
+        cells: list[str] = []
+        while ending == delimiter:
+            match = cell.match(text, at)
+            if not match:
+                line += text.count("\n", start, at)
+                raise AissertError(
+                    f"{where}: line {line}: a quoted cell has no closing quote, or goes on after "
+                    'it. Quote the whole cell, and double each quote inside it ("").'
+                )
+            cells.append((match[2] if match[1] is None else match[1].replace('""', '"')).strip())
+            at, ending = match.end(), match[3]
+        if any(cells):
+            yield line, cells
+        line += text.count("\n", start, at)
+
+
+def _find_header(text: str, where: str, delimiters: str, spellings: Mapping[str, str]) -> _Header:
+    top = list(islice(io.StringIO(text), _ROWS_TO_HEADER))
+    found = []
+    for delimiter in delimiters:
+        for line, content in enumerate(top, 1):
+            with suppress(AissertError, StopIteration):
+                names = _names(next(_records(content, where, delimiter, 1))[1], spellings)
+                if hits := sum(name in spellings.values() for name in names):
+                    # A title may be a column's name, but it stands alone on its line.
+                    rank = (sum(map(bool, names)) > 1, -line, hits)
+                    found.append(_Header(delimiter, line, names, rank))
+    if not found:
+        raise AissertError(
+            f"{where}: has no header row in its first {_ROWS_TO_HEADER} lines. "
+            f"Name its columns, with at least one of: {', '.join(islice(spellings.values(), 20))}."
+        )
+    best = max(found, key=lambda header: header.rank)
+    if any(other.rank == best.rank and other.names != best.names for other in found):
+        raise AissertError(
+            f"{where}: line {best.line}: the header splits at more than one separator. "
+            'Add a first line such as "sep=;" to say which.'
+        )
+    return best
+
+
+def _row(header: _Header, line: int, cells: list[str], where: str) -> Row:
+    for index, cell in enumerate(cells):
+        if cell and not any(header.names[index : index + 1]):
+            raise AissertError(
+                f"{where}: line {line}: cell {index + 1} has no column name above it. "
+                f"Name the column, or quote the cell that holds {header.delimiter!r}."
+            )
+    padded = cells + [""] * len(header.names)
+    return Row(line, {name: cell for name, cell in zip(header.names, padded) if name})
