@@ -1,0 +1,53 @@
+"""A domain's own rule, as `file.py:function`. It runs in a child process, under a time-out."""
+
+from __future__ import annotations
+
+import json
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..core.errors import AissertError
+from ..core.files import to_json
+from ..core.process import Children
+from ..core.secrets import excerpt
+from ..formats.fields import Fields, describe
+from .subject import Outcome, Subject, inner_path, read_file_names
+from .values import listed
+
+_CALLER = Path(__file__).with_name("custom_caller.py")
+
+
+@dataclass(frozen=True)
+class Custom:
+    """The function gets the output and then each source, parsed if it is JSON."""
+
+    function: str
+    sources: tuple[str, ...] = ()
+
+    @classmethod
+    def parse(cls, fields: Fields) -> Custom:
+        function = fields.text("function", True)
+        file, _, name = function.rpartition(":")
+        if function and not (file.endswith(".py") and name.isidentifier()):
+            fields.fail("function", f'is {describe(function)}. Write it as "file.py:function".')
+        inner_path(fields, "function", file)
+        return cls(function, read_file_names(fields, "sources"))
+
+    def claim(self) -> tuple[str, str]:
+        return "", f"satisfy {self.function}"
+
+    def test(self, subject: Subject) -> Iterator[Outcome]:
+        file, _, name = self.function.rpartition(":")
+        script = str(subject.locate(file).resolve())
+        command = [sys.executable, "-B", str(_CALLER), script, name]
+        arguments = [subject.content, *(subject.open(name).content for name in self.sources)]
+        done = Children().run(command, to_json(arguments), subject.timeout, subject.folder)
+        if done.timed_out:
+            raise AissertError(f"{self.function} did not end within {subject.timeout:g} s")
+        if done.code or not done.stdout:
+            said = done.complaint.strip().rpartition("\n")[2]
+            raise AissertError(f"{self.function} broke: {excerpt(said) or 'it gave no answer'}")
+        faults = listed(json.loads(done.stdout))
+        yield Outcome(not faults, faults or f"{self.function} found no fault")

@@ -1,0 +1,102 @@
+"""Holds every number and date in a rendered document to the files that it was made from."""
+
+from __future__ import annotations
+
+import html
+import re
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from fractions import Fraction
+
+from ..core.errors import AissertError
+from ..formats.fields import Fields
+from .paths import Found
+from .subject import Outcome, Subject, read_file_names
+from .values import is_number, listed
+
+FIGURE = re.compile(
+    r"(?P<date>(?<!\d)\d{4}-\d\d-\d\d(?!\d))|(?<![A-Za-z0-9_])(?<!\d\.)"
+    r"(?P<number>(?:(?<![\w%-])[-\u2212][$\u20ac\u00a3]?)?"
+    r"(?:(?:\d{1,3}(?:,\d{3})+(?!\d)|\d{1,300})(?:\.\d{1,300})?|(?<![\w.])\.\d{1,300}))"
+    r"(?P<percent> ?%)?",
+    re.ASCII,
+)
+# What a reader does not see as a figure: markup, link targets, and a list's own numbering.
+_UNSEEN = re.compile(
+    r"<(script|style)\b.*?</\1\s*>|<!--.*?-->|</?[A-Za-z!][^<>]*>|(?<=\])\([^()\s]*\)"
+    r"|&#?\w+;|^[ \t]*\d{1,3}[.)](?= )",
+    re.DOTALL | re.IGNORECASE | re.MULTILINE,
+)
+
+
+def figures(document: str) -> list[re.Match[str]]:
+    """The numbers and dates that a reader sees, each at its offset in the document."""
+
+    def blank(markup: re.Match[str]) -> str:
+        shown = html.unescape(markup[0]) if markup[0][0] == "&" else ""
+        return (shown if len(shown) == 1 else "").rjust(len(markup[0]))
+
+    return list(FIGURE.finditer(_UNSEEN.sub(blank, document)))
+
+
+def _amount(figure: re.Match[str]) -> Decimal:
+    return Decimal(re.sub(r"[^\d.-]", "", figure["number"].replace("\u2212", "-")))
+
+
+@dataclass(frozen=True)
+class NumbersTrace:
+    """`ignore` lists figures that need no source, as the document writes them."""
+
+    sources: tuple[str, ...]
+    ignore: tuple[str, ...] = ()
+
+    @classmethod
+    def parse(cls, fields: Fields) -> NumbersTrace:
+        return cls(read_file_names(fields, "sources", True), fields.texts("ignore"))
+
+    def claim(self) -> tuple[str, str]:
+        return "", f"take every number from {', '.join(self.sources)}"
+
+    def test(self, subject: Subject) -> Iterator[Outcome]:
+        shown = [figure for figure in figures(subject.text) if figure[0] not in self.ignore]
+        if not shown:
+            raise AissertError(f"{subject.name} holds no number to trace")
+        known = [fact for name in self.sources for fact in _facts(subject.open(name))]
+        dates = {fact for fact in known if isinstance(fact, str)}
+        amounts = sorted({fact for fact in known if not isinstance(fact, str)})
+        faults = listed(
+            f"{figure[0]} (line {_line(subject.text, figure)}) is in no source"
+            for figure in shown
+            if not (figure[0] in dates if figure["date"] else _traces(figure, amounts))
+        )
+        yield Outcome(not faults, faults or f"all {len(shown)} numbers have a source")
+
+
+def _line(document: str, figure: re.Match[str]) -> int:
+    return document.count("\n", 0, figure.start()) + 1
+
+
+def _facts(source: Subject) -> Iterator[str | Fraction]:
+    """A source's dates and amounts."""
+    content = source.content
+    if isinstance(content, str) and source.name.lower().endswith(".csv"):
+        content = re.findall(r'"[^"]*"|[^,\n]+', content)  # a bare comma there parts two cells
+    for found in Found((), [content]).descendants():
+        if is_number(found.value):
+            yield Fraction(found.value)
+        for text in (found.value, found.place[-1]):
+            for figure in FIGURE.finditer(text) if isinstance(text, str) else ():
+                yield figure["date"] or Fraction(_amount(figure))
+
+
+def _traces(figure: re.Match[str], amounts: Sequence[Fraction]) -> bool:
+    """Whether some amount rounds to the figure, or to its share if it is a percentage."""
+    half = Fraction(1, 2 * 10 ** len(figure["number"].partition(".")[2]))
+    amount = Fraction(_amount(figure))
+    for scale in (1, 100) if figure["percent"] else (1,):
+        index = bisect_left(amounts, (amount - half) / scale)
+        if index < len(amounts) and amounts[index] <= (amount + half) / scale:
+            return True
+    return False

@@ -1,0 +1,43 @@
+"""Comparing and showing JSON values, in which true is not 1 and 1.0 is."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Hashable, Iterable
+from decimal import Decimal
+from itertools import islice
+from typing import Any
+
+_LONGEST = 80
+_MOST_LISTED = 5
+
+
+def is_number(value: Any) -> bool:
+    return isinstance(value, (int, float, Decimal)) and not isinstance(value, bool)
+
+
+def identity(value: Any) -> Hashable:
+    """Equal for equal JSON values."""
+    if isinstance(value, dict):
+        return frozenset((key, identity(member)) for key, member in value.items())
+    if isinstance(value, list):
+        return ("list", *map(identity, value))
+    return (isinstance(value, bool), value)
+
+
+def show(value: Any) -> str:
+    """A value in a message."""
+    text = str(value) if is_number(value) else json.dumps(value, ensure_ascii=False, default=float)
+    return text if len(text) <= _LONGEST else text[: _LONGEST - 3] + "..."
+
+
+def listed(faults: Iterable[str]) -> str:
+    """The first few faults on one line; empty if there are none."""
+    first = list(islice(faults, _MOST_LISTED + 1))
+    return "; ".join(first[:_MOST_LISTED]) + ("; and more" if len(first) > _MOST_LISTED else "")
+
+
+def bounds(least: Any, most: Any) -> str:
+    if least is None or most is None:
+        return f"at most {most}" if least is None else f"at least {least}"
+    return f"exactly {least}" if least == most else f"from {least} to {most}"

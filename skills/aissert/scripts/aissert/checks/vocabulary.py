@@ -1,0 +1,118 @@
+"""The one vocabulary of deterministic checks, for golden items, `verify` and scenarios."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Any
+
+from ..core.errors import AissertError
+from ..formats.fields import Fields
+from .custom import Custom
+from .series_rules import NoCycle, References, Sorted, Unique
+from .subject import Outcome, Rule, Subject, read_file_name
+from .text_rules import Contains, Length, Regex
+from .tracing import NumbersTrace
+from .value_rules import Equals, InRange, JsonShape, OneOf
+from .values import listed
+
+RULES: dict[str, type[Rule]] = {
+    "contains": Contains,
+    "regex": Regex,
+    "length": Length,
+    "json_shape": JsonShape,
+    "equals": Equals,
+    "one_of": OneOf,
+    "range": InRange,
+    "unique": Unique,
+    "sorted": Sorted,
+    "references": References,
+    "no_cycle": NoCycle,
+    "numbers_trace": NumbersTrace,
+    "python": Custom,
+}
+_NOT = "not_"
+
+
+@dataclass(frozen=True)
+class Check:
+    """With `file`, the rule looks at that file instead of the subject's text."""
+
+    id: str
+    type: str
+    rule: Rule
+    file: str = ""
+
+    @property
+    def negated(self) -> bool:
+        return self.type.startswith(_NOT)
+
+    @property
+    def description(self) -> str:
+        about, duty = self.rule.claim()
+        about = " in ".join(filter(None, (about, self.file))) or "the output"
+        return f"{about} must {'not ' * self.negated}{duty}"
+
+    @property
+    def runs_code(self) -> bool:
+        return isinstance(self.rule, Custom)
+
+    def to_json(self) -> dict[str, Any]:
+        """What `parse_check` reads. A key at its default is left out, so new keys move no hash."""
+        keys = {
+            key: value
+            for key, value in vars(self.rule).items()
+            if value != getattr(type(self.rule), key, ...)
+        }
+        if isinstance(self.rule, Equals) and not self.rule.to:
+            keys["value"] = self.rule.value  # even null
+        file = {"file": self.file} if self.file else {}
+        return {"id": self.id, "type": self.type, **file, **_stable(keys)}
+
+
+def _stable(value: Any) -> Any:
+    """As it reads back from a JSON file, where 1.50 has become 1.5."""
+    if isinstance(value, dict):
+        return {key: _stable(member) for key, member in value.items()}
+    if isinstance(value, (list, tuple)):
+        return list(map(_stable, value))
+    return Decimal(repr(float(value))) if isinstance(value, Decimal) else value
+
+
+def parse_check(fields: Fields, default_id: str = "") -> Check:
+    """Faults go to the fields' remarks; a check that had any must not be run."""
+    check_id = fields.text("id", not default_id) or default_id
+    name = fields.text("type", True)
+    rule = RULES.get(name.removeprefix(_NOT))
+    if rule is None:
+        if name:
+            known = ", ".join(RULES)
+            fields.fail("type", f'is "{name}". Write one of {known}; "{_NOT}" may go before it.')
+        return Check(check_id, name, Contains(""))
+    check = Check(check_id, name, rule.parse(fields), read_file_name(fields, "file"))
+    fields.warn_of_unknown_keys()
+    return check
+
+
+def parse_checks(entries: Iterable[Fields]) -> tuple[Check, ...]:
+    """A list of checks with distinct ids. One without an id gets its type and its number."""
+    checks: dict[str, Check] = {}
+    for number, entry in enumerate(entries, 1):
+        check = parse_check(entry, f"{entry.data.get('type')}-{number}")
+        if checks.setdefault(check.id, check) is not check:
+            entry.fail("id", f'"{check.id}" is a duplicate. Give each check its own id.')
+    return tuple(checks.values())
+
+
+def run_check(check: Check, subject: Subject) -> Outcome:
+    """The rule must hold for all that it looks at; negated, for none of it.
+
+    What cannot be looked at, such as a path that matches nothing, fails either way.
+    """
+    try:
+        outcomes = list(check.rule.test(subject.open(check.file)))
+    except AissertError as error:
+        return Outcome(False, str(error))
+    wrong = [outcome.detail for outcome in outcomes if outcome.passed == check.negated]
+    return Outcome(not wrong, listed(wrong))
