@@ -12,7 +12,6 @@ import sys
 from itertools import product
 from pathlib import Path
 
-sys.dont_write_bytecode = True
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "skills" / "aissert" / "scripts"))
 
 from aissert.stats.intervals import Cluster, interval
@@ -90,7 +89,7 @@ def main(runs: int) -> None:
         cells = [coverage(items, *setting, runs) for setting in product(MEANS, CORRELATIONS)]
         width = statistics.fmean(width for _, width in cells)
         print(f"| {items} | {min(held for held, _ in cells):.1%} | {width:.2f} |")
-    print("\n| Items | Catches a loss of 25% | Of 10% | False alarms | With a steady skill | `baseline` fails |")
+    print("\n| Items | 25% lost | 10% lost | None lost | Steady skill | `baseline` misses |")
     print("|---|---|---|---|---|---|")
     for items in (2, 4, 10):
         rates = [alarms(items, loss, runs) for loss in (0.25, 0.1, 0)]

@@ -1,4 +1,7 @@
+import shutil
+import tempfile
 from contextlib import ExitStack
+from pathlib import Path
 
 import pytest
 
@@ -9,7 +12,10 @@ from support.hosts import pinned, pipeline
 
 @pytest.fixture
 def bench(tmp_path):
-    return Bench(tmp_path)
+    # The hosts' sandboxes put sockets in TMPDIR, whose paths must be short.
+    tmp = Path(tempfile.mkdtemp(prefix="at-")).resolve()
+    yield Bench(tmp_path, tmp)
+    shutil.rmtree(tmp, ignore_errors=True)
 
 
 @pytest.fixture

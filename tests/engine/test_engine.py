@@ -144,7 +144,10 @@ def test_running_again_asks_only_what_changed(bench):
     def asked(*more):
         bench.forget_jobs()
         ran = bench.eval(*more)
-        assert bench.run("check", "run", "--json").json["metrics"] == ran.json["metrics"]
+        assert (
+            bench.run("check", "run", "--json").json["cases"][0]["iterations"]
+            == ran.json["cases"][0]["iterations"]
+        )
         return sorted(job["role"] for job in bench.jobs())
 
     bench.golden(*items(2))

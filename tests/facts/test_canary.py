@@ -46,7 +46,7 @@ def test_no_output_is_judged_before_the_last_canary_job_ends(bench):
     bench.rules({"role": "recall", "when": "CANARY", "sleep": 0.5})
     ran = bench.eval("--canary", bench.canary())
     assert [call["iteration"] for call in bench.calls()][3:] == [0, 1, 1, 1]
-    assert (ran.code, ran.json["warnings"]) == (0, [])
+    assert ran.code == 0 and "canary" not in ran.err.lower()
     thresholds = {gate["name"]: gate["threshold"] for gate in ran.json["gates"][2:]}
     assert thresholds == {
         "canary_precision": 0.9,

@@ -46,6 +46,13 @@ def test_a_run_uses_one_connection_its_own_key_and_a_schema(bench, api):
     assert ran.json["usage"]["input_tokens"] == sum(sizes) and ran.json["model_id"] == "m"
 
 
+def test_an_openai_server_is_held_to_the_ids_that_were_asked(bench, api):
+    bench.eval()
+    (sent,) = [json.dumps(request.body) for request in api.requests if role_of(request) == "recall"]
+    pinned = '"enum": ["gf1", "gf2"]' in sent and '"minItems": 2, "maxItems": 2' in sent
+    assert pinned == (api.name == "openai")
+
+
 def test_a_server_that_refuses_schemas_is_asked_without(bench, api):
     script, refusal = pipeline(), Turn("unknown field", status=400)
     api.script = lambda request: refusal if has_schema(request) else script(request)

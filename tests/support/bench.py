@@ -71,10 +71,10 @@ def copy_plugin(destination):
 
 
 class Bench:
-    def __init__(self, folder):
+    def __init__(self, folder, tmp):
         self.dir, self.home = folder / "project", folder / "home"
-        self.model, self.bin, self.tmp = folder / "model", folder / "bin", folder / "tmp"
-        for path in (self.dir / ".git", self.home, self.bin, self.tmp, self.model / "log"):
+        self.model, self.bin, self.tmp = folder / "model", folder / "bin", tmp
+        for path in (self.dir / ".git", self.home, self.bin, self.model / "log"):
             path.mkdir(parents=True)
         self.rules()
         # Only the tools named here are on PATH, so no test can reach a host that is installed.

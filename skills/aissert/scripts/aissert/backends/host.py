@@ -34,7 +34,7 @@ class HostBackend:
         text = read_text(path)
         if job.role == TARGET and not text.strip():
             raise AttemptFailed("the subagent's reply was empty.", wait=0)
-        return Reply(text)
+        return Reply(text, is_timed=False)
 
     def close(self) -> None:
         """No call outlasts `call`."""
@@ -52,7 +52,7 @@ class HostBackend:
             if path.name in self._taken:
                 path.unlink()
         for job in jobs:
-            message = f"{job.system}\n\n{job.prompt}" if job.role == TARGET else job.prompt
+            message = f"{job.system}\n\n{job.prompt}".lstrip() if job.role == TARGET else job.prompt
             write(self._folder / "messages" / f"{job.id}.txt", message)
             write(self._folder / "pending" / f"{job.id}.json", to_json(job.public()))
         return [

@@ -43,6 +43,16 @@ def _drop_emphasis(match: re.Match[str]) -> str:
     return match[0] if joins_digits or in_name or stands_alone else ""
 
 
+def locate(text: str, quote: str) -> tuple[int, int] | None:
+    """Where to highlight a quote. Looser than `Source.holds`, and never used for a verdict."""
+    exact = text.find(quote)
+    if quote.strip() and exact >= 0 and not _cuts(f" {text} ", exact + 1):
+        return exact, exact + len(quote)
+    words = re.findall(r"[^\W_]+", quote)
+    match = re.search(r"[\W_]*".join(words), text, re.IGNORECASE) if words else None
+    return match.span() if match else None
+
+
 class Source:
     """A text that quotes are looked up in."""
 

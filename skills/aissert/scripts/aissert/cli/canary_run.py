@@ -6,15 +6,13 @@ import argparse
 from dataclasses import replace
 
 from ..core.bundle import bundled
-from ..core.files import relative
-from ..engine.folder import new_folder
 from ..formats.fields import Remarks
 from ..suites.facts.canary_lines import load_canary
 from ..suites.facts.spec import canary_spec
 from . import options
 from .choose import choose_judge
 from .console import Result
-from .recorder import record
+from .recorder import Sources, record
 
 
 def configure(parser: options.Parser) -> None:
@@ -29,10 +27,7 @@ def run(args: argparse.Namespace) -> Result:
     canary = load_canary(own or bundled("canary"), remarks)
     remarks.raise_errors()
     choice = choose_judge(args)
-    folder = args.run_dir or new_folder("canary")
-    spec = replace(
-        canary_spec(canary, choice.judge.who),
-        model_id=args.model_id or "",
-        paths={"canary": relative(own, folder)} if own else {},
-    )
-    return record(args, spec, folder, choice)
+    spec = canary_spec(canary, choice.judge.who)
+    if own and own.resolve() != bundled("canary"):
+        spec = replace(spec, votes=1)  # asking only the wrong answers again would flatter the judge
+    return record(args, spec, choice, Sources({"canary": own}))

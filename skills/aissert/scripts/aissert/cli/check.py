@@ -18,8 +18,8 @@ from ..formats.fields import Remarks
 from ..report.files import write_outputs, write_reports
 from ..suites.facts.golden import GoldenSet, find_target, load_golden
 from ..suites.facts.recording import Recording
-from ..suites.facts.score import score
-from ..suites.facts.spec import CANARY, Spec, load_spec
+from ..suites.facts.runs import score_against
+from ..suites.facts.spec import CANARY, SUPPLIED, Spec, load_spec
 from ..suites.facts.staleness import newer_checks, what_changed
 from ..suites.skill_files import load_skill
 from . import options
@@ -32,6 +32,7 @@ def configure(parser: options.Parser) -> None:
     parser.add_argument("--golden-set", type=options.path, metavar="DIR", help="if it has moved")
     options.add_target(parser)
     options.add_thresholds(parser)
+    options.add_prices(parser)
 
 
 def run(args: argparse.Namespace) -> Result:
@@ -41,12 +42,12 @@ def run(args: argparse.Namespace) -> Result:
     golden = skill = None
     if spec.kind != CANARY:
         golden, skill = _sources(args, spec, folder, warnings)
-        current = golden.thresholds if golden else spec.thresholds
-        spec = replace(spec, thresholds={**current, **options.thresholds_of(args)})
+        spec = replace(spec, thresholds=golden.thresholds) if golden else spec
+    spec = replace(options.with_gates(spec, args), prices=options.prices_of(args) or spec.prices)
     again = _record_again(args, spec, folder)
     if stale := what_changed(spec, golden, skill):
         raise AissertError(*stale, f"Record again with: {again}")
-    scored = score(Recording(spec, Ledger(folder)))
+    scored = score_against(Recording(spec, Ledger(folder)), folder)
     report = replace(scored.report, warnings=(*scored.report.warnings, *warnings))
     afterwards = [f"Continue with: {again}"] if report.errors else []
     if not is_bundled(folder):
@@ -71,6 +72,8 @@ def _sources(
         remarks.raise_errors()
     else:
         warnings.append("The golden set was not found, so it may have changed. Give --golden-set.")
+    if spec.target.backend == SUPPLIED:
+        return golden, None
     file = args.target_skill_file or _recorded(spec, folder, "skill")
     if golden and (file or "skill" not in spec.paths):
         skill = find_target(golden, args.target_skill, file)
@@ -93,6 +96,8 @@ def _record_again(args: argparse.Namespace, spec: Spec, folder: Path) -> str:
         path = given or _recorded(spec, folder, name)
         return shown(path) if path else ""
 
+    if spec.target.backend == SUPPLIED:
+        spec = replace(spec, target=spec.judge)
     flags = {"--run-dir": shown(folder), "--backend": spec.target.backend}
     flags["--judge-backend"] = spec.judge.backend * (spec.judge.backend != spec.target.backend)
     flags["--command"] = "CMD" * ("command" in (spec.target.backend, spec.judge.backend))
@@ -106,9 +111,11 @@ def _record_again(args: argparse.Namespace, spec: Spec, folder: Path) -> str:
     flags["--model-id"] = spec.model_id
     flags["--canary"] = place("canary") if spec.canary else "off"
     if spec.kind == CANARY:
-        words = ["canary", "run"]
+        words = ["canary", "mutate", place("golden")] if spec.mutation else ["canary", "run"]
     else:
         words = ["smoke" if spec.smoke else "eval", place("golden", args.golden_set) or "GOLDEN"]
+        words += [*spec.filters, *["--lift"] * spec.lift]
+        flags |= {"--against": place("against"), "--outputs": place("outputs")}
         flags["--iterations"] = str(spec.iterations)
         flags["--target-skill-file"] = place("skill", args.target_skill_file)
     return command_line(*words, *(word for flag in flags.items() if flag[1] for word in flag))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 import os
 from contextlib import closing, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ..backends.api.dialects import DIALECTS
@@ -15,8 +15,9 @@ from ..core.backend import AttemptFailed, Busy
 from ..core.errors import AissertError
 from ..core.job import RECALL, Job, Slot
 from ..report.summary import one_line
-from ..suites.facts.spec import load_spec
+from ..suites.facts.spec import Answerer, load_spec
 from .console import say
+from .options import BACKENDS
 from .seats import Address, Seat, seat, usual_url
 
 PROBE = Job(Slot("probe", 0, RECALL), "", "Reply with the word: ok", "Are you there?", None, {})
@@ -37,7 +38,16 @@ class Choice:
 
 def choose(args: argparse.Namespace, model: str = "", judge_model: str = "") -> Choice:
     """`model` and `judge_model` are the ones that the suite pins; flags outrank them."""
-    model = args.model or model
+    try:
+        return _choose(args, args.model or model, judge_model)
+    except AissertError:
+        if not args.dry_run:
+            raise
+        nobody = seat("host", "", Address(), args)  # an estimate needs no model to be at hand
+        return Choice(*[replace(nobody, who=Answerer("command"))] * 2)
+
+
+def _choose(args: argparse.Namespace, model: str, judge_model: str) -> Choice:
     target = args.backend if args.backend != "auto" else _auto(args, model)
     judge = args.judge_backend or target
     judge_model = args.judge_model or judge_model or (model if judge == target else "")
@@ -45,6 +55,8 @@ def choose(args: argparse.Namespace, model: str = "", judge_model: str = "") -> 
         raise AissertError("--backend command and --command CMD go together. Give both or neither.")
     if (target == "host" and model) or (judge == "host" and judge_model):
         say("The host backend uses the conversation's own model, not the one that was named.")
+    if args.max_cost is not None and args.input_price is None and {target, judge} != {"claude"}:
+        raise AissertError("--max-cost needs --input-price and --output-price on this backend.")
     here, there = _addresses(args, target, judge)
     first = seat(target, model, here, args)
     if (target, here) == (judge, there) and (model == judge_model or judge == "host"):
@@ -90,13 +102,14 @@ def _auto(args: argparse.Namespace, model: str) -> str:
     if args.command and args.judge_backend != "command":
         return "command"
     with suppress(AissertError):
-        if args.run_dir and (earlier := load_spec(args.run_dir).target.backend) != "command":
+        earlier = load_spec(args.run_dir).target.backend if args.run_dir else None
+        if earlier and earlier in BACKENDS and earlier != "command":
             return _chosen(earlier, "as before in this run folder")
     if args.base_url and args.judge_backend not in DIALECTS:
         return _chosen("openai", "since --base-url is given")
     parent = _parent_host()
     name = next((host for host in (parent, *_HOSTS) if host and _HOSTS[host]()), None)
-    if args.fallback:
+    if args.fallback and not args.dry_run:
         name = parent or name or "claude"
         if fault := _probe(name, model, args):
             if parent == "codex":  # which has no plugin subagents to fall back on

@@ -7,7 +7,7 @@ import re
 import shlex
 import shutil
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -28,6 +28,18 @@ class Result:
 
 def say(line: str) -> None:
     print(line, file=sys.stderr, flush=True)
+
+
+def ask(question: str, keys: Mapping[str, str]) -> str:
+    """One of `keys`, read from stdin. The end of the input answers "q"."""
+    say(question)
+    while True:
+        menu = ", ".join(f"[{key}] {meaning}" for key, meaning in keys.items())
+        print(f"{menu}: ", end="", file=sys.stderr, flush=True)
+        line = sys.stdin.readline()
+        key = line.strip().lower()[:1] if line else "q"
+        if key in keys:
+            return key
 
 
 def command_line(*words: str) -> str:

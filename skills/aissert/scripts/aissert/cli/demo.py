@@ -9,53 +9,58 @@ from pathlib import Path
 
 from ..backends.replay import ReplayBackend
 from ..core.bundle import bundled
-from ..core.files import relative, shown
 from ..core.job import Reply
-from ..core.report import Report
 from ..engine.ledger import ACCEPTED, Ledger
-from ..engine.scheduler import Limits
 from ..formats.fields import Remarks
 from ..suites.facts.canary_lines import load_canary
 from ..suites.facts.golden import load_golden
+from ..suites.facts.runs import compare_runs, open_run
+from ..suites.facts.score import REPLAY
 from ..suites.facts.spec import eval_spec, load_spec
 from ..suites.skill_files import load_skill
 from . import options
+from .choose import Choice
+from .compare import reported
 from .console import Result
-from .recorder import run_to_report
+from .recorder import Sources, record
+from .seats import Seat
 
 
 def configure(parser: options.Parser) -> None:
-    parser.add_argument("--run-dir", type=options.path, metavar="DIR", help="keep the reports here")
+    add = parser.add_argument
+    add("--regression", action="store_true", help="compare with a worse version of the skill")
+    add("--run-dir", type=options.path, metavar="DIR", help="keep the reports here")
     options.add_thresholds(parser)
 
 
 def run(args: argparse.Namespace) -> Result:
+    example = bundled("golden/example")
+    if args.regression:
+        runs = (open_run(example / "recordings" / name) for name in ("baseline", "regressed"))
+        report = compare_runs(*runs)
+        return reported(replace(report, notes=(REPLAY, *report.notes)), args)
     if args.run_dir:
-        report = _replay(args, args.run_dir)
-        return Result(report, [f"Report: {shown(args.run_dir / 'report.md')}"])
+        return _replay(args, example, args.run_dir)
     with tempfile.TemporaryDirectory(prefix="aissert-") as scratch:
-        return Result(_replay(args, Path(scratch)), ["Add --run-dir DIR to keep the reports."])
-
-
-def _replay(args: argparse.Namespace, folder: Path) -> Report:
-    example, remarks = bundled("golden/example"), Remarks()
-    golden = load_golden(example, remarks)
-    canary = load_canary(bundled("canary"), remarks)
-    remarks.raise_errors()
-    source = example / "recordings" / "baseline"
-    recorded = load_spec(source)
-    skill = load_skill(example / "skill", golden.target_skill)
-    spec = replace(
-        eval_spec(golden, skill, canary, recorded.target, recorded.judge),
-        iterations=recorded.iterations,
-        model_id=recorded.model_id,
-        paths={"golden": relative(example, folder)},
-        thresholds={**golden.thresholds, **options.thresholds_of(args)},
-        replay=True,
+        report = _replay(args, example, Path(scratch)).report
+    return Result(
+        report, ["Add --run-dir DIR to keep the reports, or --regression to see a failure."]
     )
+
+
+def _replay(args: argparse.Namespace, example: Path, folder: Path) -> Result:
+    remarks, source = Remarks(), example / "recordings" / "baseline"
+    golden, canary = load_golden(example, remarks), load_canary(bundled("canary"), remarks)
+    remarks.raise_errors()
+    recorded, skill = load_spec(source), load_skill(example / "skill", golden.target_skill)
+    spec = eval_spec(golden, skill, canary, recorded.target, recorded.judge)
+    spec = replace(spec, iterations=recorded.iterations, model_id=recorded.model_id, replay=True)
     replies = {
-        call.key: Reply(call.text or "", call.model, call.usage)
+        call.key: Reply(call.text or "", call.model, call.usage, is_timed=False)
         for call in Ledger(source).calls
         if call.status == ACCEPTED
     }
-    return run_to_report(spec, folder, ReplayBackend(replies), Limits(workers=1, timeout=1))
+    seat = Seat(recorded.judge, lambda _: ReplayBackend(replies))
+    running = options.running_defaults(args, run_dir=folder, backend=recorded.judge.backend)
+    spec = options.with_gates(spec, args)
+    return record(running, spec, Choice(seat, seat), Sources({"golden": example}, skill))

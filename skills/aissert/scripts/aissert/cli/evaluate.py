@@ -3,25 +3,29 @@
 from __future__ import annotations
 
 import argparse
+import difflib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ..core.bundle import bundled
+from ..core.digest import digest
 from ..core.errors import AissertError, collecting
-from ..core.files import outermost, relative, shown
+from ..core.files import shown
 from ..core.skill import Skill
-from ..engine.folder import RUNS, new_folder
 from ..formats.fields import Remarks
 from ..report.summary import one_line
 from ..suites.facts.canary_lines import Canary, load_canary
+from ..suites.facts.compare import Side, require_same_judges
 from ..suites.facts.golden import GoldenSet, find_target, load_golden, target_not_found
 from ..suites.facts.items import Item
-from ..suites.facts.spec import eval_spec
+from ..suites.facts.runs import open_run
+from ..suites.facts.spec import SUPPLIED, Answerer, eval_spec
+from ..suites.facts.supplied import read_outputs
 from . import options
-from .choose import choose
+from .choose import choose, choose_judge
 from .console import Result, say
-from .recorder import record
+from .recorder import Sources, record
 from .seats import MOUNTING
 
 _ITERATIONS = 3
@@ -31,7 +35,7 @@ _SMOKE_ITEMS, _SMOKE_ITERATIONS = 3, 2
 @dataclass(frozen=True)
 class _Inputs:
     golden: GoldenSet
-    skill: Skill
+    skill: Skill | None
     canary: Canary | None
 
 
@@ -40,40 +44,61 @@ def configure(parser: options.Parser) -> None:
     add = parser.add_argument
     add("--iterations", type=options.count, metavar="N", help="runs of each item (3; smoke: 2)")
     add("--canary", metavar="PATH|off", help="your own canary, or none (default: the shipped one)")
+    add("--item", action="append", default=[], metavar="ID", help="only this item; repeatable")
+    add("--tag", action="append", default=[], help="only items with this tag; repeatable")
+    add("--allow-unreviewed", action="store_true", help="gate on drafted and imported items too")
+    add("--against", type=options.path, metavar="RUN", help="also compare with this earlier run")
+    add("--lift", action="store_true", help="also run without the skill, and compare")
+    add(
+        "--outputs", type=options.path, metavar="DIR", help="judge <id>.md or <id>/<n>.md from here"
+    )
     options.add_target(parser)
     options.add_thresholds(parser)
     options.add_running(parser)
 
 
 def run(args: argparse.Namespace) -> Result:
+    if args.lift and (args.against or args.outputs):
+        raise AissertError("--lift makes its own comparison. Leave out --against and --outputs.")
     inputs, smoke = _load(args), args.name == "smoke"
-    golden, skill = inputs.golden, inputs.skill
-    items = golden.items[:_SMOKE_ITEMS] if smoke else golden.items
-    choice = choose(args, golden.model, golden.judge_model)
-    if choice.target.who.backend not in (*MOUNTING, "command"):
-        _refuse_tools(golden, items, choice.target.who.backend)
-    folder = args.run_dir or new_folder(golden.target_skill)
+    golden = inputs.golden
+    items, skipped = _select(args, golden)
+    outputs = read_outputs(args.outputs, items, args.iterations) if args.outputs else None
+    earlier = _earlier_run(args)
+    iterations = args.iterations or (_SMOKE_ITERATIONS if smoke else _ITERATIONS)
+    if outputs:
+        choice = choose_judge(args, golden.judge_model or golden.model)
+        target, iterations = Answerer(SUPPLIED, digest(outputs)), len(outputs[items[0].id])
+    else:
+        choice = choose(args, golden.model, golden.judge_model)
+        target = choice.target.who
+        _refuse_workspaces(golden, items, target.backend)
     spec = replace(
-        eval_spec(golden, skill, inputs.canary, choice.target.who, choice.judge.who),
+        eval_spec(golden, inputs.skill, inputs.canary, target, choice.judge.who),
         items=items,
-        iterations=args.iterations or (_SMOKE_ITERATIONS if smoke else _ITERATIONS),
+        skipped=skipped,
+        filters=_filters(args),
+        iterations=iterations,
         smoke=smoke,
-        thresholds={**golden.thresholds, **options.thresholds_of(args)},
-        model_id=args.model_id or "",
-        paths=_paths(args, golden, folder),
+        lift=args.lift,
     )
-    hidden = outermost(golden.folder, folder, Path(RUNS))
-    return record(args, spec, folder, choice, skill, hidden)
+    spec = options.with_gates(spec, args)
+    if earlier:
+        require_same_judges(earlier, Side("this run", spec, {}, ()))
+    paths = {"golden": golden.folder, "skill": args.target_skill_file, "canary": _own_canary(args)}
+    paths |= {"against": args.against, "outputs": args.outputs}
+    return record(args, spec, choice, Sources(paths, inputs.skill, outputs))
 
 
 def _load(args: argparse.Namespace) -> _Inputs:
     """Everything is read, and every problem reported, before any model is called."""
     remarks, skill, canary = Remarks(), None, None
     golden = load_golden(options.folder_of(args), remarks, options.thresholds_of(args))
-    with collecting(remarks.errors):
-        skill = find_target(golden, args.target_skill, args.target_skill_file)
-        if skill is None and golden.target_skill:
-            raise AissertError(target_not_found(golden))
+    if not args.outputs:
+        with collecting(remarks.errors):
+            skill = find_target(golden, args.target_skill, args.target_skill_file)
+            if skill is None and golden.target_skill:
+                raise AissertError(target_not_found(golden))
     if args.canary != "off":
         with collecting(remarks.errors):
             canary = load_canary(_own_canary(args) or bundled("canary"), remarks)
@@ -81,27 +106,65 @@ def _load(args: argparse.Namespace) -> _Inputs:
         say(f"Target: {shown(skill.entry)}{f' (plugin {skill.plugin})' if skill.plugin else ''}")
     for warning in remarks.warnings:
         say(f"warning: {one_line(warning)}")
-    if remarks.errors or skill is None:
-        raise AissertError(*remarks.errors)
+    remarks.raise_errors()
     return _Inputs(golden, skill, canary)
+
+
+def _select(
+    args: argparse.Namespace, golden: GoldenSet
+) -> tuple[tuple[Item, ...], tuple[str, ...]]:
+    """The items to run, and the ids of those that are left out as not reviewed."""
+    ids = _known("--item", args.item, {item.id for item in golden.items})
+    tags = _known("--tag", args.tag, {tag for item in golden.items for tag in item.tags})
+    chosen = [
+        i for i in golden.items if (not ids or i.id in ids) and (not tags or tags & {*i.tags})
+    ]
+    if not chosen:
+        raise AissertError("No item fits both --item and --tag. Give one of them.")
+    drafts = args.allow_unreviewed or args.name == "smoke"
+    items = tuple(item for item in chosen if (item.reviewed or drafts) and not item.is_empty)
+    if not items:
+        raise AissertError(
+            f"{shown(golden.folder)}: no item is ready to gate on. Run `golden draft` for those "
+            "without facts; then `golden review`, or give --allow-unreviewed."
+        )
+    running = {item.id for item in items}
+    skipped = tuple(item.id for item in chosen if item.id not in running)
+    return items[:_SMOKE_ITEMS] if args.name == "smoke" else items, skipped
+
+
+def _known(flag: str, given: Sequence[str], known: set[str]) -> set[str]:
+    names = {name for word in given for name in ([word] if word in known else word.split(","))}
+    for name in sorted(names - known):
+        close = difflib.get_close_matches(name, sorted(known), 1)
+        mend = f'Did you mean "{close[0]}"?' if close else "Check the items' files."
+        raise AissertError(f'{flag}: no item has "{name}". {mend}')
+    return names
+
+
+def _filters(args: argparse.Namespace) -> tuple[str, ...]:
+    chosen = [*(f"--item={item}" for item in args.item), *(f"--tag={tag}" for tag in args.tag)]
+    return (*chosen, *["--allow-unreviewed"] * args.allow_unreviewed)
+
+
+def _earlier_run(args: argparse.Namespace) -> Side | None:
+    for flag, other in (("--against", args.against), ("--outputs", args.outputs)):
+        if other and args.run_dir and other.resolve().is_relative_to(args.run_dir.resolve()):
+            raise AissertError(f"{flag}: this run would overwrite it. Give another --run-dir.")
+    return open_run(args.against).side if args.against else None
 
 
 def _own_canary(args: argparse.Namespace) -> Path | None:
     return options.path(args.canary) if args.canary and args.canary != "off" else None
 
 
-def _paths(args: argparse.Namespace, golden: GoldenSet, folder: Path) -> dict[str, str]:
-    given = {"golden": golden.folder, "skill": args.target_skill_file, "canary": _own_canary(args)}
-    return {name: relative(path, folder) for name, path in given.items() if path}
-
-
-def _refuse_tools(golden: GoldenSet, items: Sequence[Item], backend: str) -> None:
+def _refuse_workspaces(golden: GoldenSet, items: Sequence[Item], backend: str) -> None:
     problems = [
         f"{shown(golden.folder / 'items' / item.id)}.json: tools: the item needs "
         f"{', '.join(item.allowance.tools)}, and the {backend} backend has no workspace. "
         "Run it with --backend claude or codex."
         for item in items
-        if item.allowance.tools
+        if item.allowance.tools and backend not in (*MOUNTING, "command")
     ]
     if problems:
         raise AissertError(*problems)

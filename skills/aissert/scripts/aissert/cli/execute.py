@@ -13,7 +13,7 @@ from ..core.errors import AissertError, explain
 from ..core.report import Report
 from ..report import results, terminal
 from ..report.gates import EXIT_CODES, verdict
-from ..report.summary import one_line
+from ..report.summary import one_line, warnings_of
 from .console import Result, say
 from .options import Parser, as_flags
 
@@ -25,12 +25,14 @@ def execute(name: str, module: str, summary: str, words: Sequence[str]) -> int:
     parser = Parser(prog=f"aissert {name}", description=f"{summary[0].upper()}{summary[1:]}.")
     command.configure(parser)
     parser.add_argument("--json", action="store_true", help="print the results object")
+    parser.add_argument("--report-only", action="store_true", help="exit 0 on a failed gate")
     problems: Sequence[str]
     try:
         flags = as_flags(words, parser)
         args = parser.parse_args(flags)
         args.name, args.words = name, flags
-        return _show(command.run(args), args.json)
+        code = _show(command.run(args), args.json)
+        return 0 if args.report_only and code == EXIT_CODES["fail"] else code
     except SystemExit:  # after --help
         return 0
     except AissertError as error:
@@ -63,7 +65,7 @@ def _show(result: Result, as_json: bool) -> int:
     report = result.report
     if as_json:
         _print(results.render(report))
-        for line in (*report.notes, *(f"warning: {warning}" for warning in report.warnings)):
+        for line in (*report.notes, *(f"warning: {warning}" for warning in warnings_of(report))):
             say(one_line(line))
     else:
         _print(terminal.render(report) if result.text is None else result.text)

@@ -14,10 +14,14 @@ COMMANDS = {
     "eval": ("evaluate", "run a skill on a golden set, and score it fact by fact"),
     "smoke": ("evaluate", "the same on 3 items x 2 iterations"),
     "check": ("check", "score a recorded run again, offline"),
+    "compare": ("compare", "say whether a change made a skill worse, from two runs"),
+    "baseline": ("baseline", "propose thresholds from the noise that runs show"),
     "golden validate": ("golden_validate", "report every problem of a golden set"),
-    "doctor": ("doctor", "check Python, the hosts, their logins and the judges' isolation"),
     "canary run": ("canary_run", "check the judges against labelled facts"),
+    "canary mutate": ("canary_mutate", "check the judges on mutations of your own facts"),
+    "canary draft": ("canary_draft", "turn a run's verdicts into canary lines to review"),
     "verify": ("verify", "check a skill's package and scripts; calls no model"),
+    "doctor": ("doctor", "check Python, the hosts, their logins and the judges' isolation"),
     "reply": ("reply", "hand in a subagent's reply, for --backend host"),
 }
 

@@ -5,12 +5,16 @@ from __future__ import annotations
 import argparse
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
 from typing import Any, NoReturn
 
 from ..core.errors import AissertError
-from ..suites.facts.golden import THRESHOLD_KEYS
+from ..engine.budget import Limits
+from ..engine.usage import Prices
+from ..suites.facts.rates import CORE_RATES, GATED, RATES
+from ..suites.facts.spec import GATE_ON, Spec
 
 BACKENDS = ("auto", "claude", "codex", "openai", "anthropic", "command", "host")
 _LONGEST_WAIT = 7 * 24 * 3600
@@ -68,6 +72,21 @@ def ratio(text: str) -> Fraction:
     return value
 
 
+def amount(text: str) -> Fraction:
+    if (value := _decimal(text)) < 0:
+        raise argparse.ArgumentTypeError(f'"{text}" is below 0')
+    return value
+
+
+def _gate(text: str) -> tuple[str, Fraction]:
+    key, _, value = text.partition("=")
+    for name, gated in GATED.items():
+        if key == gated.key:
+            return name, (ratio if name in RATES else amount)(value)
+    keys = ", ".join(gated.key for gated in GATED.values())
+    raise argparse.ArgumentTypeError(f'"{key}" is not one of {keys}')
+
+
 def _decimal(text: str) -> Fraction:
     if not re.fullmatch(r"-?([0-9]+\.?[0-9]*|\.[0-9]+)([eE]-?[0-9]{1,2})?", text):
         raise argparse.ArgumentTypeError(f'"{text}" is not a number such as 0.8')
@@ -98,15 +117,38 @@ def add_target(parser: Parser) -> None:
 
 
 def add_thresholds(parser: Parser) -> None:
-    group = parser.add_argument_group("gates")
-    for name, key in THRESHOLD_KEYS.items():
-        flags = (f"--min-{name}", "--" + key.replace("_", "-"))
-        group.add_argument(*flags, type=ratio, metavar="X", help="instead of the manifest's")
+    add = parser.add_argument_group("gates").add_argument
+    for name in CORE_RATES:
+        flags = (f"--min-{name}", "--" + RATES[name].key.replace("_", "-"))
+        add(*flags, type=ratio, metavar="X", help="instead of the manifest's")
+    add("--gate", type=_gate, action="append", default=[], metavar="KEY=X", help="any other gate")
+    add("--gate-on", choices=GATE_ON, help="the mean (default), or the 95%% interval's worse end")
 
 
 def thresholds_of(args: argparse.Namespace) -> dict[str, Fraction]:
-    given = {name: getattr(args, f"min_{name}") for name in THRESHOLD_KEYS}
-    return {name: value for name, value in given.items() if value is not None}
+    given = {name: getattr(args, f"min_{name}") for name in CORE_RATES}
+    return dict(args.gate) | {name: value for name, value in given.items() if value is not None}
+
+
+def with_gates(spec: Spec, args: argparse.Namespace) -> Spec:
+    thresholds = {**spec.thresholds, **thresholds_of(args)}
+    return replace(spec, thresholds=thresholds, gate_on=args.gate_on or spec.gate_on)
+
+
+def add_prices(parser: Parser) -> None:
+    add = parser.add_argument_group("prices, instead of the host's own figure").add_argument
+    add("--input-price", type=amount, metavar="USD", help="for a million tokens in")
+    add("--output-price", type=amount, metavar="USD", help="for a million tokens out")
+
+
+def prices_of(args: argparse.Namespace) -> Prices | None:
+    if (args.input_price is None) != (args.output_price is None):
+        raise AissertError("--input-price and --output-price go together. Give both; 0 is fine.")
+    return (
+        None
+        if args.input_price is None
+        else Prices(float(args.input_price), float(args.output_price))
+    )
 
 
 def add_running(parser: Parser) -> None:
@@ -127,3 +169,27 @@ def add_running(parser: Parser) -> None:
     add("--workers", type=count, default=8, metavar="N", help="calls in flight (default: 8)")
     add("--timeout", type=seconds, default=300.0, metavar="SECONDS", help="per call (default: 300)")
     add("--pause-after", type=seconds, metavar="SECONDS", help="then start no call; resumable")
+    add("--max-calls", type=count, metavar="N", help="then stop; resumable")
+    add("--max-cost", type=amount, metavar="USD", help="then stop; resumable")
+    add("--rpm", type=count, metavar="N", help="start at most this many calls a minute")
+    add("--dry-run", action="store_true", help="estimate calls and tokens, and call no model")
+    add_prices(parser)
+
+
+def running_defaults(args: argparse.Namespace, **given: object) -> argparse.Namespace:
+    """`args`, with the options of `add_running` for a command that does not offer them."""
+    parser = Parser()
+    add_running(parser)
+    return argparse.Namespace(**{**vars(parser.parse_args([])), **vars(args), **given})
+
+
+def limits_of(args: argparse.Namespace) -> Limits:
+    return Limits(
+        workers=args.workers,
+        timeout=args.timeout,
+        pause_after=args.pause_after,
+        max_calls=args.max_calls,
+        max_cost=None if args.max_cost is None else float(args.max_cost),
+        prices=prices_of(args),
+        rpm=args.rpm,
+    )

@@ -1,88 +1,74 @@
-"""Takes a run from its settings to its reports: lock, resume, ask, score, write."""
+"""Takes a run of the fact pipeline from its settings to its reports."""
 
 from __future__ import annotations
 
 import argparse
 import time
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from ..backends import host
-from ..backends.split import SplitBackend
-from ..core.backend import Backend
-from ..core.files import shown
-from ..core.report import Report
+from ..core.files import outermost, relative, shown
 from ..core.skill import Skill
-from ..engine import scheduler
-from ..engine.folder import is_run, locked
+from ..engine.folder import RUNS, is_run, locked, new_folder
 from ..engine.ledger import Ledger
 from ..report.files import remove_reports, write_outputs, write_reports
-from ..report.numbers import counted
+from ..suites.facts import supplied
+from ..suites.facts.estimate import estimate
 from ..suites.facts.plan import FactSuite
 from ..suites.facts.recording import Recording
+from ..suites.facts.runs import score_against
 from ..suites.facts.score import score
 from ..suites.facts.spec import Spec, load_spec, save_spec
 from .choose import Choice
-from .console import Result, command_line, say
+from .console import Result, say
+from .driver import Driver
+from .options import prices_of
 
 _CANARY_LASTS = 24 * 3600
 
 
-def record(
-    args: argparse.Namespace,
-    spec: Spec,
-    folder: Path,
-    choice: Choice,
-    skill: Skill | None = None,
-    hidden: tuple[Path, ...] = (),
-) -> Result:
-    """Run on the chosen backends, and tell the user how to go on if the run is not over."""
-    backends = {seat: seat.open(folder) for seat in {choice.target, choice.judge}}
-    backend = SplitBackend(backends[choice.target], backends[choice.judge])
-    relay = next((b for b in backends.values() if isinstance(b, host.HostBackend)), None)
-    limits = scheduler.Limits(args.workers, args.timeout, args.pause_after)
-    say(f"Run folder: {shown(folder)}")
-    report = run_to_report(spec, folder, backend, limits, skill, hidden, relay)
-    again = f"Continue with: {command_line(*_same_run(args, folder, choice))}"
-    if report.waiting:
-        return Result(report, [*_relay_steps(report, folder), again])
-    return Result(
-        report, [f"Report: {shown(folder / 'report.md')}", *[again] * bool(report.errors)]
+@dataclass(frozen=True)
+class Sources:
+    """What a run needs beside its settings. `paths` become the settings' relative ones."""
+
+    paths: Mapping[str, Path | None] = field(default_factory=dict)
+    skill: Skill | None = None
+    outputs: Mapping[str, Sequence[str]] | None = None
+
+
+def record(args: argparse.Namespace, spec: Spec, choice: Choice, sources: Sources) -> Result:
+    spec = replace(spec, model_id=args.model_id or spec.model_id, prices=prices_of(args))
+    if args.dry_run:
+        return Result(estimate(Recording(spec, Ledger(args.run_dir or Path(RUNS, "none")))))
+    folder = args.run_dir or new_folder(spec.target_skill or spec.kind)
+    spec = replace(
+        spec, paths={name: relative(p, folder) for name, p in sources.paths.items() if p}
     )
-
-
-def run_to_report(
-    spec: Spec,
-    folder: Path,
-    backend: Backend,
-    limits: scheduler.Limits,
-    skill: Skill | None = None,
-    hidden: tuple[Path, ...] = (),
-    relay: host.HostBackend | None = None,
-) -> Report:
+    answers = (sources.paths.get(name) for name in ("golden", "against"))
+    hidden = outermost(folder, Path(RUNS), *filter(None, answers))
+    driver = Driver(args, folder, choice)
+    if not spec.replay:
+        say(f"Run folder: {shown(folder)}")
     with locked(folder):
         if is_run(folder):
             load_spec(folder)  # refuses another program's folder, or a newer aissert's
         recording = Recording(spec, Ledger(folder))
         remove_reports(folder)
         save_spec(spec, folder)
-        _reopen(recording, continuing=relay is not None and host.is_waiting(folder))
-        suite = FactSuite(recording, skill, hidden)
-        ending = scheduler.run(suite, backend, recording.ledger, limits)
-        pending = (relay or host.HostBackend(folder)).publish(ending.deferred)
-        scored = score(recording)
-        report = replace(scored.report, errors=(*ending.stopped, *scored.report.errors))
-        if pending and not ending.stopped:
-            report = replace(report, waiting=True, errors=())
-            report = replace(report, details={**report.details, "pending": pending})
+        _reopen(recording, driver.continuing)
+        if sources.outputs:
+            supplied.enter(sources.outputs, recording)
+        driver.run(FactSuite(recording, sources.skill, hidden), recording.ledger)
+        scored = score_against(recording, folder)
+        report = driver.settle(scored.report)
         write_outputs(scored.files, folder)
         write_reports(report, folder)
-    return report
+    return driver.result(report)
 
 
 def _reopen(recording: Recording, continuing: bool) -> None:
-    """Running again re-asks what went wrong. A host's next round is still the same running."""
+    """Running again re-asks what went wrong, and checks the judges again if a day has passed."""
     ledger = recording.ledger
     if not ledger.calls:
         return
@@ -94,20 +80,3 @@ def _reopen(recording: Recording, continuing: bool) -> None:
         if time.time() - checked > _CANARY_LASTS:
             say("The judges were last checked over a day ago, so the canary runs again.")
             ledger.reopen(question.key for question in scored.canary.questions)
-
-
-def _same_run(args: argparse.Namespace, folder: Path, choice: Choice) -> list[str]:
-    words = [*args.name.split(), *args.words]
-    if args.backend == "auto":
-        words += ["--backend", choice.target.who.backend]
-    return words if args.run_dir else [*words, "--run-dir", shown(folder)]
-
-
-def _relay_steps(report: Report, folder: Path) -> Sequence[str]:
-    jobs = report.details["pending"]
-    return [
-        f"{counted(len(jobs), 'job')} to answer, each by a new subagent (id, agent, message):",
-        *(f"  {job['id']}  {job['agent']}  {shown(folder / job['message'])}" for job in jobs),
-        f"With the plugin's hooks, the whole prompt is: JOB in {folder.resolve()}",
-        f"Without, hand each reply in with: {command_line('reply', shown(folder), 'JOB', 'FILE')}",
-    ]

@@ -23,7 +23,10 @@ AGENTS = {
 
 @dataclass(frozen=True)
 class Slot:
-    """A job's place in a run. The canary's lines have iteration 0, and may be repeated."""
+    """A job's place in a run. The canary's lines have iteration 0, and may be repeated.
+
+    For an item, repeat 1 is its run without the skill.
+    """
 
     case: str
     iteration: int
@@ -38,7 +41,10 @@ class Slot:
 
 @dataclass(frozen=True)
 class Job:
-    """`key` hashes all that decides the reply, so an equal key is never asked twice."""
+    """`key` hashes all that decides the reply, so an equal key is never asked twice.
+
+    `exact_schema` is `schema` narrowed to this job's ids, for servers that constrain decoding.
+    """
 
     slot: Slot
     key: str
@@ -47,6 +53,7 @@ class Job:
     schema: Mapping[str, Any] | None
     payload: Mapping[str, Any]
     workspace: Workspace | None = None
+    exact_schema: Mapping[str, Any] | None = None
 
     @property
     def role(self) -> str:
@@ -79,10 +86,12 @@ class Usage:
 class Reply:
     """`model` is the one that really answered, where the backend can tell.
 
-    `notes` become warnings of every result that rests on this reply.
+    `notes` become warnings of every result that rests on this reply. A reply that was made
+    before the call, as a relayed one is, has no latency.
     """
 
     text: str
     model: str | None = None
     usage: Usage = Usage()
     notes: tuple[str, ...] = ()
+    is_timed: bool = True

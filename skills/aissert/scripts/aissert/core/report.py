@@ -28,6 +28,11 @@ class Gate:
     passed: bool
     could_pass: bool
     is_ceiling: bool = False
+    is_strict: bool = False
+
+    @property
+    def relation(self) -> str:
+        return ("<" if self.is_ceiling else ">") + ("" if self.is_strict else "=")
 
 
 @dataclass(frozen=True)
@@ -63,6 +68,39 @@ class Table:
 
 
 @dataclass(frozen=True)
+class Note:
+    """A ruling, to show. `tone` is good, bad or doubt; `marks` are its passages in the text."""
+
+    tone: str
+    word: str
+    text: str
+    reason: str
+    quotes: tuple[str, ...] = ()
+    marks: tuple[str, ...] | None = None
+
+
+@dataclass(frozen=True)
+class Passage:
+    """A text and the rulings on it. If it was `extracted`, what no note marks was passed over."""
+
+    title: str
+    text: str
+    notes: tuple[Note, ...] = ()
+    extracted: bool = False
+
+
+@dataclass(frozen=True)
+class Panel:
+    """A case in full, for the HTML report. A row of `grid` is one expectation by iteration."""
+
+    case: Case
+    summary: str
+    input: str
+    grid: tuple[tuple[Note, ...], ...]
+    passages: tuple[Passage, ...]
+
+
+@dataclass(frozen=True)
 class Report:
     """`notes` are shown under the verdict; `details` are further keys of the results object."""
 
@@ -74,6 +112,7 @@ class Report:
     cases: tuple[Case, ...] = ()
     findings: tuple[Findings, ...] = ()
     tables: tuple[Table, ...] = ()
+    panels: tuple[Panel, ...] = ()
     errors: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
     hashes: Mapping[str, Any] = field(default_factory=dict)

@@ -35,6 +35,6 @@ class Allowance:
 class Workspace:
     """For backends that mount a skill: what to load, and the folders to keep from it."""
 
-    skill: Skill
+    skill: Skill | None
     allowance: Allowance
     hidden: tuple[Path, ...]

@@ -68,7 +68,10 @@ def make(attempt: Attempt, suite: Suite, backend: Backend, timeout: float) -> Ou
     last = attempt.spent + 1 >= MAX_ATTEMPTS
 
     def record(status: str, reply: Reply, answered: bool, problem: str | None) -> Call:
-        seconds, at = round(time.monotonic() - start, 3), round(time.time(), 3)
+        seconds, at = (
+            round(time.monotonic() - start, 3) if reply.is_timed else None,
+            round(time.time(), 3),
+        )
         text = reply.text if answered else None
         return Call(
             job.slot,

@@ -18,19 +18,11 @@ from ..core.errors import AissertError, explain
 from ..core.job import Job
 from . import attempts
 from .attempts import Attempt, Outcome, Suite
+from .budget import Budget, Limits
 from .ledger import ACCEPTED, BUSY, FAILED, Ledger
 from .progress import Progress
 
 _TICK = 0.5
-
-
-@dataclass(frozen=True)
-class Limits:
-    """After `pause_after` seconds no call starts, and those in flight may finish."""
-
-    workers: int
-    timeout: float
-    pause_after: float | None = None
 
 
 @dataclass
@@ -58,7 +50,7 @@ class _Scheduler:
         self._finished: queue.SimpleQueue[Future[Outcome] | None] = queue.SimpleQueue()
         self._turned_away: Counter[str] = Counter()
         self._statuses: Counter[str] = Counter()
-        self._start = self._hold_until = time.monotonic()
+        self._budget = Budget(limits)
         self._ending = Ending()
         self._aborted = False
 
@@ -93,12 +85,13 @@ class _Scheduler:
         now, limits = time.monotonic(), self._limits
         while self._resting and self._resting[0][0] <= now:
             self._following.appendleft(self._open[heapq.heappop(self._resting)[1]])
-        overdue = limits.pause_after is not None and now - self._start > limits.pause_after
-        if overdue and self._statuses and not self._ending.stopped:
-            self._ending.stopped = (f"Paused after {limits.pause_after:g} s; nothing is lost.",)
-        if not self._may_start() or now < self._hold_until:
-            return
-        while len(self._running) < limits.workers and (job := self._next()):
+        while self._may_start() and len(self._running) < limits.workers:
+            if self._queued() and (spent := self._budget.spent()):
+                self._ending.stopped = (spent,)
+                return
+            if time.monotonic() < self._budget.next_start or not (job := self._next()):
+                return
+            self._budget.starting()
             rejected = self._ledger.rejected(job.key)
             attempt = attempts.prepare(self._suite, job, rejected, self._turned_away[job.key])
             future = pool.submit(attempts.make, attempt, self._suite, self._backend, limits.timeout)
@@ -115,7 +108,7 @@ class _Scheduler:
         if not (self._running or self._may_start()):
             return
         now = time.monotonic()
-        wakes = (self._hold_until, *(when for when, _ in self._resting[:1]))
+        wakes = (self._budget.next_start, *(when for when, _ in self._resting[:1]))
         patience = min([_TICK, *(when - now for when in wakes if when > now)])
         with suppress(queue.Empty):
             future = self._finished.get(timeout=patience)
@@ -131,6 +124,7 @@ class _Scheduler:
                 return  # killed by us, which costs the job no attempt
             self._ledger.add(outcome.call)
         except Deferred:
+            self._budget.refund()
             self._ending.deferred.append(attempt.job)
         except AissertError as error:
             self._abort(*error.problems)
@@ -142,13 +136,14 @@ class _Scheduler:
     def _advance(self, outcome: Outcome) -> None:
         call, resume_at = outcome.call, time.monotonic() + outcome.wait
         self._statuses[call.status] += 1
+        self._budget.charge(call)
         if call.status in (ACCEPTED, FAILED):
             del self._open[call.key]
             self._admit(self._suite.ready(call.slot), self._following)
             return
         if call.status == BUSY:
             self._turned_away[call.key] += 1
-            self._hold_until = max(self._hold_until, resume_at)
+            self._budget.hold(outcome.wait)
         heapq.heappush(self._resting, (resume_at, call.key))
 
     def _abort(self, *reasons: str) -> None:

@@ -3,30 +3,58 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from typing import Any
 
-from ..core.job import TARGET
-from .ledger import Call
+from ..core.job import TARGET, Usage
+from ..stats.noise import percentile
+from .ledger import ACCEPTED, Call
 
 
-def usage_of(calls: Sequence[Call]) -> dict[str, Any]:
+@dataclass(frozen=True)
+class Prices:
+    """USD for a million tokens."""
+
+    input: float
+    output: float
+
+
+def cost_of(usage: Usage, prices: Prices | None) -> float | None:
+    """By the user's prices, or else by the host's own figure."""
+    if prices and usage.input_tokens is not None and usage.output_tokens is not None:
+        return (usage.input_tokens * prices.input + usage.output_tokens * prices.output) / 1e6
+    return usage.cost_usd
+
+
+def usage_of(calls: Sequence[Call], prices: Prices | None = None) -> dict[str, Any]:
     return {
-        **_totals(calls),
-        "target": _totals([call for call in calls if call.slot.role == TARGET]),
-        "judges": _totals([call for call in calls if call.slot.role != TARGET]),
+        **_totals(calls, prices),
+        "target": _totals([call for call in calls if call.slot.role == TARGET], prices),
+        "judges": _totals([call for call in calls if call.slot.role != TARGET], prices),
     }
 
 
-def _totals(calls: Sequence[Call]) -> dict[str, Any]:
-    def total(name: str) -> float | None:
+def _totals(calls: Sequence[Call], prices: Prices | None) -> dict[str, Any]:
+    def total(values: Iterable[float | None]) -> Any:
         """Unknown if any reply came without it."""
-        values = [getattr(call.usage, name) for call in calls]
-        unknown = any(value is None and call.text is not None for value, call in zip(values, calls))
-        known = [value for value in values if value is not None]
-        if unknown or not known:
+        counted = [v for v, call in zip(values, calls) if v is not None or call.text is not None]
+        known = [value for value in counted if value is not None]
+        if not known or len(known) < len(counted):
             return None
-        return round(math.fsum(known), 6) if name == "cost_usd" else sum(known)
+        return (
+            round(math.fsum(known), 9) if any(isinstance(v, float) for v in known) else sum(known)
+        )
 
-    names = ("input_tokens", "output_tokens", "cost_usd")
-    return {"calls": len(calls), **{name: total(name) for name in names}}
+    read = total(call.usage.input_tokens for call in calls)
+    written = total(call.usage.output_tokens for call in calls)
+    times = [c.seconds for c in calls if c.status == ACCEPTED and c.seconds is not None]
+    return {
+        "calls": len(calls),
+        "input_tokens": read,
+        "output_tokens": written,
+        "tokens": None if read is None or written is None else read + written,
+        "cost_usd": total(cost_of(call.usage, prices) for call in calls),
+        "p50_seconds": percentile(times, 0.5) if times else None,
+        "p95_seconds": percentile(times, 0.95) if times else None,
+    }

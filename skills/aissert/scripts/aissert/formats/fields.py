@@ -92,6 +92,14 @@ class Fields:
             return None
         return None if value is None else Fraction(value)
 
+    def amount(self, key: str, required: bool = False) -> Fraction | None:
+        wanted = "a number, 0 or more"
+        value = self.get(key, (int, Decimal), wanted, required)
+        if value is not None and value < 0:
+            self.fail(key, f"is {value}. Write {wanted}.")
+            return None
+        return None if value is None else Fraction(value)
+
     def texts(self, key: str) -> tuple[str, ...]:
         values = self.get(key, list, "a list of strings") or []
         if not all(isinstance(value, str) and value.strip() for value in values):

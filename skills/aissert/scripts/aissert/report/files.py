@@ -8,9 +8,14 @@ from pathlib import Path
 
 from ..core.files import write
 from ..core.report import Report
-from . import markdown, results
+from . import html, junit, markdown, results
 
-_RENDERERS = {"results.json": results.render, "report.md": markdown.render}
+_RENDERERS = {
+    "results.json": results.render,
+    "report.md": markdown.render,
+    "report.html": html.render,
+    "junit.xml": junit.render,
+}
 
 
 def write_reports(report: Report, folder: Path) -> None:
@@ -26,7 +31,10 @@ def remove_reports(folder: Path) -> None:
 
 def write_outputs(outputs: Mapping[str, str], folder: Path) -> None:
     for path in folder.glob("outputs/*/*.md"):
-        if path.stem.isdigit() and path.relative_to(folder).as_posix() not in outputs:
+        if (
+            path.stem.removeprefix("without-").isdigit()
+            and path.relative_to(folder).as_posix() not in outputs
+        ):
             path.unlink()
             with suppress(OSError):
                 path.parent.rmdir()

@@ -6,10 +6,11 @@ import re
 from collections.abc import Sequence
 
 from ..core.report import Report, Table
-from .summary import figures_table, headline, one_line, usage_line
+from .summary import figures_table, headline, one_line, usage_lines, warnings_of
 
 _MOST_ROWS = 30
 _MOST_CHARACTERS = 250
+_COMMENT_LIMIT = 60_000  # GitHub takes 65,536 characters
 _MARKUP = re.compile(r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])")
 _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
 # What a code host would turn into a mention, a cross-reference or a link.
@@ -19,7 +20,9 @@ _LINKED = re.compile(r"@(?=\w)|#(?=\d)|:(?=//)|\bwww(?=\.)")
 def render(report: Report) -> str:
     blocks = [f"## aissert {_text(headline(report))}", *map(_text, report.notes)]
     blocks += [f"> **Error:** {_text(error, None)}" for error in report.errors[:_MOST_ROWS]]
-    blocks += [f"> **Warning:** {_text(warning, None)}" for warning in report.warnings[:_MOST_ROWS]]
+    blocks += [
+        f"> **Warning:** {_text(warning, None)}" for warning in warnings_of(report)[:_MOST_ROWS]
+    ]
     lists = [
         Table(
             f"{findings.title} ({len(findings.rows)})",
@@ -30,9 +33,16 @@ def render(report: Report) -> str:
     ]
     for table in (figures_table(report), *lists, *report.tables):
         if table.rows and not report.waiting:
-            blocks += [f"### {table.title}", _table(table)]
-    blocks.append(_text(usage_line(report)))
-    return "\n\n".join(filter(None, blocks)) + "\n"
+            blocks += [f"### {_text(table.title)}", _table(table)]
+    blocks += map(_text, usage_lines(report))
+    return _fitted([block for block in blocks if block])
+
+
+def _fitted(blocks: Sequence[str]) -> str:
+    text = "\n\n".join(blocks)
+    if len(text) > _COMMENT_LIMIT:
+        text = text[: text.rindex("\n", 0, _COMMENT_LIMIT)] + "\n\nThe rest is in report.html."
+    return text + "\n"
 
 
 def _table(table: Table) -> str:

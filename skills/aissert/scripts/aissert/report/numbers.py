@@ -11,11 +11,23 @@ def figure(value: Fraction | float | None, places: int = 2) -> str:
     return "n/a" if value is None else f"{float(value):.{places}f}"
 
 
+def signed(value: Fraction | float | None) -> str:
+    return "n/a" if value is None else f"{float(value):+.2f}" if value else "0.00"
+
+
+def p_value(value: float) -> str:
+    return f"{value:.3f}" if value >= 0.001 else f"{value:.1g}"
+
+
 def gate_figures(gate: Gate) -> tuple[str, str]:
     """The value and the threshold, with enough digits that unequal ones look unequal."""
-    for places in range(2, 16):
+    whole = gate.threshold > 1 and all(
+        x is None or x == int(x) for x in (gate.value, gate.threshold)
+    )
+    for places in range(0 if whole else 2, 16):
         value, threshold = figure(gate.value, places), figure(gate.threshold, places)
-        if value != threshold or gate.value == gate.threshold:
+        vanishes = bool(gate.value) and float(value) == 0 and places < 4
+        if (value != threshold or gate.value == gate.threshold) and not vanishes:
             break
     return value, threshold
 

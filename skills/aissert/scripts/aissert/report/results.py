@@ -29,6 +29,14 @@ def render(report: Report) -> str:
             "hashes": report.hashes,
             "usage": report.usage,
             **report.details,
-            "cases": [{"id": c.id, "status": c.status, **c.details} for c in report.cases],
+            "cases": [
+                {
+                    "id": c.id,
+                    "status": c.status,
+                    **({"message": c.message} if c.message else {}),
+                    **c.details,
+                }
+                for c in report.cases
+            ],
         }
     )

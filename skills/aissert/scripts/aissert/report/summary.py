@@ -3,56 +3,116 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any
 
 from ..core.report import Gate, Metric, Report, Table
 from .gates import verdict
-from .numbers import counted, figure, gate_figures
+from .numbers import counted, figure, gate_figures, signed
 
-_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+_CONTROL = re.compile(
+    "[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
+)
+
+
+def printable(text: str) -> str:
+    """Text from a skill or a model, with its control codes spelt out rather than obeyed."""
+    return _CONTROL.sub(lambda code: ascii(code[0])[1:-1], text)
 
 
 def one_line(text: str) -> str:
-    """Text from a skill or a model, with its control codes spelt out rather than obeyed."""
-    return _CONTROL.sub(lambda code: ascii(code[0])[1:-1], " ".join(text.split()))
+    return printable(" ".join(text.split()))
 
 
 def headline(report: Report) -> str:
     return f"{verdict(report).upper()}: {report.subject or report.kind}"
 
 
-def figures_table(report: Report) -> Table:
+@dataclass(frozen=True)
+class Figure:
+    name: str
+    metric: Metric
+    gate: Gate | None
+
+    @property
+    def value(self) -> str:
+        if self.gate and self.metric.value in (None, self.gate.value):
+            return gate_figures(self.gate)[0]
+        return self._number(self.metric.value)
+
+    @property
+    def interval(self) -> str:
+        low, high = self.metric.low, self.metric.high
+        return "" if low is None else f"{self._number(low)} to {self._number(high)}"
+
+    @property
+    def bound(self) -> str:
+        if self.gate is None:
+            return ""
+        on_bound = self.metric.value not in (None, self.gate.value)
+        return f"{'bound ' * on_bound}{self.gate.relation} {gate_figures(self.gate)[1]}"
+
+    @property
+    def result(self) -> str:
+        return "" if self.gate is None else "pass" if self.gate.passed else "FAIL"
+
+    @property
+    def detail(self) -> str:
+        details = self.metric.details
+        parts = [
+            details.get("unit", ""),
+            "too close to call" * bool(details.get("too_close_to_call")),
+        ]
+        if (spread := details.get("spread")) and spread["stdev"] is not None:
+            parts.append(f"iterations {figure(spread['min'])} to {figure(spread['max'])}")
+        return "; ".join(filter(None, parts))
+
+    def _number(self, value: Fraction | float | None) -> str:
+        return signed(value) if self.name.endswith("_delta") else figure(value)
+
+
+def figures(report: Report) -> list[Figure]:
     """Each metric that has a value, beside its gate, and then the other gates."""
-    gates = {
-        gate.name: gate for gate in report.gates if gate.value is not None or not report.errors
-    }
+    gates = {g.name: g for g in report.gates if g.value is not None or not report.errors}
     names = [name for name, metric in report.metrics.items() if metric.value is not None]
-    rows = tuple(
-        _row(name, report.metrics.get(name, Metric(None)), gates.get(name))
+    return [
+        Figure(name, report.metrics.get(name, Metric(None)), gates.get(name))
         for name in dict.fromkeys((*names, *gates))
-    )
-    return Table("Figures", ("metric", "value", "gate", "result", "detail"), rows)
+    ]
 
 
-def _row(name: str, metric: Metric, gate: Gate | None) -> tuple[str, ...]:
-    detail = metric.details.get("unit", "")
-    spread = metric.details.get("spread")
-    if spread and spread["stdev"] is not None:
-        detail = f"spread {figure(spread['min'])} to {figure(spread['max'])} across iterations"
-    if gate is None:
-        return name, figure(metric.value), "", "", detail
-    value, threshold = gate_figures(gate)
-    bound = f"{'<=' if gate.is_ceiling else '>='} {threshold}"
-    return name, value, bound, "pass" if gate.passed else "FAIL", detail
+def figures_table(report: Report) -> Table:
+    header = ("metric", "value", "95% interval", "gate", "result", "detail")
+    rows = [(f.name, f.value, f.interval, f.bound, f.result, f.detail) for f in figures(report)]
+    used = [index for index in range(len(header)) if any(row[index] for row in rows)]
+    header_used, *rows_used = (tuple(row[index] for index in used) for row in (header, *rows))
+    return Table("Figures", header_used, tuple(rows_used))
 
 
-def usage_line(report: Report) -> str:
-    usage, models = report.usage, report.details.get("models", {})
-    if not usage.get("calls"):
-        return ""
-    parts = [counted(usage["calls"], "call")]
-    if usage["input_tokens"] is not None and usage["output_tokens"] is not None:
+def warnings_of(report: Report) -> list[str]:
+    """Less those that stand under the verdict already."""
+    return [warning for warning in report.warnings if warning not in report.notes]
+
+
+def usage_lines(report: Report) -> list[str]:
+    models = report.details.get("models", {})
+    if "target" not in report.usage:
+        return [_usage("total", report.usage, ())] if report.usage.get("calls") else []
+    return [
+        _usage(side, report.usage[side], models.get(role, ()))
+        for side, role in (("target", "target"), ("judges", "judge"))
+        if report.usage[side]["calls"]
+    ]
+
+
+def _usage(side: str, usage: Mapping[str, Any], models: Sequence[str]) -> str:
+    parts = [counted(usage["calls"], "call"), *models]
+    if usage.get("input_tokens") is not None and usage.get("output_tokens") is not None:
         parts.append(f"{usage['input_tokens']:,} tokens in, {usage['output_tokens']:,} out")
-    if usage["cost_usd"] is not None:
-        parts.append(f"{usage['cost_usd']:.2f} USD")
-    parts += [f"{role}: {', '.join(names)}" for role, names in models.items() if names]
-    return "; ".join(parts)
+    cost = usage.get("cost_usd")
+    parts.append("cost unknown" if cost is None else f"{cost:.{2 if cost >= 0.1 else 4}f} USD")
+    if usage.get("p50_seconds") is not None:
+        parts.append(f"p50 {usage['p50_seconds']:.1f} s, p95 {usage['p95_seconds']:.1f} s")
+    return f"{side}: {'; '.join(parts)}"

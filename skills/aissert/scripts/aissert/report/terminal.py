@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from ..core.report import Findings, Report, Table
-from .summary import figures_table, headline, one_line, usage_line
+from .summary import figures_table, headline, one_line, usage_lines, warnings_of
 
 _MOST_ROWS = 20
 
@@ -16,8 +16,8 @@ def render(report: Report) -> str:
         blocks.append(list(_table(figures_table(report))))
         blocks += [list(_findings(findings)) for findings in report.findings]
         blocks += [list(_table(table)) for table in report.tables]
-    blocks.append([f"warning: {one_line(warning)}" for warning in report.warnings])
-    blocks.append([one_line(line) for line in [usage_line(report)] if line and not report.waiting])
+    blocks.append([f"warning: {one_line(warning)}" for warning in warnings_of(report)])
+    blocks.append([one_line(line) for line in usage_lines(report) if not report.waiting])
     return "\n\n".join("\n".join(block) for block in blocks if block) + "\n"
 
 
@@ -36,6 +36,8 @@ def _table(table: Table) -> Iterator[str]:
     if not table.rows:
         return
     rows = [[one_line(cell) for cell in row] for row in (table.header, *table.rows[:_MOST_ROWS])]
+    if table.title != "Figures":
+        yield one_line(table.title)
     widths = [max(map(len, column)) for column in zip(*rows)]
     for row in rows:
         yield "  " + "  ".join(cell.ljust(width) for cell, width in zip(row, widths)).rstrip()

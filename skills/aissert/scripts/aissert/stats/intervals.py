@@ -1,8 +1,8 @@
 """95% intervals for rates whose facts come in clusters, one to an item.
 
 It is a Wilson interval on an effective number of facts: as many as the spread between items
-justifies, with Student's allowance for having few items. Items that happen to agree would claim
-too many, so the number is capped as if the facts of one item were correlated by `_ASSUMED`.
+justifies. A few items say little about that spread, so it is blended with what a correlation of
+`_ASSUMED` between an item's facts would give, and never taken to be much less.
 `scripts/simulate.py` measures the coverage.
 """
 
@@ -15,7 +15,9 @@ from dataclasses import dataclass, replace
 from .student import quantile
 
 _Z = 1.959964
-_ASSUMED = 0.3
+_ASSUMED = 0.28
+_ASSUMED_WEIGHT = 12  # in items
+_LEAST_OF_ASSUMED = 0.9
 _MOST_ITEMS = 100_000
 _PLACES = 6
 
@@ -34,7 +36,7 @@ class _Sample:
     items: int
     mean: float
     variance: float  # of an item's rate
-    facts_per_item: float  # effective, under the assumed correlation
+    assumed: float  # that variance under the assumed correlation, as a share of its most
 
 
 def interval(clusters: Sequence[Cluster]) -> tuple[float, float]:
@@ -70,15 +72,16 @@ def _summarize(clusters: Sequence[Cluster]) -> _Sample:
         (c.weight / total) ** 2 * (_ASSUMED + (1 - _ASSUMED) / max(c.size, 1)) for c in clusters
     )
     variance = squares / (count - 1) if count > 1 else 0.0
-    return _Sample(count, mean, variance, 1 / (share * count))
+    return _Sample(count, mean, variance, share * count)
 
 
 def _bounds(sample: _Sample) -> tuple[float, float]:
     items, mean = sample.items, sample.mean
-    facts = items * sample.facts_per_item if items > 1 else 1.0
-    if items > 1 and sample.variance > 1e-15:
-        allowance = (_Z / quantile(0.975, items - 1)) ** 2
-        facts = min(facts, max(mean * (1 - mean) * items / sample.variance * allowance, 1.0))
+    seen = sample.variance / (mean * (1 - mean)) if 1e-9 < mean < 1 - 1e-9 else sample.assumed
+    freedom = _ASSUMED_WEIGHT + items - 1
+    blend = (_ASSUMED_WEIGHT * sample.assumed + (items - 1) * seen) / freedom
+    share = max(blend, _LEAST_OF_ASSUMED * sample.assumed) * (quantile(0.975, freedom) / _Z) ** 2
+    facts = items / min(share, 1.0)
     low, high = _wilson_low(mean, facts), 1 - _wilson_low(1 - mean, facts)
     return round(low, _PLACES), round(high, _PLACES)
 
@@ -90,5 +93,7 @@ def _wilson_low(rate: float, count: float) -> float:
     # Wilson's bound is too near a rate that rests on a handful of events; Poisson's is not.
     events = rate * count
     if 0 < events < 10:
-        low = min(low, events * max(1 - 1 / (9 * events) - 1.645 / (3 * events**0.5), 0) ** 3 / count)
+        low = min(
+            low, events * max(1 - 1 / (9 * events) - 1.645 / (3 * events**0.5), 0) ** 3 / count
+        )
     return max(low, 0.0)

@@ -48,7 +48,9 @@ def smallest_p(iterations: Sequence[tuple[int, int]]) -> float:
     return math.prod(1 / math.comb(before + after, before) for before, after in iterations)
 
 
-def _splits(before: Sequence[Vector], after: Sequence[Vector], chance: random.Random) -> list[Vector]:
+def _splits(
+    before: Sequence[Vector], after: Sequence[Vector], chance: random.Random
+) -> list[Vector]:
     """After minus before, for each way to deal the iterations out. The real one is first."""
     pool, kept = [*after, *before], len(after)
     totals = [math.fsum(column) for column in zip(*pool)]

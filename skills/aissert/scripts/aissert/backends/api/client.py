@@ -42,9 +42,7 @@ class ApiBackend:
         if not (job.schema and self._takes_schemas):
             return self._endpoint.post(path, body, timeout)
         try:
-            return self._endpoint.post(
-                path, body | self._dialect.schema_fields(job.schema), timeout
-            )
+            return self._endpoint.post(path, body | self._dialect.schema_fields(job), timeout)
         except Refused:
             answer = self._endpoint.post(path, body, timeout)
             self._takes_schemas = False

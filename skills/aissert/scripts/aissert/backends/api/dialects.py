@@ -32,7 +32,7 @@ class Dialect(Protocol):
     def request(self, job: Job, settings: Settings) -> tuple[str, dict[str, Any]]:
         """The path and the body."""
 
-    def schema_fields(self, schema: Mapping[str, Any]) -> dict[str, Any]: ...
+    def schema_fields(self, job: Job) -> dict[str, Any]: ...
 
     def read(self, body: Mapping[str, Any]) -> tuple[Reply, str | None]:
         """The reply and, if the model did not end it by itself, why it stopped."""
@@ -57,8 +57,8 @@ class OpenAI:
         root = "" if urlsplit(settings.base_url).path.strip("/") else "/v1"
         return f"{root}/chat/completions", body
 
-    def schema_fields(self, schema: Mapping[str, Any]) -> dict[str, Any]:
-        named = {"name": "reply", "strict": True, "schema": schema}
+    def schema_fields(self, job: Job) -> dict[str, Any]:
+        named = {"name": "reply", "strict": True, "schema": job.exact_schema or job.schema}
         return {"response_format": {"type": "json_schema", "json_schema": named}}
 
     def read(self, body: Mapping[str, Any]) -> tuple[Reply, str | None]:
@@ -89,8 +89,9 @@ class Anthropic:
         versioned = urlsplit(settings.base_url).path.rstrip("/").endswith("/v1")
         return "/messages" if versioned else "/v1/messages", body
 
-    def schema_fields(self, schema: Mapping[str, Any]) -> dict[str, Any]:
-        return {"output_config": {"format": {"type": "json_schema", "schema": schema}}}
+    def schema_fields(self, job: Job) -> dict[str, Any]:
+        # Not the exact schema: this API takes no bounds on a list, and compiles each new schema.
+        return {"output_config": {"format": {"type": "json_schema", "schema": job.schema}}}
 
     def read(self, body: Mapping[str, Any]) -> tuple[Reply, str | None]:
         used, reason = body.get("usage") or {}, body.get("stop_reason")

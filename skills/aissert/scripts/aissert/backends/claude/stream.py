@@ -39,7 +39,7 @@ class Stream:
 
     def target_reply(self, command: str) -> Reply:
         starts = [event for event in self._events if event.get("subtype") == "init"]
-        if starts and command not in starts[0].get("skills", []):
+        if command and starts and command not in starts[0].get("skills", []):
             raise AissertError(
                 f"Claude Code did not load the skill /{command}. "
                 "Run `claude plugin validate` on its folder, and mend what that reports."

@@ -62,16 +62,19 @@ class ClaudeBackend:
 
     def _run_skill(self, text: str, workspace: Workspace, scratch: Path, timeout: float) -> Reply:
         skill, allowance = workspace.skill, workspace.allowance
-        copy, command = _mount_as_plugin(skill, scratch / "plugin")
+        copy, command = (
+            _mount_as_plugin(skill, scratch / "plugin") if skill else (scratch / "none", "")
+        )
         named = (rule.partition("(")[0] for rule in allowance.tools)
         tools = dict.fromkeys((*_FREE_TOOLS, *_GUARDED_TOOLS, *named))
         # --restricted holds the file tools to these two folders, whatever the skill grants itself.
-        flags = ["--restricted", "--plugin-dir", str(copy), "--add-dir", str(copy)]
+        flags = ["--restricted", *["--plugin-dir", str(copy), "--add-dir", str(copy)] * bool(skill)]
         flags += ["--tools", ",".join(tools), "--permission-mode", "acceptEdits"]
         flags += ["--permission-prompts", "none"]
         flags += ["--max-turns", str(allowance.max_turns or _MAX_TURNS)]
         settings = _confinement(workspace, copy)
-        prompt = f"/{command} {text}"
+        prompt = f"/{command} {text}" if skill else text
+        flags += ["--disable-slash-commands"] * (not skill)
         stream = self._start(flags, settings, allowance.env, prompt, scratch, timeout)
         return stream.target_reply(command)
 

@@ -122,9 +122,10 @@ class CodexBackend:
         with self._guard:
             if self._mode is None:
                 self._mode = self._set_up(replace(job, workspace=None))
-            if job.workspace and job.workspace.skill.hash not in self._loading:
+            skill = job.workspace.skill if job.workspace else None
+            if skill and skill.hash not in self._loading:
                 self._prove_loading(job)
-                self._loading.add(job.workspace.skill.hash)
+                self._loading.add(skill.hash)
             return self._mode
 
     def _set_up(self, sample: Job) -> _Mode:
@@ -191,6 +192,8 @@ def _judge_flags(job: Job, bare: bool, scratch: Path) -> list[str]:
 
 
 def _target_call(text: str, workspace: Workspace, scratch: Path) -> tuple[list[str], str]:
+    if workspace.skill is None:
+        return list(recipe.confinement(workspace)), text
     entry = _mount(workspace.skill, scratch / "workspace" / ".agents")
     name = frontmatter.name_in(read_text(entry)) or entry.parent.name
     # A link picks this copy even when the user has a skill of the same name.

@@ -9,10 +9,8 @@ from fractions import Fraction
 from ...core.job import EXTRACTOR
 from ...core.report import Gate
 from ...report.gates import Range, at_least, mean
-from .canary_lines import Line
+from .canary_lines import CONTROLS, MUTANTS, Line
 from .recording import Question, Recording
-
-VOTES = 3
 
 
 @dataclass(frozen=True)
@@ -26,6 +24,7 @@ class Mark:
     agreed: bool
     may_agree: bool
     reason: str
+    kind: str = ""
 
 
 @dataclass(frozen=True)
@@ -46,11 +45,14 @@ class CanaryResult:
 
 
 def questions_of(recording: Recording, line: Line) -> list[Question]:
-    """The line's first asking and, if that disagreed with a label, two more."""
+    """The line's first asking and, if that disagreed with a label, its repeats."""
     first = recording.canary_question(line, 0)
     if not first.answered or all(mark.agreed for mark in _marks(line, first)):
         return [first]
-    return [first, *(recording.canary_question(line, repeat) for repeat in range(1, VOTES))]
+    return [
+        first,
+        *(recording.canary_question(line, repeat) for repeat in range(1, recording.spec.votes)),
+    ]
 
 
 def score_canary(recording: Recording) -> CanaryResult | None:
@@ -75,6 +77,8 @@ def score_canary(recording: Recording) -> CanaryResult | None:
 
 
 def counts_for(gate: str, mark: Mark) -> bool:
+    if gate in (MUTANTS, CONTROLS):
+        return mark.expected == (gate == CONTROLS)
     if gate == "canary_clear":
         return mark.line.judge != EXTRACTOR and not mark.borderline
     return gate == f"canary_{mark.line.judge}"
@@ -101,6 +105,7 @@ def _marks(line: Line, question: Question) -> list[Mark]:
             agreed=ruling.yes == label.expected and not ruling.flaw,
             may_agree=ruling.yes == label.expected or bool(ruling.flaw),
             reason=f"unverified: {ruling.flaw}" if ruling.flaw else ruling.reason,
+            kind=label.kind,
         )
         for label, ruling in zip(line.labels, rulings)
     ]

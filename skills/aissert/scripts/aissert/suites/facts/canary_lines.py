@@ -24,6 +24,7 @@ AGREEMENTS = {
     "canary_clear": Fraction("0.97"),
     "canary_extractor": Fraction("0.9"),
 }
+MUTANTS, CONTROLS = "mutants_caught", "controls_kept"
 LABELLERS = ("construction", "model", "people")
 
 
@@ -34,9 +35,10 @@ class Label:
     text: str
     expected: bool
     borderline: bool
+    kind: str = ""
 
     def to_json(self) -> dict[str, Any]:
-        return {"text": self.text, "expected": self.expected, "borderline": self.borderline}
+        return dict(vars(self))
 
 
 @dataclass(frozen=True)
@@ -122,6 +124,8 @@ def parse_canary(manifest: Fields, entries: Sequence[Fields]) -> Canary:
         for value in (manifest.ratio(name), defaults.ratio(name)):
             if value is not None:
                 thresholds[name] = value
+    if own := {name: value for name in (MUTANTS, CONTROLS) if (value := defaults.ratio(name))}:
+        thresholds = own
     defaults.warn_of_unknown_keys()
     lines: dict[str, Line] = {}
     for entry in entries:
@@ -143,7 +147,12 @@ def _parse_line(entry: Fields) -> Line:
         judge=judge,
         text=entry.text("text", True),
         labels=tuple(
-            Label(f.text("text", True), f.flag("expected", required=True), f.flag("borderline"))
+            Label(
+                f.text("text", True),
+                f.flag("expected", required=True),
+                f.flag("borderline"),
+                f.text("kind"),
+            )
             for f in facts
         ),
         expectations=tuple(map(_parse_expectation, expect)),

@@ -82,6 +82,9 @@ def doubtful_verdict(gates: Sequence[Gate], questions: Iterable[Question]) -> li
 
 def failed_canary(canary: CanaryResult) -> list[Fault]:
     failed = [(gate.name, *gate_figures(gate)) for gate in canary.gates if not gate.passed]
+    if any(question.failed for question in canary.questions):
+        message = "The judges could not answer the canary, so no output was judged."
+        return [Fault(f"{message} If their replies were at fault, try a stronger --judge-model.")]
     if not failed:
         return []
     figures = ", ".join(f"{name} {value}, needs {needed}" for name, value, needed in failed)

@@ -5,16 +5,34 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Sequence
 
-from ...core.job import EXTRACTOR
+from ...core.job import EXTRACTOR, RECALL
 from ...core.report import Finding, Findings
 from .canary import Mark
 from .outputs import Scored
+from .rates import CHECKS, CRITERIA, FORBIDDEN
 from .replies import VERDICTS, Ruling
 
 
-def missing_facts(outputs: Sequence[Scored], iterations: int) -> Findings:
-    misses = [(o, fact) for o in outputs for fact in o.expected if not (fact.yes or fact.flaw)]
-    return Findings("Missing facts", _grouped(misses, iterations))
+def of_outputs(outputs: Sequence[Scored], iterations: int) -> list[Findings]:
+    def listed(name: str, yes: bool) -> list[tuple[Scored, Ruling]]:
+        return [(o, r) for o in outputs for r in o.rulings[name] if r.yes == yes and not r.flaw]
+
+    def is_required(miss: tuple[Scored, Ruling]) -> bool:
+        return any(fact.required and fact.id == miss[1].id for fact in miss[0].trial.item.facts)
+
+    missing = listed(RECALL, False)
+    lists = {
+        "Required facts that are missing": [miss for miss in missing if is_required(miss)],
+        "Forbidden claims": listed(FORBIDDEN, True),
+        "Missing facts": [miss for miss in missing if not is_required(miss)],
+    }
+    return [
+        *(Findings(title, _grouped(rulings, iterations)) for title, rulings in lists.items()),
+        unsupported_claims(outputs, iterations),
+        Findings("Unmet criteria", _grouped(listed(CRITERIA, False), iterations)),
+        Findings("Failed checks", _grouped(listed(CHECKS, False), iterations)),
+        unverified_facts(outputs),
+    ]
 
 
 def unsupported_claims(outputs: Sequence[Scored], iterations: int) -> Findings:
@@ -41,7 +59,8 @@ def disagreements(marks: Sequence[Mark]) -> Findings:
         if not mark.agreed:
             judge = mark.line.judge
             label = "this" if judge == EXTRACTOR else VERDICTS[judge][not mark.expected]
-            note = f"expected {label}{' (borderline)' if mark.borderline else ''}: {mark.reason}"
+            about = ", ".join(filter(None, (mark.kind, "borderline" * mark.borderline)))
+            note = f"expected {label}{f' ({about})' if about else ''}: {mark.reason}"
             rows.append(Finding(mark.line.id, mark.text, note))
     return Findings("Canary disagreements", tuple(rows))
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
@@ -19,13 +19,10 @@ from ...formats.text import files_in
 from ..skill_files import load_skill
 from ..skill_search import find_installed
 from .items import Item, parse_allowance, parse_item
+from .rates import CORE_RATES, COSTS, GATED
 
 SCHEMA_VERSIONS = (4, 5, 6)
 GROUNDINGS = ("input+reference", "reference")
-THRESHOLD_KEYS = {
-    "precision": "min_supported_to_total_output_facts_ratio",
-    "recall": "min_covered_to_total_reference_facts_ratio",
-}
 
 
 @dataclass(frozen=True)
@@ -73,6 +70,9 @@ def load_golden(
         manifest = Fields(read_json(path), shown(path), remarks)
     _check_version(manifest)
     manifest.text("owner")
+    manifest.text("review_by")
+    items = _load_items(folder / "items", parse_allowance(manifest, Allowance()), remarks)
+    needed = [name for name in CORE_RATES if any(item.facts for item in items)]
     golden = GoldenSet(
         folder=folder,
         target_skill=manifest.text("target_skill", True),
@@ -81,8 +81,8 @@ def load_golden(
         grounding=manifest.choice("grounding", GROUNDINGS) or GROUNDINGS[0],
         model=manifest.text("model"),
         judge_model=manifest.text("judge_model"),
-        thresholds=_thresholds(manifest.object("defaults"), fallbacks or {}),
-        items=_load_items(folder / "items", parse_allowance(manifest, Allowance()), remarks),
+        thresholds=_thresholds(manifest.object("defaults"), needed, fallbacks or {}),
+        items=items,
     )
     manifest.warn_of_unknown_keys()
     return golden
@@ -95,13 +95,16 @@ def _check_version(manifest: Fields) -> None:
         manifest.fail("schema_version", f"is {version}, and this aissert reads 4 to 6. {mend}.")
 
 
-def _thresholds(defaults: Fields, fallbacks: Mapping[str, Fraction]) -> dict[str, Fraction]:
-    read = {
-        name: defaults.ratio(key, required=name not in fallbacks)
-        for name, key in THRESHOLD_KEYS.items()
-    }
+def _thresholds(
+    defaults: Fields, needed: Sequence[str], fallbacks: Mapping[str, Fraction]
+) -> dict[str, Fraction]:
+    thresholds = {name: fallbacks[name] for name in needed if name in fallbacks}
+    for name, gated in GATED.items():
+        read = defaults.amount if name in COSTS else defaults.ratio
+        if (value := read(gated.key, name in needed and name not in fallbacks)) is not None:
+            thresholds[name] = value
     defaults.warn_of_unknown_keys()
-    return {**fallbacks, **{name: value for name, value in read.items() if value is not None}}
+    return thresholds
 
 
 def _load_items(folder: Path, defaults: Allowance, remarks: Remarks) -> tuple[Item, ...]:

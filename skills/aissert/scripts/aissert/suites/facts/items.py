@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
+from ...checks.vocabulary import Check, parse_checks
 from ...core.digest import digest
 from ...core.skill import Allowance
 from ...formats.fields import Fields
@@ -19,28 +20,61 @@ _EQUAL_WEIGHTS = 'or remove "weights" to count every fact equally'
 class Fact:
     id: str
     text: str
+    required: bool = False
+
+    def to_json(self) -> dict[str, Any]:
+        return {"id": self.id, "text": self.text, **({"required": True} if self.required else {})}
 
 
 @dataclass(frozen=True)
 class Item:
+    """`answer` and `context` are prose kept for drafting facts; no job is given them."""
+
     id: str
     snapshot: str
     facts: tuple[Fact, ...]
     weights: Mapping[str, Fraction]
     allowance: Allowance
+    forbidden: tuple[Fact, ...] = ()
+    criteria: tuple[Fact, ...] = ()
+    checks: tuple[Check, ...] = ()
+    tags: tuple[str, ...] = ()
+    reviewed: bool = True
+    answer: str = ""
+    context: tuple[str, ...] = ()
+
+    @property
+    def judged(self) -> tuple[Fact, ...]:
+        """All that the recall judge looks for. It is not told which of them are unwanted."""
+        return (*self.facts, *self.criteria, *self.forbidden)
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.judged or self.checks)
+
+    def hash(self, grounding: str) -> str:
+        return digest(self._asked_and_scored(), grounding)
 
     def to_json(self) -> dict[str, Any]:
-        """What is asked and scored. A key at its default is left out, so new keys move no hash."""
-        optional = {"weights": dict(self.weights), **allowance_json(self.allowance)}
+        """As a run stores it."""
+        labels: dict[str, Any] = {"tags": self.tags} if self.tags else {}
+        return self._asked_and_scored() | labels | ({} if self.reviewed else {"reviewed": False})
+
+    def _asked_and_scored(self) -> dict[str, Any]:
+        """A key at its default is left out, so new keys move no hash."""
+        optional = {
+            "weights": dict(self.weights),
+            **allowance_json(self.allowance),
+            "forbidden": [fact.to_json() for fact in self.forbidden],
+            "criteria": [fact.to_json() for fact in self.criteria],
+            "checks": [check.to_json() for check in self.checks],
+        }
         return {
             "id": self.id,
             "input": {"snapshot": self.snapshot},
-            "reference": {"reference_facts": [{"id": f.id, "text": f.text} for f in self.facts]},
+            "reference": {"reference_facts": [fact.to_json() for fact in self.facts]},
             **{key: value for key, value in optional.items() if value},
         }
-
-    def hash(self, grounding: str) -> str:
-        return digest(self.to_json(), grounding)
 
 
 def allowance_json(allowance: Allowance) -> dict[str, Any]:
@@ -58,32 +92,75 @@ def parse_allowance(fields: Fields, defaults: Allowance) -> Allowance:
 
 
 def parse_item(fields: Fields, defaults: Allowance) -> Item:
-    source, reference = fields.object("input", True), fields.object("reference", True)
+    source, reference = fields.object("input", True), fields.object("reference")
     source.text("type")
     source.text("key")
     item_id, snapshot = fields.text("id", True), source.text("snapshot", True)
-    facts = _parse_facts(reference.objects("reference_facts", True))
+    before = len(fields.remarks.errors)
+    ids: set[str] = set()
+    facts = tuple(_parse_fact(entry, ids, "") for entry in reference.objects("reference_facts"))
     item = Item(
         id=item_id,
         snapshot=snapshot,
         facts=facts,
         weights=_parse_weights(fields, facts),
         allowance=parse_allowance(fields, defaults),
+        forbidden=_parse_statements(fields, "forbidden", "fb", ids),
+        criteria=_parse_statements(fields, "criteria", "cr", ids),
+        checks=_parse_checks(fields),
+        tags=tuple(dict.fromkeys(fields.texts("tags"))),
+        reviewed=fields.flag("reviewed", True),
+        answer=reference.text("answer"),
+        context=reference.texts("context"),
     )
+    if item.is_empty and fields.data and len(fields.remarks.errors) == before:
+        cause = "is empty, so the item has nothing to score. Add a fact, a criterion or a check."
+        (reference.fail if item.reviewed else reference.warn)("reference_facts", cause)
+    fields.has("notes")
     for part in (fields, source, reference):
         part.warn_of_unknown_keys()
     return item
 
 
-def _parse_facts(entries: list[Fields]) -> tuple[Fact, ...]:
-    facts: list[Fact] = []
-    for entry in entries:
-        fact = Fact(entry.text("id", True), entry.text("text", True))
-        if fact.id and any(fact.id == other.id for other in facts):
-            entry.fail("id", f'"{fact.id}" is a duplicate. Give each fact its own id.')
-        entry.warn_of_unknown_keys()
-        facts.append(fact)
-    return tuple(facts)
+def _parse_fact(entry: Fields, ids: set[str], default_id: str) -> Fact:
+    """Only a reference fact has no default id, and only it can be required."""
+    fact_id = entry.text("id", not default_id) or default_id
+    fact = Fact(fact_id, entry.text("text", True), not default_id and entry.flag("required"))
+    if fact.id and fact.id in ids:
+        entry.fail("id", f'"{fact.id}" is a duplicate. Give each fact its own id.')
+    ids.add(fact.id)
+    entry.flag("reviewed")  # where `golden review` has got to
+    entry.warn_of_unknown_keys()
+    return fact
+
+
+def _parse_statements(fields: Fields, key: str, prefix: str, ids: set[str]) -> tuple[Fact, ...]:
+    """A list of strings, or of objects with a text."""
+    return tuple(
+        _parse_fact(
+            Fields(
+                {"text": value} if isinstance(value, str) else value,
+                fields.file,
+                fields.remarks,
+                f"{key}[{index}]",
+            ),
+            ids,
+            f"{prefix}{index + 1}",
+        )
+        for index, value in enumerate(fields.get(key, list, "a list") or [])
+    )
+
+
+def _parse_checks(fields: Fields) -> tuple[Check, ...]:
+    entries = fields.objects("checks")
+    checks = parse_checks(entries)
+    for entry, check in zip(entries, checks):
+        if check.runs_code or check.file or check.type.endswith("numbers_trace"):
+            entry.fail(
+                "",
+                "needs files or runs code, which an item's check cannot. Use verify.json.",
+            )
+    return checks
 
 
 def _parse_weights(fields: Fields, facts: tuple[Fact, ...]) -> dict[str, Fraction]:

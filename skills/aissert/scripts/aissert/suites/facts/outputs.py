@@ -2,16 +2,27 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
+from ...checks.subject import Subject
+from ...checks.vocabulary import run_check
 from ...core.job import PRECISION, RECALL
 from ...report.gates import Range
 from .items import Item
+from .rates import CHECKS, CRITERIA, FORBIDDEN, RATES, REQUIRED
 from .recording import Trial
 from .replies import VERDICTS, Ruling
+
+# For each list of rulings: its key in the results, and its words for yes and no.
+LISTS = {
+    RECALL: ("reference_facts", VERDICTS[RECALL]),
+    FORBIDDEN: ("forbidden", ("made", "absent")),
+    CRITERIA: ("criteria", ("met", "unmet")),
+    CHECKS: ("checks", ("pass", "fail")),
+}
 
 
 @dataclass(frozen=True)
@@ -28,54 +39,113 @@ class Claim:
 
 @dataclass(frozen=True)
 class Scored:
+    """`rulings` has the keys of `LISTS`. `sizes` says how many facts each rate rests on."""
+
     trial: Trial
     claims: tuple[Claim, ...]
-    expected: tuple[Ruling, ...]
+    rulings: dict[str, tuple[Ruling, ...]]
     rates: dict[str, Range]
+    sizes: dict[str, int]
 
     @property
     def verbosity(self) -> Fraction:
-        return Fraction(len(self.claims), len(self.expected))
+        return Fraction(len(self.claims), len(self.rulings[RECALL]))
 
     @property
     def extractor_missed(self) -> bool:
-        return not self.claims and any(fact.yes and not fact.flaw for fact in self.expected)
+        return not self.claims and any(f.yes and not f.flaw for f in self.rulings[RECALL])
 
     @property
     def unverified(self) -> int:
-        return sum(bool(c.flaw) for c in self.claims) + sum(bool(f.flaw) for f in self.expected)
+        listed = sum(bool(ruling.flaw) for rulings in self.rulings.values() for ruling in rulings)
+        return listed + sum(bool(claim.flaw) for claim in self.claims)
 
     def to_json(self) -> dict[str, Any]:
+        words = VERDICTS[PRECISION]
         return {
             "iteration": self.trial.iteration,
             "output": output_path(self.trial),
-            **{name: rate.low for name, rate in self.rates.items()},
+            **{n: r.high if RATES[n].is_ceiling else r.low for n, r in self.rates.items()},
             "claims": [
-                {**_ruling_json(PRECISION, c.judged, c.flaw), "output_quotes": c.found.quotes}
-                for c in self.claims
+                {
+                    **_ruling_json(claim.judged, claim.flaw, words),
+                    "output_quotes": claim.found.quotes,
+                }
+                for claim in self.claims
             ],
-            "reference_facts": [_ruling_json(RECALL, fact, fact.flaw) for fact in self.expected],
+            **{
+                key: [_ruling_json(ruling, ruling.flaw, words) for ruling in self.rulings[name]]
+                for name, (key, words) in LISTS.items()
+                if self.rulings[name] or name == RECALL
+            },
         }
 
 
 def output_path(trial: Trial) -> str:
-    return f"outputs/{trial.item.id}/{trial.iteration}.md"
+    return f"outputs/{trial.item.id}/{'without-' * trial.bare}{trial.iteration}.md"
+
+
+def rates_of(item: Item) -> list[str]:
+    """The rates that this item has something to say about."""
+    has = {
+        PRECISION: item.facts,
+        RECALL: item.facts,
+        REQUIRED: [fact for fact in item.facts if fact.required],
+        FORBIDDEN: item.forbidden,
+        CRITERIA: item.criteria,
+        CHECKS: item.checks,
+    }
+    return [name for name, some in has.items() if some]
 
 
 def score_output(trial: Trial) -> Scored:
     """`trial` must be complete."""
-    found = trial.extractor.rulings if trial.extractor else ()
+    item, found = trial.item, trial.extractor.rulings if trial.extractor else ()
     claims = tuple(map(Claim, found, trial.precision.rulings if trial.precision else ()))
-    blank = (
-        Ruling(f.id, f.text, False, "The output is blank.", (), None) for f in trial.item.facts
-    )
-    expected = trial.recall.rulings if trial.recall else tuple(blank)
-    recall = Range(
-        _recall(trial.item, (f.id for f in expected if claims and f.yes and not f.flaw)),
-        _recall(trial.item, (f.id for f in expected if claims and (f.yes or f.flaw))),
-    )
-    precision = Range(_precision(claims, hopeful=False), _precision(claims, hopeful=True))
-    return Scored(trial, claims, expected, {PRECISION: precision, RECALL: recall})
+    blank = (Ruling(f.id, f.text, False, "The output is blank.", (), None) for f in item.judged)
+    judged = {ruling.id: ruling for ruling in (trial.recall.rulings if trial.recall else blank)}
+    rulings = {
+        RECALL: tuple(judged[fact.id] for fact in item.facts),
+        FORBIDDEN: tuple(judged[fact.id] for fact in item.forbidden),
+        CRITERIA: tuple(judged[fact.id] for fact in item.criteria),
+        CHECKS: tuple(_run_checks(item, Subject(trial.target.text))),
+    }
+    counted = {**rulings, REQUIRED: tuple(judged[f.id] for f in item.facts if f.required)}
+    rates, sizes = {}, {}
+    for name in rates_of(item):
+        sizes[name] = len(claims if name == PRECISION else counted[name])
+        if name == PRECISION:
+            rates[name] = Range(_precision(claims, False), _precision(claims, True))
+        elif name in (RECALL, REQUIRED) and not claims:
+            rates[name] = Range(Fraction(0), Fraction(0))
+        elif name == RECALL and item.weights:
+            rates[name] = _both_ways(counted[name], lambda ids: _weight(item, ids))
+        else:
+            rates[name] = _share(counted[name])
+    return Scored(trial, claims, rulings, rates, sizes)
+
+
+def _run_checks(item: Item, subject: Subject) -> Iterable[Ruling]:
+    for check in item.checks:
+        outcome = run_check(check, subject)
+        yield Ruling(check.id, check.description, outcome.passed, outcome.detail, (), None)
+
+
+def _both_ways(rulings: Sequence[Ruling], worth: Callable[[set[str]], Fraction]) -> Range:
+    sure = {ruling.id for ruling in rulings if ruling.yes and not ruling.flaw}
+    doubted = {ruling.id for ruling in rulings if ruling.flaw}
+    low = worth(sure)
+    return Range(low, worth(sure | doubted) if doubted else low)
+
+
+def _share(rulings: Sequence[Ruling]) -> Range:
+    return _both_ways(rulings, lambda ids: Fraction(len(ids), len(rulings)))
+
+
+def _weight(item: Item, covered: set[str]) -> Fraction:
+    if all(fact_id in covered for fact_id, weight in item.weights.items() if weight):
+        return Fraction(1)  # the weights may add up to a hair under 1
+    return min(sum((item.weights[fact_id] for fact_id in covered), Fraction()), Fraction(1))
 
 
 def _precision(claims: Iterable[Claim], hopeful: bool) -> Fraction:
@@ -92,20 +162,11 @@ def _precision(claims: Iterable[Claim], hopeful: bool) -> Fraction:
     return Fraction(sum(counted), len(counted) or 1)
 
 
-def _recall(item: Item, covered_ids: Iterable[str]) -> Fraction:
-    covered = set(covered_ids)
-    if not item.weights:
-        return Fraction(len(covered), len(item.facts))
-    if all(fact_id in covered for fact_id, weight in item.weights.items() if weight):
-        return Fraction(1)  # the weights may add up to a hair under 1
-    return min(sum((item.weights[fact_id] for fact_id in covered), Fraction()), Fraction(1))
-
-
-def _ruling_json(role: str, ruling: Ruling, flaw: str | None) -> dict[str, Any]:
+def _ruling_json(ruling: Ruling, flaw: str | None, words: tuple[str, str]) -> dict[str, Any]:
     return {
         "id": ruling.id,
         "text": ruling.text,
-        "verdict": "unverified" if flaw else VERDICTS[role][not ruling.yes],
+        "verdict": "unverified" if flaw else words[not ruling.yes],
         "reason": flaw or ruling.reason,
         "quotes": ruling.quotes,
     }

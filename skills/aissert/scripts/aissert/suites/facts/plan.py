@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from ...core.job import TARGET, Job, Slot
@@ -11,7 +12,7 @@ from ...engine.attempts import Objection
 from . import prompts
 from .canary import questions_of, score_canary
 from .recording import Question, Recording, Trial
-from .replies import SCHEMAS, BadReply, brief, read_reply
+from .replies import SCHEMAS, BadReply, brief, exact_schema, read_reply
 
 
 class FactSuite:
@@ -29,7 +30,7 @@ class FactSuite:
 
     def ready(self, after: Slot | None) -> Iterator[Job]:
         if after and after.iteration:
-            trial = self._recording.trial(self._items[after.case], after.iteration)
+            trial = self._recording.trial(self._items[after.case], after.iteration, after.repeat)
             yield from self._trial_jobs(trial)
             return
         for line_id in [after.case] if after else self._lines:
@@ -61,9 +62,9 @@ class FactSuite:
 
     def _trial_jobs(self, trial: Trial) -> Iterator[Job]:
         if not trial.target.call:
-            skill, allowance = self._skill, trial.item.allowance
-            workspace = Workspace(skill, allowance, self._hidden) if skill else None
-            yield self._job(trial.target, workspace)
+            skill = None if trial.bare else self._skill
+            job = self._job(trial.target, Workspace(skill, trial.item.allowance, self._hidden))
+            yield replace(job, system="") if trial.bare else job
         elif self._trusted:
             yield from (self._job(question) for question in trial.questions if not question.call)
 
@@ -77,4 +78,5 @@ class FactSuite:
             schema=SCHEMAS.get(role),
             payload=question.payload,
             workspace=workspace,
+            exact_schema=exact_schema(role, question.payload),
         )

@@ -65,6 +65,11 @@ class Trial:
     precision: Question | None = None
 
     @property
+    def bare(self) -> bool:
+        """Whether it runs without the skill, to measure the skill's lift."""
+        return self.target.slot.repeat == 1
+
+    @property
     def questions(self) -> list[Question]:
         return [q for q in (self.target, self.extractor, self.recall, self.precision) if q]
 
@@ -81,18 +86,21 @@ class Recording:
     def trials(self) -> Iterator[Trial]:
         for item in self.spec.items:
             for iteration in range(1, self.spec.iterations + 1):
-                yield self.trial(item, iteration)
+                for repeat in range(1 + self.spec.lift):
+                    yield self.trial(item, iteration, repeat)
 
-    def trial(self, item: Item, iteration: int) -> Trial:
+    def trial(self, item: Item, iteration: int, repeat: int) -> Trial:
         def ask(role: str, payload: Mapping[str, Any], *more: object) -> Question:
-            return self._question(Slot(item.id, iteration, role), payload, *more)
+            return self._question(Slot(item.id, iteration, role, repeat), payload, *more)
 
         target = ask(TARGET, {"input": item.snapshot}, allowance_json(item.allowance))
-        if not target.text.strip():
+        if not (target.text.strip() and item.judged):
             return Trial(item, iteration, target)
-        extractor = ask(EXTRACTOR, {"output": target.text})
-        expected = [{"id": fact.id, "text": fact.text} for fact in item.facts]
+        expected = [{"id": fact.id, "text": fact.text} for fact in item.judged]
         recall = ask(RECALL, {"text": target.text, "facts": expected})
+        if not item.facts:
+            return Trial(item, iteration, target, recall=recall)
+        extractor = ask(EXTRACTOR, {"output": target.text})
         claims = [{"id": claim.id, "text": claim.text} for claim in extractor.rulings]
         precision = (
             ask(PRECISION, {"text": self._grounding(item), "facts": claims}) if claims else None
@@ -108,10 +116,11 @@ class Recording:
 
     def _question(self, slot: Slot, payload: Mapping[str, Any], *more: object) -> Question:
         who = self.spec.answerer(slot.role)
+        without_skill = slot.role == TARGET and slot.repeat
         key = digest(
             (slot.case, slot.iteration, slot.role, slot.repeat),
             (who.backend, who.address, who.model),
-            self.spec.prompts[slot.role].hash,
+            "" if without_skill else self.spec.prompts[slot.role].hash,
             payload,
             *more,
         )

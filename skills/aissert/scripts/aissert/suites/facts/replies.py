@@ -30,10 +30,16 @@ def _object(**properties: object) -> dict[str, Any]:
     }
 
 
-def _verdicts(role: str) -> dict[str, Any]:
+def _verdicts(role: str, ids: Sequence[str] = ()) -> dict[str, Any]:
     verdict = {"type": "string", "enum": list(VERDICTS[role])}
-    entry = _object(id=_STRING, reason=_STRING, quotes=_QUOTES, verdict=verdict)
-    return _object(verdicts={"type": "array", "items": entry})
+    length = {"minItems": len(ids), "maxItems": len(ids)} if ids else {}
+    entry = _object(
+        id={**_STRING, "enum": ids} if ids else _STRING,
+        reason=_STRING,
+        quotes=_QUOTES,
+        verdict=verdict,
+    )
+    return _object(verdicts={"type": "array", "items": entry, **length})
 
 
 SCHEMAS = {
@@ -41,6 +47,11 @@ SCHEMAS = {
     PRECISION: _verdicts(PRECISION),
     RECALL: _verdicts(RECALL),
 }
+
+
+def exact_schema(role: str, payload: Mapping[str, Any]) -> dict[str, Any] | None:
+    """Small models, left free, stop after a verdict or two, or invent ids."""
+    return _verdicts(role, [fact["id"] for fact in payload["facts"]]) if role in VERDICTS else None
 
 
 class BadReply(Exception):

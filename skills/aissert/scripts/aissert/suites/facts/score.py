@@ -2,29 +2,29 @@
 
 from __future__ import annotations
 
-import statistics
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from fractions import Fraction
 from typing import Any
 
-from ...core.job import PRECISION, RECALL, TARGET
-from ...core.report import Case, Metric, Report, Table
+from ...core.job import TARGET
+from ...core.report import Case, Report
 from ...engine.usage import usage_of
-from ...report.gates import Range, at_least, mean
-from ...report.numbers import counted, figure
-from . import faults, findings
+from ...report.numbers import counted
+from . import faults, figures, findings
 from .canary import CanaryResult, score_canary
 from .canary_report import canary_json, canary_report, unchecked_roles
+from .compare import Side, compare, with_comparison
 from .faults import Fault
+from .figures import Groups
 from .outputs import Scored, output_path, score_output
+from .panels import item_panel
 from .recording import Question, Recording, Trial
-from .spec import CANARY, Spec
+from .replies import brief
+from .spec import CANARY, SUPPLIED, Spec
 
-RATES = (PRECISION, RECALL)
 REPLAY = "This is a replay: a real model's recorded replies, scored again. No model was called."
-CANARY_OFF = "The canary was off: the judges were not checked, so these numbers may be wrong."
+CANARY_OFF = "THE CANARY WAS OFF: the judges were not checked, so these numbers may be wrong."
 
 
 @dataclass(frozen=True)
@@ -36,6 +36,7 @@ class Score:
     to_repeat: frozenset[str]
     unanswered: int
     canary: CanaryResult | None
+    side: Side
 
 
 def score(recording: Recording) -> Score:
@@ -43,137 +44,136 @@ def score(recording: Recording) -> Score:
     trials = list(recording.trials())
     questions = [*(canary.questions if canary else ()), *(q for t in trials for q in t.questions)]
     found = faults.failed_jobs(questions) + faults.changed_judge(questions)
+    usage, models = _usage(recording, questions), _models(questions)
+    side = Side("with the skill", spec, {}, tuple(models["judge"]))
     if spec.kind == CANARY and canary:
         found += faults.doubtful_verdict(canary.gates, questions)
-        report = canary_report(canary)
+        report = canary_report(canary, spec.mutation)
     else:
-        report = _eval_report(spec, trials, canary, found)
+        report, side = _eval_report(side, trials, canary, usage, found)
     stopped = canary is not None and canary.ended and not canary.passed
     unanswered = 0 if stopped else sum(question.call is None for question in questions)
     if unanswered:
         found.append(Fault(f"The run is unfinished: at least {counted(unanswered, 'job')} to go."))
+    report = replace(report, errors=tuple(fault.message for fault in found), usage=usage)
     return Score(
-        report=_with_provenance(report, recording, questions, found),
+        report=_with_provenance(report, spec, questions, models),
         files={output_path(trial): trial.target.text for trial in trials if trial.target.answered},
         to_repeat=frozenset(question.key for fault in found for question in fault.questions),
         unanswered=unanswered,
         canary=canary,
+        side=side,
     )
 
 
 def _eval_report(
-    spec: Spec, trials: Sequence[Trial], canary: CanaryResult | None, found: list[Fault]
-) -> Report:
+    side: Side,
+    trials: Sequence[Trial],
+    canary: CanaryResult | None,
+    usage: Mapping[str, Any],
+    found: list[Fault],
+) -> tuple[Report, Side]:
     """Adds the faults that scoring shows to `found`."""
-    trusted = canary is None or canary.passed
-    outputs = [score_output(trial) for trial in trials if trusted and trial.complete]
-    found += faults.missed_extractions(outputs) + (faults.failed_canary(canary) if canary else [])
-    by_item: dict[str, list[Scored]] = defaultdict(list)
-    for output in outputs:
-        if not output.extractor_missed:
-            by_item[output.trial.item.id].append(output)
-    whole = [group for group in by_item.values() if len(group) == spec.iterations]
+    spec, trusted = side.spec, canary is None or canary.passed
+    scored = [score_output(trial) for trial in trials if trusted and trial.complete]
+    found += faults.missed_extractions(scored) + (faults.failed_canary(canary) if canary else [])
+    outputs = [output for output in scored if not output.trial.bare]
+    whole = _whole_items(spec, outputs)
     # Figures over some of the items would let a case leave the denominator.
-    groups = whole if len(whole) == len(spec.items) and not found else []
-    gates = [at_least(name, spec.thresholds[name], _rate(name, groups)) for name in RATES]
-    found += faults.doubtful_verdict(gates, (q for o in outputs for q in o.trial.questions))
-    cases = [_case(spec, item.id, by_item[item.id], trusted) for item in spec.items]
-    warnings = [CANARY_OFF] if canary is None else unchecked_roles(canary)
-    if (unverified := sum(output.unverified for output in outputs)) and not found:
-        warnings.append(
-            f"{counted(unverified, 'fact')} stayed unverified, for want of a sound quote. "
-            "The verdict is the same either way; the lower figures are shown."
-        )
+    sound = len(scored) == len(trials) and not found
+    side = replace(side, groups=whole if sound else {})
+    measured = figures.run_figures(spec, side.groups, usage)
+    cases = _cases(spec, whole, trusted)
+    tags, tag_table = figures.by_tag(side.groups)
     size = f"{counted(len(spec.items), 'item')} x {counted(spec.iterations, 'iteration')}"
-    return Report(
+    report = Report(
         kind="eval",
         subject=f"{spec.target_skill}, {size}{' (smoke)' if spec.smoke else ''}",
-        metrics={
-            **{name: _metric(name, groups) for name in RATES},
-            "verbosity": _verbosity(groups),
-        },
-        gates=(*gates, *(canary.gates if canary else ())),
+        notes=(REPLAY,) * spec.replay + (CANARY_OFF,) * (canary is None),
+        metrics=measured.metrics,
+        gates=(*measured.gates, *(canary.gates if canary else ())),
         cases=tuple(cases),
         findings=(
-            findings.missing_facts(outputs, spec.iterations),
-            findings.unsupported_claims(outputs, spec.iterations),
-            findings.unverified_facts(outputs),
+            *findings.of_outputs(outputs, spec.iterations),
             findings.disagreements(canary.marks if canary else ()),
         ),
-        tables=(_item_table(cases),) if outputs else (),
-        warnings=tuple(warnings),
+        tables=(figures.item_table(cases), tag_table),
+        panels=tuple(item_panel(case, whole[case.id]) for case in cases if case.id in whole),
+        warnings=(*_warnings(spec, canary, outputs), *measured.warnings),
         details={
             "target_skill": spec.target_skill,
             "set_version": spec.set_version or None,
             "iterations": spec.iterations,
             "smoke": spec.smoke,
+            "gate_on": spec.gate_on,
             "canary": canary_json(canary),
+            "tags": tags,
         },
     )
+    if spec.lift and sound:
+        bare = _whole_items(spec, [output for output in scored if output.trial.bare])
+        lift = compare(replace(side, name="without the skill", groups=bare), side)
+        report = with_comparison(report, lift)
+    found += faults.doubtful_verdict(report.gates, (q for o in scored for q in o.trial.questions))
+    return report, side
 
 
-def _rate(name: str, groups: Sequence[Sequence[Scored]]) -> Range | None:
-    """The mean over items of each item's mean. Every item has the same number of iterations."""
-    return mean([output.rates[name] for group in groups for output in group])
+def _whole_items(spec: Spec, outputs: Sequence[Scored]) -> Groups:
+    by_item: dict[str, list[Scored]] = defaultdict(list)
+    for output in outputs:
+        if not output.extractor_missed:
+            by_item[output.trial.item.id].append(output)
+    return {item: group for item, group in by_item.items() if len(group) == spec.iterations}
 
 
-def _metric(name: str, groups: Sequence[Sequence[Scored]]) -> Metric:
-    rate = _rate(name, groups)
-    if rate is None:
-        return Metric(None, details={"spread": None})
-    by_iteration = [statistics.mean(o.rates[name].low for o in outputs) for outputs in zip(*groups)]
-    spread = {
-        "min": min(by_iteration),
-        "max": max(by_iteration),
-        "stdev": round(statistics.stdev(by_iteration), 12) if len(by_iteration) > 1 else None,
-        "by_iteration": by_iteration,
-    }
-    return Metric(rate.low, details={"spread": spread})
+def _cases(spec: Spec, whole: Groups, trusted: bool) -> list[Case]:
+    thresholds = figures.thresholds_in_force(spec)
+    status, why = ("error", "A job failed.") if trusted else ("skipped", "The canary did not pass.")
+    ran = [
+        figures.item_case(item, whole[item.id], thresholds)
+        if item.id in whole
+        else Case(item.id, status, message=why)
+        for item in spec.items
+    ]
+    return ran + [Case(item, "skipped", message="Not reviewed.") for item in spec.skipped]
 
 
-def _verbosity(groups: Sequence[Sequence[Scored]]) -> Metric:
-    values = [output.verbosity for group in groups for output in group]
-    value = sum(values, Fraction()) / len(values) if values else None
-    return Metric(value, details={"unit": "facts stated per reference fact"})
+def _warnings(spec: Spec, canary: CanaryResult | None, outputs: Sequence[Scored]) -> list[str]:
+    warnings = [CANARY_OFF] if canary is None else unchecked_roles(canary)
+    if unverified := sum(output.unverified for output in outputs):
+        warnings.append(
+            f"{counted(unverified, 'fact')} stayed unverified, for want of a sound quote. "
+            "The verdict must hold either way; the figures shown are the worse ones."
+        )
+    if drafts := [item.id for item in spec.items if not item.reviewed]:
+        warnings.append(f"These items are not reviewed, and may be wrong: {brief(drafts)}.")
+    if spec.skipped:
+        warnings.append(
+            f"Left out, as not reviewed: {brief(spec.skipped)}. Run `golden review`, "
+            "or give --allow-unreviewed."
+        )
+    if (total := len(spec.hashes.get("items", ()))) > len(spec.items) + len(spec.skipped):
+        warnings += [f"Only {len(spec.items)} of the set's {total} items ran."] * (not spec.smoke)
+    return warnings
 
 
-def _case(spec: Spec, item_id: str, outputs: Sequence[Scored], trusted: bool) -> Case:
-    groups = [outputs] if len(outputs) == spec.iterations else []
-    gates = [at_least(name, spec.thresholds[name], _rate(name, groups)) for name in RATES]
-    if groups:
-        status = "pass" if all(gate.passed for gate in gates) else "fail"
-    else:
-        status = "error" if trusted else "skipped"
-    details = {
-        **{gate.name: gate.value for gate in gates},
-        "verbosity": _verbosity(groups).value,
-        "iterations": [output.to_json() for output in outputs],
-    }
-    return Case(item_id, status, details)
-
-
-def _item_table(cases: Sequence[Case]) -> Table:
-    def cell(case: Case, name: str) -> str:
-        values = [iteration[name] for iteration in case.details["iterations"]]
-        varies = len(set(values)) > 1
-        spread = f" ({figure(min(values))} to {figure(max(values))})" if varies else ""
-        return figure(case.details[name]) + spread
-
-    rows = tuple(
-        (c.id, c.status, *(cell(c, name) for name in RATES), figure(c.details["verbosity"]))
-        for c in cases
-    )
-    return Table("Items", ("item", "status", *RATES, "verbosity"), rows)
-
-
-def _with_provenance(
-    report: Report, recording: Recording, questions: Sequence[Question], found: Sequence[Fault]
-) -> Report:
+def _usage(recording: Recording, questions: Sequence[Question]) -> dict[str, Any]:
+    """Of the calls for these questions; the ledger may also hold an earlier skill's or set's."""
     spec = recording.spec
-    models: dict[str, Any] = {
+    keys = {q.key for q in questions if spec.answerer(q.slot.role).backend != SUPPLIED}
+    return usage_of([call for call in recording.ledger.calls if call.key in keys], spec.prices)
+
+
+def _models(questions: Sequence[Question]) -> dict[str, list[str]]:
+    return {
         "target": faults.models_of(q for q in questions if q.slot.role == TARGET),
         "judge": faults.models_of(q for q in questions if q.slot.role != TARGET),
     }
+
+
+def _with_provenance(
+    report: Report, spec: Spec, questions: Sequence[Question], models: Mapping[str, list[str]]
+) -> Report:
     notes = {note for question in questions if question.call for note in question.call.notes}
     warnings = [*report.warnings, *sorted(notes)]
     if len(models["target"]) > 1:
@@ -184,11 +184,8 @@ def _with_provenance(
     main_role = "judge" if spec.kind == CANARY else "target"
     return replace(
         report,
-        notes=(REPLAY,) if spec.replay else (),
-        errors=tuple(fault.message for fault in found),
         warnings=tuple(warnings),
         hashes=spec.hashes,
-        usage=usage_of(recording.ledger.calls),
         model_id=spec.model_id or next(reversed(models[main_role]), None),
         details={
             **report.details,

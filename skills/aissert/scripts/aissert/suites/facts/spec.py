@@ -13,6 +13,7 @@ from ...core.files import shown, to_json, write
 from ...core.job import TARGET
 from ...core.skill import Allowance, Skill
 from ...engine.folder import SETTINGS, is_run
+from ...engine.usage import Prices
 from ...formats.fields import Fields, Remarks
 from ...formats.jsonfile import read_json
 from .canary_lines import Canary, parse_canary
@@ -22,6 +23,8 @@ from .prompts import JUDGING_ROLES, Prompt, judging_prompts, prompts_hash, targe
 
 FORMAT = 1
 EVAL, CANARY = "eval", "canary"
+SUPPLIED = "outputs"  # in place of a backend, for outputs that were made elsewhere
+GATE_ON = ("mean", "lower-bound")
 
 
 @dataclass(frozen=True)
@@ -35,7 +38,11 @@ class Answerer:
 
 @dataclass(frozen=True)
 class Spec:
-    """`paths` lead from the run folder to the golden set, the skill and a user's own canary."""
+    """`paths` lead from the run folder to the golden set, the skill and a user's own canary.
+
+    `votes` is how often a canary line that disagrees is asked. `skipped` items were not reviewed,
+    and `filters` are the options that chose the items.
+    """
 
     kind: str
     prompts: Mapping[str, Prompt]
@@ -53,6 +60,13 @@ class Spec:
     iterations: int = 1
     smoke: bool = False
     replay: bool = False
+    lift: bool = False
+    mutation: bool = False
+    votes: int = 3
+    gate_on: str = GATE_ON[0]
+    prices: Prices | None = None
+    skipped: tuple[str, ...] = ()
+    filters: tuple[str, ...] = ()
     thresholds: Mapping[str, Fraction] = field(default_factory=dict)
 
     def answerer(self, role: str) -> Answerer:
@@ -66,25 +80,25 @@ def canary_spec(canary: Canary, judge: Answerer) -> Spec:
 
 
 def eval_spec(
-    golden: GoldenSet, skill: Skill, canary: Canary | None, target: Answerer, judge: Answerer
+    golden: GoldenSet, skill: Skill | None, canary: Canary | None, target: Answerer, judge: Answerer
 ) -> Spec:
     prompts = judging_prompts()
     hashes = {
         "set": golden.hash,
-        "skill": skill.hash,
+        "skill": skill and skill.hash,
         "prompts": prompts_hash(prompts),
         "canary": canary and canary.hash,
         "items": golden.item_hashes,
     }
     return Spec(
         kind=EVAL,
-        prompts={**prompts, TARGET: target_prompt(skill)},
+        prompts={**prompts, TARGET: target_prompt(skill) if skill else Prompt("", "none")},
         target=target,
         judge=judge,
         canary=canary,
         hashes=hashes,
         target_skill=golden.target_skill,
-        skill_files=skill.files,
+        skill_files=skill.files if skill else {},
         set_version=golden.set_version,
         grounding=golden.grounding,
         items=golden.items,
@@ -99,6 +113,7 @@ def save_spec(spec: Spec, folder: Path) -> None:
         "prompts": {role: asdict(prompt) for role, prompt in spec.prompts.items()},
         "target": asdict(spec.target),
         "judge": asdict(spec.judge),
+        "prices": spec.prices and asdict(spec.prices),
         "canary": spec.canary and spec.canary.to_json(),
         "items": [item.to_json() for item in spec.items],
     }
@@ -138,10 +153,23 @@ def load_spec(folder: Path) -> Spec:
         iterations=fields.integer("iterations", 1, True) or 1,
         smoke=fields.flag("smoke"),
         replay=fields.flag("replay"),
-        thresholds={key: thresholds.ratio(key, True) or Fraction() for key in thresholds.data},
+        lift=fields.flag("lift"),
+        mutation=fields.flag("mutation"),
+        votes=fields.integer("votes", 1) or Spec.votes,
+        gate_on=fields.choice("gate_on", GATE_ON) or GATE_ON[0],
+        prices=_prices(fields.object("prices")),
+        skipped=fields.texts("skipped"),
+        filters=fields.texts("filters"),
+        thresholds={key: thresholds.amount(key, True) or Fraction() for key in thresholds.data},
     )
     remarks.raise_errors()
     return spec
+
+
+def _prices(fields: Fields) -> Prices | None:
+    if not fields.data:
+        return None
+    return Prices(*(float(fields.amount(key, True) or 0) for key in ("input", "output")))
 
 
 def _prompt(fields: Fields) -> Prompt:

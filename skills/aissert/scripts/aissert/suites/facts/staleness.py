@@ -32,7 +32,7 @@ def what_changed(spec: Spec, golden: GoldenSet | None, skill: Skill | None) -> l
         items = item_changes(spec.hashes.get("items", {}), golden.item_hashes)
         listed = brief([f"{item} {how}" for how, ids in items.items() for item in ids])
         changes.append(f"{shown(golden.folder)}: the golden set has changed ({listed})")
-    if skill and skill.hash != spec.hashes.get("skill"):
+    if skill and spec.hashes.get("skill") not in (None, skill.hash):
         files = item_changes(spec.skill_files, skill.files)
         listed = brief([f"{name} {how}" for how, names in files.items() for name in names])
         changes.append(f"{shown(skill.root)}: the skill has changed ({listed})")
@@ -45,7 +45,7 @@ def newer_checks(spec: Spec, folder: Path) -> list[str]:
     with suppress(AissertError):  # a copy without prompts can still score
         if prompts_hash(judging_prompts()) != spec.hashes.get("prompts"):
             newer.append("prompts have")
-        if spec.canary:
+        if spec.canary and not spec.mutation:
             own = spec.paths.get("canary")
             remarks = Remarks()
             canary = load_canary(folder / own if own else bundled("canary"), remarks)

@@ -1,0 +1,133 @@
+"""The page: verdict and gates first, then what to mend, then every case."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+
+from ...core.report import Findings, Report, Table
+from ..gates import verdict
+from ..summary import Figure, figures, headline, usage_lines, warnings_of
+from . import panels
+from .text import SIGNS, TONES, escaped, status_badge
+
+_OPEN_ROWS = 12
+_POLICY = "default-src 'none'; style-src 'unsafe-inline'"
+_STATUSES = ("pass", "fail", "gap", "error", "skipped")
+
+
+def render(report: Report) -> str:
+    style = Path(__file__).with_name("style.css").read_text(encoding="utf-8")
+    head = (
+        '<!doctype html>\n<html lang="en">\n<head>\n<meta charset="utf-8">\n'
+        '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
+        f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">\n'
+        f"<title>{escaped(headline(report))}</title>\n<style>\n{style}</style>\n</head>"
+    )
+    return "\n".join((head, "<body><main>", *_body(report), "</main></body>\n</html>\n"))
+
+
+def _body(report: Report) -> Iterator[str]:
+    outcome = verdict(report)
+    tone, anchors = TONES[outcome], panels.anchors(report.panels)
+    yield f'<header class="{tone}"><p class="kind">aissert {escaped(report.kind)}</p>'
+    yield f"<h1><b>{SIGNS[tone]} {outcome.upper()}</b> {escaped(report.subject)}</h1>"
+    yield from (f"<p>{escaped(note)}</p>" for note in report.notes)
+    yield "</header>"
+    yield from (f'<p class="alert bad"><b>Error</b> {escaped(e)}</p>' for e in report.errors)
+    rows = figures(report)
+    canary = [row for row in rows if row.name.startswith("canary_") and report.kind != "canary"]
+    yield from _figures("Gates and figures", [row for row in rows if row not in canary])
+    yield from (
+        f'<p class="alert doubt"><b>Warning</b> {escaped(w)}</p>' for w in warnings_of(report)
+    )
+    for findings in report.findings:
+        yield from _findings(findings, anchors)
+    for table in report.tables:
+        yield from _table(table, anchors)
+    yield from _figures("Canary: how often the judges agreed with known answers", canary)
+    yield from panels.render(report.panels)
+    yield f"<footer>{'<br>'.join(map(escaped, usage_lines(report)))}</footer>"
+
+
+def _figures(title: str, rows: Sequence[Figure]) -> Iterator[str]:
+    if rows:
+        yield f'<h2>{title}</h2><div class="card">'
+        for row in rows:
+            facts = (f"95% interval {row.interval}" * bool(row.interval), row.detail)
+            needs = f"needs {row.bound}" * bool(row.bound)
+            yield (
+                f'<div class="figure"><b class="name">{escaped(row.name)}</b>'
+                f'<span class="value">{row.value}</span>{_track(row)}'
+                f'<span class="result">{status_badge(row.result.lower()) if row.gate else ""}</span>'
+                f"<small>{escaped('; '.join(filter(None, (needs, *facts))))}</small></div>"
+            )
+        yield "</div>"
+
+
+def _track(row: Figure) -> str:
+    """The interval as a bar, the value as a dot, and the threshold or zero as a line."""
+    metric, gate = row.metric, row.gate
+    value = metric.value if metric.value is not None or gate is None else gate.value
+    if value is None or (gate is None and metric.low is None):
+        return "<span></span>"
+    line = gate.threshold if gate else 0 if row.name.endswith("_delta") else None
+    points = [float(point) for point in (value, line, metric.low, metric.high) if point is not None]
+    if row.name.endswith("_delta"):
+        end = max(0.1, *map(abs, points)) * 1.2
+        start = -end
+    else:
+        start, end = min(0.0, *points), max(1.0, *points)
+
+    def at(point: float) -> float:
+        return round(100 * (point - start) / (end - start), 1)
+
+    parts = []
+    if metric.low is not None and metric.high is not None:
+        width = at(metric.high) - at(metric.low)
+        parts.append(f'<i class="span" style="left:{at(metric.low)}%;width:{width:.1f}%"></i>')
+    if line is not None:
+        parts.append(f'<i class="line" style="left:{at(float(line))}%"></i>')
+    parts.append(f'<i class="dot" style="left:{at(float(value))}%"></i>')
+    tone = "plain" if gate is None else "good" if gate.passed else "bad"
+    return f'<span class="track {tone}" aria-hidden="true">{"".join(parts)}</span>'
+
+
+def _link(case: str, anchors: Mapping[str, str]) -> str:
+    return f'<a href="#{anchors[case]}">{escaped(case)}</a>' if case in anchors else escaped(case)
+
+
+def _findings(findings: Findings, anchors: Mapping[str, str]) -> Iterator[str]:
+    rows = [
+        f'<div class="finding"><span>{_link(row.case, anchors)}</span>'
+        f"<span>{escaped(row.text)}<small>{escaped(row.note)}</small></span></div>"
+        for row in findings.rows
+    ]
+    if rows:
+        yield f'<h2>{escaped(findings.title)} ({len(rows):,})</h2><div class="card">'
+        yield from _folded("".join(rows[:_OPEN_ROWS]), "".join(rows[_OPEN_ROWS:]), len(rows))
+        yield "</div>"
+
+
+def _table(table: Table, anchors: Mapping[str, str]) -> Iterator[str]:
+    def part(rows: Sequence[Sequence[str]]) -> str:
+        head = "".join(f'<th scope="col">{escaped(name)}</th>' for name in table.header)
+        body = "".join(
+            f'<tr><th scope="row">{_link(first, anchors)}</th>'
+            + "".join(f"<td>{status_badge(c) if c in _STATUSES else escaped(c)}</td>" for c in rest)
+            + "</tr>"
+            for first, *rest in rows
+        )
+        return f'<div class="scroll" tabindex="0"><table><tr>{head}</tr>{body}</table></div>'
+
+    if rows := table.rows:
+        yield f'<h2>{escaped(table.title)}</h2><div class="card">'
+        yield from _folded(part(rows[:_OPEN_ROWS]), part(rows[_OPEN_ROWS:]), len(rows))
+        yield "</div>"
+
+
+def _folded(first: str, rest: str, count: int) -> Iterator[str]:
+    yield first
+    if count > _OPEN_ROWS:
+        more = f"<summary>{count - _OPEN_ROWS:,} more</summary>"
+        yield f'<details class="more">{more}{rest}</details>'

@@ -1,0 +1,109 @@
+"""Each case in full: its expectations by iteration, and its outputs marked in place."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+
+from ...checks.quotes import locate
+from ...core.report import Note, Panel, Passage
+from .text import SIGNS, badge, escaped, status_badge
+
+_OPEN_PANELS = 3
+_LISTED_PANELS = 25
+_RANKED = ("", "good", "doubt", "bad")  # where marks overlap, the later one shows
+_LEGEND = (
+    '<p class="legend">In the outputs: <mark class="good">supported</mark> '
+    '<mark class="bad">unsupported</mark> <mark class="doubt">unverified</mark> '
+    "<em>never extracted</em></p>"
+)
+
+
+def anchors(panels: Sequence[Panel]) -> dict[str, str]:
+    return {panel.case.id: f"case-{number}" for number, panel in enumerate(panels, 1)}
+
+
+def render(panels: Sequence[Panel]) -> Iterator[str]:
+    if not panels:
+        return
+    ids = anchors(panels)
+    yield "<h2>Case by case</h2>"
+    yield _LEGEND * any(passage.extracted for panel in panels for passage in panel.passages)
+    ranked = sorted(panels, key=lambda panel: (panel.case.status == "pass", -_trouble(panel)))
+    for rank, panel in enumerate(ranked):
+        if rank == _LISTED_PANELS:
+            yield f'<details class="more"><summary>{len(ranked) - rank:,} more</summary>'
+        shown = rank == 0 or (rank < _OPEN_PANELS and _trouble(panel) > 0)
+        yield (
+            f'<details class="card case"{" open" * shown}><summary>'
+            f"{status_badge(panel.case.status)} "
+            f"<b>{escaped(panel.case.id)}</b> <small>{escaped(panel.summary)}</small></summary>"
+            f'<div id="{ids[panel.case.id]}">{_grid(panel)}'
+            f"<details><summary>Input</summary><pre>{escaped(panel.input)}</pre></details>"
+        )
+        worst = max(panel.passages, key=_faults, default=None)
+        yield from (_passage(passage, passage is worst) for passage in panel.passages)
+        yield "</div></details>"
+    yield "</details>" * (len(ranked) > _LISTED_PANELS)
+
+
+def _faults(passage: Passage) -> int:
+    return sum(note.tone != "good" for note in passage.notes)
+
+
+def _trouble(panel: Panel) -> int:
+    return sum(map(_faults, panel.passages))
+
+
+def _grid(panel: Panel) -> str:
+    if not panel.grid:
+        return ""
+    head = "".join(f'<th scope="col">#{n}</th>' for n in range(1, len(panel.grid[0]) + 1))
+    rows = []
+    for notes in panel.grid:
+        flaky = badge("doubt", "flaky") if len({note.word for note in notes}) > 1 else ""
+        cells = "".join(
+            f'<td class="{note.tone}" aria-label="{note.word}">{SIGNS[note.tone]}</td>'
+            for note in notes
+        )
+        rows.append(f'<tr><th scope="row">{escaped(notes[0].text)} {flaky}</th>{cells}</tr>')
+    table = (
+        f'<table class="grid"><tr><th scope="col">Expected</th>{head}</tr>{"".join(rows)}</table>'
+    )
+    return f'<div class="scroll" tabindex="0">{table}</div>'
+
+
+def _passage(passage: Passage, shown: bool) -> str:
+    wrong = "".join(_note(note) for note in passage.notes if note.tone != "good")
+    right = [_note(note) for note in passage.notes if note.tone == "good"]
+    rest = f"<details><summary>{len(right)} as they should be</summary>{''.join(right)}</details>"
+    faults = badge("bad", f"{_faults(passage)} to look at") if wrong else ""
+    return (
+        f"<details{' open' * shown}><summary>{escaped(passage.title)} {faults}</summary>"
+        f'<div class="pair"><pre>{_marked(passage)}</pre>'
+        f"<div>{wrong}{rest * bool(right)}</div></div></details>"
+    )
+
+
+def _note(note: Note) -> str:
+    quotes = "".join(f" <q>{escaped(quote)}</q>" for quote in note.quotes)
+    text, reason = escaped(note.text), escaped(note.reason)
+    return f"<p>{badge(note.tone, note.word)} {text}<small>{reason}{quotes}</small></p>"
+
+
+def _marked(passage: Passage) -> str:
+    text = passage.text
+    if not passage.extracted:
+        return escaped(text) if text.strip() else "<em>(blank)</em>"
+    ranks = bytearray(len(text))
+    for note in sorted(passage.notes, key=lambda note: _RANKED.index(note.tone)):
+        for start, end in filter(None, (locate(text, quote) for quote in note.marks or ())):
+            ranks[start:end] = bytes([_RANKED.index(note.tone)]) * (end - start)
+    parts, start = [], 0
+    for rank, run in groupby(ranks):
+        end = start + len(bytes(run))
+        piece, start = escaped(text[start:end]), end
+        parts.append(
+            f'<mark class="{_RANKED[rank]}">{piece}</mark>' if rank else f"<em>{piece}</em>"
+        )
+    return "".join(parts)
