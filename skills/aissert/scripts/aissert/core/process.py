@@ -8,13 +8,16 @@ import subprocess
 import sys
 import tempfile
 import threading
+import time
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from .files import utf8
+
+_SIZE_POLL = 0.02
 
 
 @dataclass(frozen=True)
@@ -23,6 +26,7 @@ class Finished:
     stdout: bytes
     stderr: bytes
     timed_out: bool
+    overflowed: bool = False
 
     @property
     def complaint(self) -> str:
@@ -44,10 +48,12 @@ class Children:
         timeout: float,
         cwd: Path | None = None,
         env: Mapping[str, str] | None = None,
+        max_output: int | None = None,
     ) -> Finished:
         """Run an argument list, or a string through the shell.
 
         The streams are files: a pipe that a grandchild kept open would outlast the time-out.
+        A child that writes more than `max_output` bytes to either is ended.
         """
         scratch = tempfile.TemporaryFile
         with scratch() as source, scratch() as out, scratch() as err:
@@ -63,10 +69,16 @@ class Children:
                 env=env,
                 start_new_session=True,
             )
-            timed_out = self._wait(child, timeout)
+
+            def overflowed() -> bool:
+                sizes = (os.fstat(stream.fileno()).st_size for stream in (out, err))
+                return max_output is not None and max(sizes) > max_output
+
+            timed_out = self._wait(child, timeout, overflowed if max_output else None)
             out.seek(0)
             err.seek(0)
-            return Finished(child.returncode, out.read(), err.read(), timed_out)
+            stdout, stderr = out.read(max_output or -1), err.read(max_output or -1)
+            return Finished(child.returncode, stdout, stderr, timed_out, overflowed())
 
     def end_all(self) -> None:
         """Kill what is running, and whatever is started from now on."""
@@ -76,23 +88,32 @@ class Children:
         for pid in running:
             _kill_tree(pid)
 
-    def _wait(self, child: subprocess.Popen[bytes], timeout: float) -> bool:
-        expired = threading.Event()
+    def _wait(
+        self, child: subprocess.Popen[bytes], timeout: float, overflowed: Callable[[], bool] | None
+    ) -> bool:
+        expired, ended = threading.Event(), threading.Event()
+        deadline = time.monotonic() + timeout
 
-        def expire() -> None:
-            expired.set()
-            _kill_tree(child.pid)
+        def watch() -> None:
+            while not ended.wait(_SIZE_POLL if overflowed else timeout):
+                if overflowed is None or time.monotonic() >= deadline:
+                    expired.set()
+                elif not overflowed():
+                    continue
+                _kill_tree(child.pid)
+                return
 
         with self._guard:
             self._running.add(child.pid)
             if self._ended:
                 _kill_tree(child.pid)
-        timer = threading.Timer(timeout, expire)
-        timer.start()
+        watcher = threading.Thread(target=watch)
+        watcher.start()
         try:
             child.wait()
         finally:
-            timer.cancel()
+            ended.set()
+            watcher.join()
             if child.returncode is None:  # interrupted
                 _kill_tree(child.pid)
                 child.wait()
