@@ -34,7 +34,8 @@ def show(value: Any) -> str:
 def listed(faults: Iterable[str]) -> str:
     """The first few faults on one line; empty if there are none."""
     first = list(islice(faults, _MOST_LISTED + 1))
-    return "; ".join(first[:_MOST_LISTED]) + ("; and more" if len(first) > _MOST_LISTED else "")
+    first[_MOST_LISTED:] = ["and more"] * (len(first) > _MOST_LISTED)
+    return "; ".join([fault.removesuffix(".") for fault in first[:-1]] + first[-1:])
 
 
 def bounds(least: Any, most: Any) -> str:

@@ -1,0 +1,1 @@
+"""`verify`: deterministic checks of a skill's package and scripts."""

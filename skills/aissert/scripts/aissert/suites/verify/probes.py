@@ -1,0 +1,62 @@
+"""A check that is planned, and what came of it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+
+from ...checks.values import listed
+from ...core.errors import AissertError
+
+STATIC, INVARIANTS, NEGATIVES, MUTATIONS = "static", "invariants", "negatives", "mutations"
+GROUPS = (STATIC, INVARIANTS, NEGATIVES, MUTATIONS)
+STATUSES = ("pass", "fail", "gap", "error", "skipped")
+PASS_RATE, SCHEMA_RATE = "pass_rate", "schema_valid_rate"
+CLAIM_RATE, TOOL_RATE = "unsupported_claim_rate", "tool_error_rate"
+RATES = (PASS_RATE, SCHEMA_RATE, CLAIM_RATE, TOOL_RATE)
+CEILINGS = (CLAIM_RATE, TOOL_RATE)
+MUTATION_SCORE = "mutation_score"
+
+
+@dataclass(frozen=True)
+class Seen:
+    """`evidence` is for the replay file: the command, its inputs and what it printed."""
+
+    status: str
+    detail: str = ""
+    warnings: tuple[str, ...] = ()
+    evidence: Mapping[str, object] = field(default_factory=dict)
+
+
+def faults_seen(faults: Iterable[str], warnings: Iterable[str] = ()) -> Seen:
+    detail = listed(faults)
+    return Seen("fail" if detail else "pass", detail, tuple(warnings))
+
+
+@dataclass(frozen=True)
+class Label:
+    """`rate` names the one rate, beside the pass rate, that the check counts towards."""
+
+    id: str
+    skill: str
+    group: str
+    expected: str = ""
+    rate: str = ""
+
+
+@dataclass(frozen=True)
+class Checked:
+    label: Label
+    seen: Seen
+
+
+@dataclass(frozen=True)
+class Probe:
+    label: Label
+    look: Callable[[], Seen]
+
+    def run(self) -> Checked:
+        try:
+            return Checked(self.label, self.look())
+        except AissertError as error:
+            return Checked(self.label, Seen("error", " ".join(error.problems)))

@@ -1,0 +1,91 @@
+"""A file for each check that failed, from which that check alone can be run again."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ...core.digest import digest
+from ...core.files import relative, shown, to_json, write
+from ...formats.fields import Fields, Remarks
+from ...formats.jsonfile import read_json
+from .probes import Checked
+
+FOLDER = "replays"
+_KIND = "verify-replay"
+_SUFFIX = ".replay.json"
+_LONGEST_TEXT = 100_000
+
+
+@dataclass(frozen=True)
+class Replay:
+    id: str
+    suite: Path
+    verifier: str
+    input_hash: str
+
+    def had_other_input(self, check: Checked) -> bool:
+        now = _input_hash(check)
+        return check.label.id == self.id and bool(now) and self.input_hash not in ("", now)
+
+
+def _input_hash(check: Checked) -> str:
+    return digest(check.seen.evidence["input"]) if "input" in check.seen.evidence else ""
+
+
+def remove_replays(run: Path) -> None:
+    for path in (run / FOLDER).glob(f"*{_SUFFIX}"):
+        path.unlink()
+
+
+def write_replays(
+    checks: Sequence[Checked], run: Path, suite: Path, verifier: str
+) -> dict[str, str]:
+    """Each file's path in the run folder, by the id of its check."""
+    names = {}
+    for check in checks:
+        label, seen = check.label, check.seen
+        if seen.status not in ("pass", "skipped"):
+            stem = re.sub(r"[^A-Za-z0-9]+", "-", label.id)[:80].strip("-")
+            names[label.id] = f"{FOLDER}/{stem}-{digest(label.id)[:6]}{_SUFFIX}"
+            record = {
+                "schema_version": 1,
+                "kind": _KIND,
+                "id": label.id,
+                "suite": relative(suite, run / FOLDER),
+                "verifier": verifier,
+                "status": seen.status,
+                "expected": label.expected,
+                "seen": seen.detail,
+                "input": None,
+                **_clipped(seen.evidence),
+                "input_hash": _input_hash(check),
+            }
+            write(run / names[label.id], to_json(record))
+    return names
+
+
+def _clipped(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {key: _clipped(member) for key, member in value.items()}
+    if isinstance(value, str) and len(value) > _LONGEST_TEXT:
+        return f"{value[:_LONGEST_TEXT]}... ({len(value):,} characters in all)"
+    return value
+
+
+def read_replay(path: Path, verifiers: Sequence[str]) -> Replay:
+    fields = Fields(read_json(path), shown(path), Remarks())
+    if fields.data.get("kind") != _KIND:
+        fields.fail("", f"is not a replay file. Give one from a run's {FOLDER} folder.")
+        fields.remarks.raise_errors()
+    replay = Replay(
+        id=fields.text("id", True),
+        suite=path.parent / fields.text("suite", True),
+        verifier=fields.choice("verifier", verifiers, True),
+        input_hash=fields.text("input_hash"),
+    )
+    fields.remarks.raise_errors()
+    return replay

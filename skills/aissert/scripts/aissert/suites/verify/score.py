@@ -1,0 +1,101 @@
+"""Turns any verifier's result into a report, through the same gates."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict
+from fractions import Fraction
+
+from ...core.report import Case, Finding, Findings, Gate, Metric, Report, Table
+from ...report.gates import at_least, at_most, exactly
+from .probes import CEILINGS, MUTATION_SCORE, MUTATIONS, PASS_RATE, STATUSES, Checked
+from .scripts.auto_mutate import Tally
+from .verifiers.interface import Verification, share
+
+_LISTS = {"fail": "Failures", "gap": "Gaps: corruptions that the checks miss"}
+
+
+def score(
+    result: Verification, subject: str, thresholds: Mapping[str, Fraction], is_partial: bool
+) -> Report:
+    """On part of a suite, a gate with nothing to measure is left out rather than failed."""
+    checks, rates = result.checks, dict(result.rates)
+    metrics = {name: Metric(rate) for name, rate in rates.items()}
+    if result.tallies is not None:
+        tried, caught = (
+            sum(getattr(t, key) for t in result.tallies) for key in ("tried", "caught")
+        )
+        rates[MUTATION_SCORE] = Fraction(caught, tried) if tried else None
+        unit = f"{caught} of {tried} derived mutations caught"
+        details = {"unit": unit, "tried": tried, "caught": caught}
+        metrics[MUTATION_SCORE] = Metric(rates[MUTATION_SCORE], details=details)
+    gates, notes = [], list(result.notes)
+    for name, threshold in {PASS_RATE: Fraction(1), **thresholds}.items():
+        if name not in rates or (is_partial and rates[name] is None and name != PASS_RATE):
+            notes.append(f"The gate on {name} was left out: this run did not measure it.")
+        else:
+            gate = at_most if name in CEILINGS else at_least
+            gates.append(gate(name, threshold, exactly(rates[name])))
+    missed = [tally for tally in result.tallies or () if tally.caught < tally.tried]
+    return Report(
+        kind="verify",
+        subject=subject,
+        notes=tuple(notes),
+        metrics=metrics,
+        gates=(*gates, *_fixed_gates(result), *result.gates),
+        cases=tuple(map(_case, checks)),
+        findings=(*(_findings(checks, status) for status in _LISTS), _unprotected(missed)),
+        tables=(_skill_table(checks),),
+        errors=tuple(f"{c.label.id}: {c.seen.detail}" for c in checks if c.seen.status == "error"),
+        warnings=(*result.warnings, *(warning for c in checks for warning in c.seen.warnings)),
+        details={
+            "notes": notes,
+            **({} if result.tallies is None else {"unprotected": list(map(asdict, missed))}),
+        },
+    )
+
+
+def _fixed_gates(result: Verification) -> Iterator[Gate]:
+    """No lowered pass rate excuses a faulty package or a blind spot."""
+    if result.static:
+        passed = share([check.seen.status == "pass" for check in result.static])
+        yield at_least("static_pass_rate", Fraction(1), exactly(passed))
+    mutations = [c for c in result.cases if c.label.group == MUTATIONS or c.seen.status == "gap"]
+    if mutations:
+        gaps = share([check.seen.status == "gap" for check in mutations])
+        yield at_most("gap_rate", Fraction(0), exactly(gaps))
+
+
+def _case(check: Checked) -> Case:
+    label, seen = check.label, check.seen
+    details = {"skill": label.skill, "group": label.group, "expected": label.expected}
+    message = "" if seen.status == "pass" else seen.detail
+    return Case(label.id, seen.status, {**details, "seen": seen.detail}, message)
+
+
+def _findings(checks: Sequence[Checked], status: str) -> Findings:
+    rows = (
+        Finding(check.label.id, check.label.expected, check.seen.detail)
+        for check in checks
+        if check.seen.status == status
+    )
+    return Findings(_LISTS[status], tuple(rows))
+
+
+def _unprotected(missed: Sequence[Tally]) -> Findings:
+    notes = defaultdict(list)
+    for tally in missed:
+        note = f"{tally.kind}: {tally.tried - tally.caught} of {tally.tried} unnoticed"
+        notes[tally.case, tally.field].append(note)
+    rows = tuple(Finding(case, field, "; ".join(said)) for (case, field), said in notes.items())
+    return Findings("Fields that no invariant fully protects", rows)
+
+
+def _skill_table(checks: Sequence[Checked]) -> Table:
+    counts: dict[str, Counter[str]] = defaultdict(Counter)
+    for check in checks:
+        counts[check.label.skill].update(("checks", check.seen.status))
+    columns = ("checks", *STATUSES)
+    rows = tuple((skill, *(str(count[key]) for key in columns)) for skill, count in counts.items())
+    return Table("Skills", ("skill", *columns), rows)

@@ -1,0 +1,1 @@
+"""Checks that run a skill's scripts."""

@@ -1,0 +1,1 @@
+"""Checks that read a package, and run nothing of it."""

@@ -1,0 +1,59 @@
+"""A plugin's manifests."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+from ....core.errors import collecting
+from ....core.files import shown
+from ....formats.fields import Fields, Remarks
+from ....formats.jsonfile import read_json
+from ..package import PLUGIN_MANIFESTS
+from ..probes import Seen, faults_seen
+from .header import name_faults
+
+_MARKETPLACES = (".claude-plugin/marketplace.json", ".agents/plugins/marketplace.json")
+_PATH_KEYS = ("skills", "commands", "agents", "hooks", "mcpServers", "outputStyles", "lspServers")
+
+
+def check_manifests(root: Path) -> Seen:
+    remarks = Remarks()
+    manifests = _read(root, PLUGIN_MANIFESTS, remarks)
+    for fields in manifests:
+        for fault in name_faults(fields.data.get("name")):
+            fields.fail("name", fault)
+        fields.text("version")
+        fields.text("description")
+        for key in _PATH_KEYS:
+            _need_paths(fields, key, fields.data.get(key), root)
+        for key in ("name", "version"):
+            own, first = fields.data.get(key), manifests[0].data.get(key)
+            if own and first and own != first:
+                fields.fail(key, f'is "{own}", but "{first}" in {manifests[0].file}. Use one.')
+    for fields in _read(root, _MARKETPLACES, remarks):
+        fields.text("name", True)
+        for entry in fields.objects("plugins", True):
+            name = entry.text("name", True)
+            source = entry.get("source", (str, dict), "a path or an object", True)
+            if isinstance(source, dict):
+                source = source.get("path") if source.get("source") == "local" else None
+            _need_paths(entry, "source", source, root)
+            if source in (".", "./") and manifests and name != manifests[0].data.get("name"):
+                entry.fail("name", f'is "{name}", unlike in {manifests[0].file}. Use one name.')
+    return faults_seen(remarks.errors)
+
+
+def _read(root: Path, names: tuple[str, ...], remarks: Remarks) -> list[Fields]:
+    found = []
+    for path in (root / name for name in names):
+        if path.is_file():
+            with collecting(remarks.errors):
+                found.append(Fields(read_json(path), shown(path), remarks))
+    return found
+
+
+def _need_paths(fields: Fields, key: str, value: Any, root: Path) -> None:
+    for name in value if isinstance(value, list) else [value]:
+        if isinstance(name, str) and name.startswith(".") and not (root / name).exists():
+            fields.fail(key, f"names {name}, which is missing. Add it, or mend the path.")

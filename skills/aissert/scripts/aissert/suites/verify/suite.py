@@ -1,0 +1,103 @@
+"""What to verify: a verify.json, or just a folder."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+from fractions import Fraction
+from pathlib import Path
+
+from ...core.errors import AissertError, collecting
+from ...core.files import shown
+from ...formats.fields import Fields, Remarks
+from ...formats.jsonfile import read_json
+from .package import ENTRY, Package, find_packages, is_plugin
+from .probes import CEILINGS, MUTATION_SCORE, RATES
+from .scripts.cases import ScriptCase, parse_cases
+from .static.declared import Declared, parse_declared
+
+FILE = "verify.json"
+
+
+@dataclass(frozen=True)
+class Suite:
+    """`outputs` are the paths that the run writes, which are no part of any package."""
+
+    source: Path
+    folder: Path
+    outputs: Collection[Path]
+    packages: tuple[Package, ...]
+    plugins: tuple[Path, ...]
+    declared: Mapping[str, Declared] = field(default_factory=dict)
+    cases: tuple[ScriptCase, ...] = ()
+    gates: Mapping[str, Fraction] = field(default_factory=dict)
+
+
+def bound_name(rate: str) -> str:
+    return f"{'max' if rate in CEILINGS else 'min'}_{rate}"
+
+
+def load_suite(path: Path, outputs: Collection[Path]) -> Suite:
+    source = path.resolve()
+    if path.name == ENTRY and path.is_file():
+        source = path.parent.resolve()
+    if (source / FILE).is_file():
+        source /= FILE
+    if not source.exists():
+        raise AissertError(f"{shown(path)}: no such file or folder. Check the path.")
+    if source.is_dir():
+        packages = tuple(find_packages(source, outputs))
+        return Suite(source, source, outputs, packages, (source,) if is_plugin(source) else ())
+    remarks = Remarks()
+    suite = _parse(Fields(read_json(source), shown(source), remarks), source, outputs)
+    # A misspelt key would drop its checks, and leave the suite green.
+    remarks.errors += remarks.warnings
+    remarks.raise_errors()
+    return suite
+
+
+def _parse(fields: Fields, source: Path, outputs: Collection[Path]) -> Suite:
+    folder = source.parent
+    packages: dict[str, Package] = {}
+    plugins, declared = [], {}
+    for entry, key in _skill_entries(fields):
+        place = Path(os.path.normpath(folder / entry.text(key, key == "path").replace("\\", "/")))
+        place = place.parent if place.name == ENTRY else place
+        wishes = parse_declared(entry.object("static"), folder)
+        with collecting(fields.remarks.errors):
+            for package in find_packages(place, outputs):
+                if packages.setdefault(package.name, package) is not package:
+                    entry.fail(key, f'"{package.name}" is given twice. Keep one.')
+                declared[package.name] = wishes
+            plugins += [place] if is_plugin(place) else []
+        if entry is not fields:
+            entry.warn_of_unknown_keys()
+    cases = parse_cases(fields.objects("cases"), folder, list(packages.values()))
+    gates = _parse_gates(fields.object("gates"))
+    fields.text("description")
+    fields.warn_of_unknown_keys()
+    found = tuple(packages.values())
+    return Suite(source, folder, outputs, found, tuple(plugins), declared, cases, gates)
+
+
+def _skill_entries(fields: Fields) -> list[tuple[Fields, str]]:
+    """Each object that names a skill, and the key under which it does."""
+    if not fields.has("skills"):
+        return [(fields, "skill")]
+    for key in ("skill", "static"):
+        if fields.has(key):
+            fields.fail(key, 'cannot stand beside "skills". Move it into that list.')
+    return [(entry, "path") for entry in fields.objects("skills", True)]
+
+
+def _parse_gates(fields: Fields) -> dict[str, Fraction]:
+    gates = {}
+    for rate in (*RATES, MUTATION_SCORE):
+        given = [v for key in (rate, bound_name(rate)) if (v := fields.ratio(key)) is not None]
+        if len(given) > 1:
+            fields.fail(rate, f'is also given as "{bound_name(rate)}". Keep one.')
+        if given:
+            gates[rate] = given[0]
+    fields.warn_of_unknown_keys()
+    return gates

@@ -1,0 +1,1 @@
+"""The verifiers. Each turns a `Request` into a `Verification`."""

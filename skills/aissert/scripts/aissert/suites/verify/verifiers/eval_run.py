@@ -1,0 +1,33 @@
+"""`eval` reads a recorded aissert run of the skill."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from pathlib import Path
+
+from ....core.errors import AissertError
+from ....core.job import PRECISION, RECALL
+from ....core.report import Case, Report
+from ....report.numbers import figure
+from ..probes import CLAIM_RATE, Checked, Label, Seen
+from .interface import Request, Verification, rates_of, share
+
+
+def recorded_eval(check_run: Callable[[Path], Report], request: Request) -> Verification:
+    """`check_run` scores the run, and refuses it if the skill in that folder has changed since."""
+    package = request.only_package("--verifier eval")
+    report = check_run(package.folder)
+    if report.errors or report.kind != "eval":
+        raise AissertError(*report.errors, "--eval-run: has no result. Give a finished `eval`.")
+    cases = tuple(_checked(case, package.name) for case in report.cases)
+    precisions = [case.details.get(PRECISION) for case in report.cases]
+    claims = share([precision < 1 for precision in precisions if precision is not None])
+    notes = (f"Read from a recorded run of {report.subject}. No model was called.",)
+    rates = {**rates_of(cases), CLAIM_RATE: claims}
+    return Verification((), cases, rates, report.gates, notes, report.warnings)
+
+
+def _checked(case: Case, skill: str) -> Checked:
+    figures = ", ".join(f"{name} {figure(case.details.get(name))}" for name in (PRECISION, RECALL))
+    label = Label(case.id, skill, "cases", "the item meets the set's gates")
+    return Checked(label, Seen(case.status, case.message or figures))
