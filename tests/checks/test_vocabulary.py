@@ -3,7 +3,7 @@ import json
 import pytest
 
 from aissert.checks.secrets import find_secrets
-from aissert.checks.subject import Subject
+from aissert.checks.subject import NoAnswer, Subject
 from aissert.checks.vocabulary import RULES, parse_check, run_check
 from aissert.core.digest import digest
 from aissert.core.files import to_json
@@ -148,8 +148,9 @@ def test_a_negation_holds_for_each_value_and_a_marked_key_may_be_absent(outcome)
     assert outcome("equals", {"value": 1, "path": "$[*].n?"}, [{"n": 1}, {}]).passed
 
 
-def test_a_function_that_hangs_is_ended(outcome):
-    assert "did not end" in outcome("python", {"function": "rules.py:hangs"}, "1", 0.2).detail
+def test_a_function_that_hangs_is_ended_and_gives_no_verdict(outcome):
+    with pytest.raises(NoAnswer, match="did not end"):
+        outcome("python", {"function": "rules.py:hangs"}, "1", 0.2)
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,7 @@ from ..core.files import to_json
 from ..core.process import Children
 from ..core.secrets import excerpt
 from ..formats.fields import Fields, describe
-from .subject import Outcome, Subject, inner_path, read_file_names
+from .subject import NoAnswer, Outcome, Subject, inner_path, read_file_names
 from .values import listed
 
 _CALLER = Path(__file__).with_name("custom_caller.py")
@@ -45,7 +45,7 @@ class Custom:
         arguments = [subject.content, *(subject.open(name).content for name in self.sources)]
         done = Children().run(command, to_json(arguments), subject.timeout, subject.folder)
         if done.timed_out:
-            raise AissertError(f"{self.function} did not end within {subject.timeout:g} s")
+            raise NoAnswer(f"{self.function} did not end within {subject.timeout:g} s. Mend it.")
         if done.code or not done.stdout:
             said = done.complaint.strip().rpartition("\n")[2]
             raise AissertError(f"{self.function} broke: {excerpt(said) or 'it gave no answer'}")

@@ -16,10 +16,10 @@ _SHAPES = {
     "a Google API key": r"AIza([\w-]{35})",
     "a Stripe key": r"k_live_(?<=[sr]k_live_)(\w{20,})",
     "an API key": r"sk-(?<![\w-]sk-)((?=[\w-]*[0-9A-Z])[\w-]{20,})",
-    "a signed web token": r"eyJ[\w-]{10,}\.eyJ[\w-]{10,}\.([\w-]{20,})",
+    "a signed web token": r"eyJ(?<![\w-]eyJ)[\w-]{10,}\.eyJ[\w-]{10,}\.([\w-]{20,})",
     "a password in an address": r"://[^\s:/@]{1,80}:((?=[^\s/@]*\d)[^\s/@$<{]{8,200})@",
     "a credential": (
-        r"(?i)(?:api[_-]?key|secret(?:[_-]\w+)?|token|password)[\"']?[ \t]*[:=][ \t]*[\"']?"
+        r"(?i)(?:api[_-]?key|secret(?:[_-]\w{1,30})?|token|password)[\"']?[ \t]*[:=][ \t]*[\"']?"
         r"((?=[\w+/-]*\d)(?=[\w+/-]*[a-z])[\w+/-]{20,})(?![\w+/.(\[-])"
     ),
 }

@@ -17,6 +17,10 @@ from ..formats.text import read_text
 _FENCE = re.compile(r"\s*(`{3,}|~{3,})[\w ]*\n(.*)\n[ \t]*\1\s*", re.DOTALL)
 
 
+class NoAnswer(AissertError):
+    """A check timed out, which neither passes nor fails its subject."""
+
+
 @dataclass(frozen=True)
 class Outcome:
     """`detail` says what was seen."""

@@ -11,7 +11,7 @@ from ..core.errors import AissertError
 from ..formats.fields import Fields
 from .custom import Custom
 from .series_rules import NoCycle, References, Sorted, Unique
-from .subject import Outcome, Rule, Subject, read_file_name
+from .subject import NoAnswer, Outcome, Rule, Subject, read_file_name
 from .text_rules import Contains, Length, Regex
 from .tracing import NumbersTrace
 from .value_rules import Equals, InRange, JsonShape, OneOf
@@ -108,10 +108,13 @@ def parse_checks(entries: Iterable[Fields]) -> tuple[Check, ...]:
 def run_check(check: Check, subject: Subject) -> Outcome:
     """The rule must hold for all that it looks at; negated, for none of it.
 
-    What cannot be looked at, such as a path that matches nothing, fails either way.
+    What cannot be looked at, such as a path that matches nothing, fails either way. Only a check
+    that runs code can raise: `NoAnswer`, if it times out.
     """
     try:
         outcomes = list(check.rule.test(subject.open(check.file)))
+    except NoAnswer:
+        raise
     except AissertError as error:
         return Outcome(False, str(error))
     wrong = [outcome.detail for outcome in outcomes if outcome.passed == check.negated]
