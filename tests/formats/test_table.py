@@ -28,6 +28,7 @@ SAVED = {
     "header": CLEAN.replace("input,expected_output", " INPUT ,Expected Output").encode(),
     "titles": ('Input\n"Export, May",,\n\n' + CLEAN).encode(),
     "empty rows": (CLEAN.replace("x\n", "x\n,,\n\n") + " , ,\n").encode(),
+    "fenced": f"```csv\n{CLEAN}```\n".encode(),
     "ragged": CLEAN.replace("x\n", "x,,\n").replace("nail,,\n", "nail").encode(),
     "header again": CLEAN.replace("x\n", "x\ninput,expected_output,Topic\n").encode(),
 }

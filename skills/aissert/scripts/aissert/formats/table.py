@@ -50,6 +50,8 @@ def read_table(path: Path, known: Collection[str]) -> Sheet:
 def parse_table(text: str, where: str, known: Collection[str]) -> Sheet:
     """The rows under the header, which is the first row that names a `known` column."""
     delimiters = _DELIMITERS
+    if text.lstrip().startswith("```"):  # pasted from a chat
+        text = text.rstrip().removesuffix("```")
     if hint := _HINT.match(text):
         delimiters, text = hint[1], "\n" * hint[0].count("\n") + text[hint.end() :]
     spellings = {_fold(name): name for name in known}
