@@ -30,7 +30,7 @@ def test_a_sound_suite_prints_a_numbered_line_for_each_check(bench):
     write_suite(bench, invariants=[IDS], negatives=[NEGATIVE], mutations=[TWIN, SLOWER])
     ran = bench.run("verify", "suite")
     assert ran.code == 0
-    assert " 8  pass   plan/invariant/ids  $.tasks[*].id must be unique\n" in ran.out
+    assert " 8  pass  plan/invariant/ids  $.tasks[*].id must be unique\n" in ran.out
     assert "PASS: suite, 11 checks" in ran.out
     assert len(list(bench.dir.glob("eval-runs/*/results.json"))) == 1
 

@@ -57,14 +57,15 @@ def test_what_hosts_accept_passes_with_warnings_at_most(bench):
         "```\n[sample](gone.md)\n```\nRun ${CLAUDE_SKILL_DIR}/scripts/a.js, not scripts/<name>.py "
         "or src/scripts/build.py.\n"
     )
-    text = skill("suite", body, "Use when: asked", "model: haiku\n")
+    text = "\n" + skill("suite", body, "Use when: asked", "model: haiku\n")
     bench.write("suite/SKILL.md", text.replace("\n", "\r\n").encode("utf-8-sig"))
     for name in ("my notes.md", "scripts/a.js", "._a.json", "__pycache__/b.json"):
         bench.write(f"suite/{name}", "")
     ran = verify(bench, path="suite/SKILL.md")
     assert (ran.code, not_passed(ran)) == (0, {})
-    colon, key, node = ran.json["warnings"]
-    assert "line 3" in colon and "model: not in the" in key and "node is not installed" in node
+    colon, key, space, node = ran.json["warnings"]
+    assert "space before" in space
+    assert "line 4" in colon and "model: not in the" in key and "node is not installed" in node
 
 
 def test_a_plugin_has_every_skill_and_its_manifests_checked(bench):

@@ -166,11 +166,11 @@ def _pack(path: Path, request: Request, report: Report) -> str:
 
 
 def _numbered(cases: Sequence[Case], with_status: bool = True) -> str:
-    lines = []
+    lines, width = [], max((len(case.status) for case in cases), default=0)
     for number, case in enumerate(cases, 1):
         status = case.status if case.status == "pass" else case.status.upper()
         words = (
-            status.ljust(5) * with_status,
+            status.ljust(width) * with_status,
             one_line(case.id),
             one_line(case.details["expected"]),
         )

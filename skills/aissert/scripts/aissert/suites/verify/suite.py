@@ -14,7 +14,8 @@ from ...formats.fields import Fields, Remarks
 from ...formats.jsonfile import read_json
 from .package import ENTRY, Package, find_packages, is_plugin
 from .probes import CEILINGS, MUTATION_SCORE, RATES
-from .scripts.cases import ScriptCase, parse_cases
+from .scripts.cases import ScriptCase
+from .scripts.parse import parse_cases
 from .static.declared import Declared, parse_declared
 
 FILE = "verify.json"

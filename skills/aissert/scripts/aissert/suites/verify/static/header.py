@@ -45,6 +45,8 @@ def check_frontmatter(package: Package) -> Seen:
     fields.get("allowed-tools", (str, list), "a string or a list")
     if extra := [key for key in header.data if key not in _SPECIFIED]:
         fields.warn(", ".join(extra), "not in the Agent Skills spec, so only some hosts read it.")
+    if not package.text.startswith("---"):
+        fields.warn("", 'has space before its first "---", so a strict host sees no header.')
     lapses = [f"{lapse} A strict host would refuse the header." for lapse in header.lapses]
     return faults_seen(fields.remarks.errors, lapses + fields.remarks.warnings)
 

@@ -42,10 +42,7 @@ def check_links(package: Package) -> Seen:
             bases = [package.plugin] if package.plugin else []  # outside a plugin, unknowable
         if bases and not _NOT_A_FILE.search(name) and not any(_exists(b, name) for b in bases):
             missing.setdefault(target.removeprefix("./"), line)
-    return faults_seen(
-        f"{ENTRY}: line {line}: {name} is missing"
-        for name, line in missing.items()
-    )
+    return faults_seen(f"{ENTRY}: line {line}: {name} is missing" for name, line in missing.items())
 
 
 def _mentions(package: Package) -> Iterator[tuple[int, str, list[Path]]]:
