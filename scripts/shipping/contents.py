@@ -1,0 +1,86 @@
+"""The allowlist: what goes into each host's zip."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from aissert.core.errors import AissertError, collecting
+from aissert.formats.jsonfile import read_json
+from aissert.formats.text import is_litter
+
+from . import ROOT, SCRIPTS
+
+
+@dataclass(frozen=True)
+class Host:
+    """`files` are those that only this host's zip holds."""
+
+    title: str
+    stem: str
+    files: tuple[str, ...]
+
+
+CLAUDE = Host(
+    "Claude Desktop and Claude Code",
+    "aissert",
+    (".claude-plugin/plugin.json", "hooks/hooks.json", "hooks/relay.py"),
+)
+CODEX = Host(
+    "Codex", "aissert-codex", (".codex-plugin/plugin.json", ".agents/plugins/marketplace.json")
+)
+
+_AGENTS = ("fact-extractor", "judge-precision", "judge-recall", "skill-runner")
+_LAUNCHERS = ("run", "aggregate", "check_canary", "run_codex_eval", "validate_golden")
+_REQUIRED = (
+    "LICENSE",
+    "README.md",
+    *(f"agents/{name}.md" for name in _AGENTS),
+    *(f"canary/{name}.jsonl" for name in ("extractor", "precision", "recall")),
+    *(f"skills/{name}/SKILL.md" for name in ("aissert", "eval", "smoke")),
+    *(f"{SCRIPTS}/{name}.py" for name in _LAUNCHERS),
+    f"{SCRIPTS}/aissert/cli/main.py",
+)
+_ALLOWED = {
+    "agents/*": (".md",),
+    "canary/*": (".jsonl", ".json", ".md"),
+    "skills/*/SKILL.md": (".md",),
+    "skills/*/agents/*": (".yaml",),
+    "skills/*/references/**/*": (".md", ".json"),
+    "skills/*/scripts/**/*": (".py", ".typed", ".html", ".css", ".js"),
+}
+
+
+def contents(host: Host) -> list[str]:
+    """The files' names from the root, sorted. Raises if they would not make a sound plugin."""
+    names = {*_REQUIRED, *host.files}
+    for pattern, suffixes in _ALLOWED.items():
+        found = (path.relative_to(ROOT) for path in ROOT.glob(pattern) if path.suffix in suffixes)
+        names.update(path.as_posix() for path in found if not _is_hidden(path))
+    problems = [
+        f"{path.relative_to(ROOT).as_posix()}: is a symlink, which a host may drop. Use a copy."
+        for path in {*(ROOT / name for name in names), *ROOT.glob("skills/**/*")}
+        if path.is_symlink() and not is_litter(path.name)
+    ]
+    for name in sorted(names):
+        with collecting(problems):
+            _check(name)
+    if problems:
+        raise AissertError(*problems)
+    return sorted(names)
+
+
+def _is_hidden(path: Path) -> bool:
+    return any(part.startswith(".") or is_litter(part) for part in path.parts)
+
+
+def _check(name: str) -> None:
+    path = ROOT / name
+    if not path.is_file():
+        raise AissertError(f"{name}: is missing, and the plugin needs it. Restore it from git.")
+    if path.suffix == ".json":
+        read_json(path)
+    if path.name == "manifest.json" and path.with_name("items").is_dir():
+        raise AissertError(
+            f"{name}: belongs to a golden set, which no zip may hold. Move it out of the tree."
+        )
