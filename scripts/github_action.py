@@ -7,6 +7,7 @@ import os
 import re
 import secrets
 import shlex
+import signal
 import subprocess
 import sys
 from collections.abc import Sequence
@@ -73,6 +74,9 @@ def run(words: Sequence[str]) -> tuple[int, str]:
         encoding="utf-8",
         errors="replace",
     ) as child:
+        # A job that is cancelled or runs out of time still keeps the replies that it paid for.
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, lambda *_: child.terminate())
         for line in child.stdout or ():
             lines.append(line)
             _log(line)

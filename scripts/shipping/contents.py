@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from pathlib import Path
 
 from aissert.core.errors import AissertError, collecting
 from aissert.formats.jsonfile import read_json
@@ -55,12 +54,11 @@ def contents(host: Host) -> list[str]:
     """The files' names from the root, sorted. Raises if they would not make a sound plugin."""
     names = {*_REQUIRED, *host.files}
     for pattern, suffixes in _ALLOWED.items():
-        found = (path.relative_to(ROOT) for path in ROOT.glob(pattern) if path.suffix in suffixes)
-        names.update(path.as_posix() for path in found if not _is_hidden(path))
+        names.update(name for name in _visible(pattern) if name.endswith(suffixes))
     problems = [
-        f"{path.relative_to(ROOT).as_posix()}: is a symlink, which a host may drop. Use a copy."
-        for path in {*(ROOT / name for name in names), *ROOT.glob("skills/**/*")}
-        if path.is_symlink() and not is_litter(path.name)
+        f"{name}: is a symlink, which a host may drop. Use a copy."
+        for name in sorted(names | _visible("skills/**/*"))
+        if (ROOT / name).is_symlink()
     ]
     for name in sorted(names):
         with collecting(problems):
@@ -70,8 +68,12 @@ def contents(host: Host) -> list[str]:
     return sorted(names)
 
 
-def _is_hidden(path: Path) -> bool:
-    return any(part.startswith(".") or is_litter(part) for part in path.parts)
+def _visible(pattern: str) -> set[str]:
+    return {
+        path.as_posix()
+        for path in (found.relative_to(ROOT) for found in ROOT.glob(pattern))
+        if not any(part.startswith(".") or is_litter(part) for part in path.parts)
+    }
 
 
 def _check(name: str) -> None:
