@@ -17,6 +17,7 @@ COMMANDS = {
     "golden validate": ("golden_validate", "report every problem of a golden set"),
     "doctor": ("doctor", "check Python, the hosts, their logins and the judges' isolation"),
     "canary run": ("canary_run", "check the judges against labelled facts"),
+    "verify": ("verify", "check a skill's package and scripts; calls no model"),
     "reply": ("reply", "hand in a subagent's reply, for --backend host"),
 }
 
