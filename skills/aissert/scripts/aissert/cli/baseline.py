@@ -74,7 +74,7 @@ def run(args: argparse.Namespace) -> Result:
     return Result(
         Report(
             kind="baseline",
-            subject=f"{spec.target_skill}'s thresholds, from {counted(len(groups[0]), 'iteration')}",
+            subject=f"{spec.target_skill}, from {counted(len(groups[0]), 'iteration')} an item",
             notes=(
                 f"An unchanged skill should fail at most {float(args.false_failure_rate):.1%} "
                 f"of runs of {counted(iterations, 'iteration')}. {outcome}",

@@ -24,9 +24,9 @@ def _plain(value: object) -> float:
     raise TypeError(f"{type(value).__name__} has no JSON form")
 
 
-def write(path: Path, text: str) -> None:
-    """Replace `path` in one step. A file that already holds `text` is left alone."""
-    data = utf8(text)
+def write(path: Path, content: str | bytes) -> None:
+    """Replace `path` in one step. A file that already holds `content` is left alone."""
+    data = utf8(content) if isinstance(content, str) else content
     if path.is_file() and path.read_bytes() == data:
         return
     draft = _draft(path, data)

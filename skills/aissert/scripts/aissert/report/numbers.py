@@ -12,7 +12,13 @@ def figure(value: Fraction | float | None, places: int = 2) -> str:
 
 
 def signed(value: Fraction | float | None) -> str:
-    return "n/a" if value is None else f"{float(value):+.2f}" if value else "0.00"
+    return (
+        "n/a"
+        if value is None
+        else f"{float(value):+.{2 if abs(value) >= 0.005 else 3}f}"
+        if value
+        else "0.00"
+    )
 
 
 def p_value(value: float) -> str:

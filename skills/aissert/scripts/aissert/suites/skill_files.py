@@ -16,7 +16,7 @@ from ..formats import frontmatter
 from ..formats.jsonfile import read_json
 from ..formats.text import is_litter, read_text
 
-_PLUGIN_MANIFESTS = (".claude-plugin/plugin.json", ".codex-plugin/plugin.json")
+PLUGIN_MANIFESTS = (".claude-plugin/plugin.json", ".codex-plugin/plugin.json")
 _NOT_THE_SKILL = {
     *(".git", ".hg", ".svn", RUNS, "node_modules", "__pycache__"),
     *(".cache", ".mypy_cache", ".pytest_cache", ".ruff_cache", ".tox"),
@@ -30,7 +30,7 @@ def load_skill(path: Path, fallback_name: str) -> Skill:
     name = frontmatter.name_in(read_text(entry)) or fallback_name
     entry = entry.parent.resolve() / entry.name
     root, plugin = _plugin_of(entry.parent) or (entry.parent, None)
-    files = sorted(file.relative_to(root).as_posix() for file in _walk(root, ()))
+    files = sorted(file.relative_to(root).as_posix() for file in walk(root))
     hashes = {file: _file_hash(root / file) for file in files}
     return Skill(name, entry, root, plugin, hashes, digest(hashes))
 
@@ -39,7 +39,7 @@ def _plugin_of(folder: Path) -> tuple[Path, str] | None:
     if folder.parent.name != "skills":
         return None
     root = folder.parent.parent
-    for manifest in (root / name for name in _PLUGIN_MANIFESTS):
+    for manifest in (root / name for name in PLUGIN_MANIFESTS):
         if manifest.is_file():
             data = read_json(manifest)
             if not (isinstance(data, dict) and isinstance(data.get("name"), str)):
@@ -48,7 +48,7 @@ def _plugin_of(folder: Path) -> tuple[Path, str] | None:
     return None
 
 
-def _walk(folder: Path, above: tuple[Path, ...]) -> Iterator[Path]:
+def walk(folder: Path, above: tuple[Path, ...] = ()) -> Iterator[Path]:
     """Follows links, as a host does, but not in a circle and not into a golden set."""
     holds_a_set = _is_golden_set(folder)
     for path in folder.iterdir():
@@ -61,7 +61,7 @@ def _walk(folder: Path, above: tuple[Path, ...]) -> Iterator[Path]:
         if path.is_file():
             yield path
         elif path.is_dir() and path.resolve() not in above and not _is_foreign(path):
-            yield from _walk(path, (*above, folder.resolve()))
+            yield from walk(path, (*above, folder.resolve()))
 
 
 def _is_foreign(folder: Path) -> bool:

@@ -56,10 +56,11 @@ def _figures(title: str, rows: Sequence[Figure]) -> Iterator[str]:
         for row in rows:
             facts = (f"95% interval {row.interval}" * bool(row.interval), row.detail)
             needs = f"needs {row.bound}" * bool(row.bound)
+            result = status_badge(row.result.lower()) if row.gate else ""
             yield (
                 f'<div class="figure"><b class="name">{escaped(row.name)}</b>'
                 f'<span class="value">{row.value}</span>{_track(row)}'
-                f'<span class="result">{status_badge(row.result.lower()) if row.gate else ""}</span>'
+                f'<span class="result">{result}</span>'
                 f"<small>{escaped('; '.join(filter(None, (needs, *facts))))}</small></div>"
             )
         yield "</div>"

@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import io
-import os
 import stat
 import zipfile
 from pathlib import Path
 
-from ...core.files import _draft
+from ...core.files import write
 from ...formats.frontmatter import name_in
 from .package import Package
 
@@ -21,4 +20,4 @@ def write_zip(package: Package, path: Path) -> None:
             mode = 0o755 if file.stat().st_mode & stat.S_IXUSR else 0o644
             entry.create_system, entry.external_attr = 3, (stat.S_IFREG | mode) << 16
             archive.writestr(entry, file.read_bytes(), zipfile.ZIP_DEFLATED)
-    os.replace(_draft(path, buffer.getvalue()), path)
+    write(path, buffer.getvalue())

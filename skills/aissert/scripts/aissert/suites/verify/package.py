@@ -11,16 +11,15 @@ from ...core.errors import AissertError
 from ...core.files import shown
 from ...formats.frontmatter import Header, parse_header, split
 from ...formats.text import read_text
-from ..skill_files import _PLUGIN_MANIFESTS, _walk
+from ..skill_files import PLUGIN_MANIFESTS, walk
 
 ENTRY = "SKILL.md"
-PLUGIN_MANIFESTS = _PLUGIN_MANIFESTS
 
 
 def files_under(folder: Path, outputs: Collection[Path]) -> tuple[Path, ...]:
     """The files that a host would get, less the `outputs` that this run itself writes."""
     below = [output for output in outputs if not folder.is_relative_to(output)]
-    return tuple(sorted(f for f in _walk(folder, ()) if not any(map(f.is_relative_to, below))))
+    return tuple(sorted(f for f in walk(folder) if not any(map(f.is_relative_to, below))))
 
 
 def is_plugin(folder: Path) -> bool:
