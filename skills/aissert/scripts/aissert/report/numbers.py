@@ -15,7 +15,7 @@ def signed(value: Fraction | float | None) -> str:
     return (
         "n/a"
         if value is None
-        else f"{float(value):+.{2 if abs(value) >= 0.005 else 3}f}"
+        else f"{float(value):+.{2 if abs(float(value)) >= 0.005 else 3}f}"
         if value
         else "0.00"
     )

@@ -9,7 +9,7 @@ from ....core.errors import collecting
 from ....core.files import shown
 from ....formats.fields import Fields, Remarks
 from ....formats.jsonfile import read_json
-from ..package import PLUGIN_MANIFESTS
+from ...skill_files import PLUGIN_MANIFESTS
 from ..probes import Seen, faults_seen
 from .header import name_faults
 
