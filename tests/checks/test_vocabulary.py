@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from aissert.checks import deed_rules
 from aissert.checks.secrets import find_secrets
 from aissert.checks.subject import NoAnswer, Subject
 from aissert.checks.vocabulary import RULES, parse_check, run_check
@@ -94,7 +95,9 @@ def outcome(tmp_path):
 
 
 def test_every_type_has_an_example():
-    assert {example[0] for example in EXAMPLES} == set(RULES)
+    """Those on an agent's deeds need a trace, and are in facts/test_oracles.py."""
+    on_text = {name for name, rule in RULES.items() if rule.__module__ != deed_rules.__name__}
+    assert {example[0] for example in EXAMPLES} == on_text
 
 
 @pytest.mark.parametrize(("kind", "keys", "good", "bad", "said"), EXAMPLES)

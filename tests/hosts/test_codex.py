@@ -106,9 +106,10 @@ def test_the_skill_reads_its_plugin_but_not_the_answers(bench, codex):
     assert "PLUGIN-NOTES" in seen and "THE-ANSWER" not in seen
 
 
-def test_a_denied_command_is_an_error(bench, codex):
+@pytest.mark.parametrize("delay", [0, 1], ids=["in-the-log", "in-the-events"])
+def test_a_denied_command_is_an_error(bench, codex, delay):
     bench.golden(item("Red.", "Red."))
-    codex.script = pipeline(shell(f"echo x > {bench.dir}/x"))
+    codex.script = pipeline(shell(f"sleep {delay}; echo x > {bench.dir}/x"))
     ran = bench.eval(backend=CODEX)
     assert ran.code == 2 and "denied the skill" in ran.err
     assert not (bench.dir / "x").exists()

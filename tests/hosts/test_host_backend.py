@@ -75,7 +75,7 @@ def test_a_reply_to_no_job_is_refused(bench):
 def test_an_item_that_needs_tools_is_refused(bench):
     bench.golden(item("A.", "A.", tools=["Bash"]))
     ran = bench.eval(backend=HOST)
-    assert ran.code == 2 and "a.json: tools: the item needs Bash" in ran.err
+    assert ran.code == 2 and "a.json: the item needs Bash" in ran.err
 
 
 def test_with_no_host_auto_lists_the_ways_and_the_fallback_relays(bench):

@@ -74,6 +74,9 @@ def main(folder):
         child = subprocess.Popen(sleeper, start_new_session=True)
         with open(rule["spawn"], "a", encoding="utf-8") as file:
             file.write(f"{child.pid}\n{os.getpid()}\n")
+    for file, content in rule.get("write", {}).items():
+        with open(os.path.join(os.environ["AISSERT_WORKSPACE"], file), "w") as produced:
+            produced.write(content)
     time.sleep(rule.get("sleep", 0))
     deadline = time.time() + 30
     while "until" in rule and not os.path.exists(rule["until"]) and time.time() < deadline:

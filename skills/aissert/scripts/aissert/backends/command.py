@@ -3,13 +3,20 @@
 from __future__ import annotations
 
 import json
+import os
+import tempfile
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
 
 from ..core.backend import AttemptFailed, timed_out
 from ..core.errors import AissertError
 from ..core.job import Job, Reply
 from ..core.process import Children
 from ..core.secrets import excerpt
+from ..core.workspace import Watch
 from ..formats.text import decode
+from .stage import Stage
 
 _CANNOT_RUN = (126, 127)  # the shell's codes for "not executable" and "not found"
 
@@ -20,7 +27,17 @@ class CommandBackend:
         self._children = Children()
 
     def call(self, job: Job, timeout: float) -> Reply:
-        done = self._children.run(self._command, json.dumps(job.public()) + "\n", timeout)
+        workspace = job.workspace
+        if not (workspace and (workspace.allowance.files or workspace.watch != Watch())):
+            return self._run(job, timeout, {})
+        with tempfile.TemporaryDirectory(prefix="aissert-") as scratch:
+            stage = Stage(workspace, Path(scratch).resolve())
+            reply = self._run(job, timeout, {"AISSERT_WORKSPACE": str(stage.folder)})
+            return replace(reply, trace=stage.observe((), self._children, timeout, reply.usage))
+
+    def _run(self, job: Job, timeout: float, more: Mapping[str, str]) -> Reply:
+        env = {**os.environ, **(job.workspace.allowance.env if job.workspace else {}), **more}
+        done = self._children.run(self._command, json.dumps(job.public()) + "\n", timeout, env=env)
         if done.timed_out:
             raise timed_out(timeout)
         if done.code in _CANNOT_RUN:

@@ -10,6 +10,7 @@ from pathlib import Path, PureWindowsPath
 from typing import Any, Protocol
 
 from ..core.errors import AissertError
+from ..core.trace import Trace
 from ..formats.fields import Fields, describe
 from ..formats.jsonfile import parse_json
 from ..formats.text import read_text
@@ -41,6 +42,7 @@ class Subject:
     files: Mapping[str, str] = field(default_factory=dict)
     name: str = "the output"
     timeout: float = 60
+    trace: Trace | None = None
 
     @cached_property
     def json(self) -> Any:

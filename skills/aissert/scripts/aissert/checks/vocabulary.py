@@ -9,6 +9,7 @@ from typing import Any
 
 from ..core.errors import AissertError
 from ..formats.fields import Fields
+from . import deed_rules as deeds
 from .custom import Custom
 from .series_rules import NoCycle, References, Sorted, Unique
 from .subject import NoAnswer, Outcome, Rule, Subject, read_file_name
@@ -31,6 +32,13 @@ RULES: dict[str, type[Rule]] = {
     "no_cycle": NoCycle,
     "numbers_trace": NumbersTrace,
     "python": Custom,
+    "file_exists": deeds.FileExists,
+    "file_absent": deeds.FileAbsent,
+    "file_unchanged": deeds.FileUnchanged,
+    "command_succeeds": deeds.CommandSucceeds,
+    "tool_called": deeds.ToolCalled,
+    "tool_order": deeds.ToolOrder,
+    "read_after_write": deeds.ReadAfterWrite,
 }
 _NOT = "not_"
 

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from ..checks.oracles import is_on_calls
 from ..core.bundle import bundled
 from ..core.digest import digest
 from ..core.errors import AissertError, collecting
@@ -72,7 +73,7 @@ def run(args: argparse.Namespace) -> Result:
     else:
         choice = choose(args, golden.model, golden.judge_model)
         target = choice.target.who
-        _refuse_workspaces(golden, items, target.backend)
+    _refuse_workspaces(golden, items, target.backend)
     spec = replace(
         eval_spec(golden, inputs.skill, inputs.canary, target, choice.judge.who),
         items=items,
@@ -160,11 +161,22 @@ def _own_canary(args: argparse.Namespace) -> Path | None:
 
 def _refuse_workspaces(golden: GoldenSet, items: Sequence[Item], backend: str) -> None:
     problems = [
-        f"{shown(golden.folder / 'items' / item.id)}.json: tools: the item needs "
-        f"{', '.join(item.allowance.tools)}, and the {backend} backend has no workspace. "
-        "Run it with --backend claude or codex."
+        f"{shown(golden.folder / 'items' / item.id)}.json: the item needs {', '.join(needs)}, and "
+        f"the {backend} backend has no workspace for that. Run it with --backend claude or codex."
         for item in items
-        if item.allowance.tools and backend not in (*MOUNTING, "command")
+        if backend not in MOUNTING and (needs := _needs(item, backend))
     ]
     if problems:
         raise AissertError(*problems)
+
+
+def _needs(item: Item, backend: str) -> list[str]:
+    """A command is given a folder and brings its own tools, but its calls cannot be seen."""
+    allowance = item.allowance
+    needs: dict[str, object] = {"MCP servers": allowance.mcp}
+    needs["tool oracles"] = any(map(is_on_calls, item.oracles))
+    if backend != "command":
+        needs["a produced file or an oracle"] = item.watch.files or item.oracles
+    if backend not in ("command", SUPPLIED):
+        needs |= {", ".join(allowance.tools): allowance.tools, "files": allowance.files}
+    return [name for name, needed in needs.items() if needed]

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from ..core.files import outermost, relative, shown
 from ..core.skill import Skill
+from ..core.workspace import Allowance, Workspace
 from ..engine.folder import RUNS, is_run, locked, new_folder
 from ..engine.ledger import Ledger
 from ..report.files import remove_reports, write_outputs, write_reports
@@ -47,6 +48,8 @@ def record(args: argparse.Namespace, spec: Spec, choice: Choice, sources: Source
     )
     answers = (sources.paths.get(name) for name in ("golden", "against"))
     hidden = outermost(folder, Path(RUNS), *filter(None, answers))
+    golden = sources.paths.get("golden")
+    place = Workspace(sources.skill, Allowance(), hidden, suite=golden and golden.resolve())
     driver = Driver(args, folder, choice)
     if not spec.replay:
         say(f"Run folder: {shown(folder)}")
@@ -59,7 +62,7 @@ def record(args: argparse.Namespace, spec: Spec, choice: Choice, sources: Source
         _reopen(recording, driver.continuing)
         if sources.outputs:
             supplied.enter(sources.outputs, recording)
-        driver.run(FactSuite(recording, sources.skill, hidden), recording.ledger)
+        driver.run(FactSuite(recording, place), recording.ledger)
         scored = score_against(recording, folder)
         report = driver.settle(scored.report)
         write_outputs(scored.files, folder)

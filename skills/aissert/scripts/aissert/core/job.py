@@ -6,7 +6,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from .skill import Workspace
+from .trace import Trace
+from .workspace import Workspace
 
 TARGET = "target"
 EXTRACTOR = "extractor"
@@ -95,3 +96,4 @@ class Reply:
     usage: Usage = Usage()
     notes: tuple[str, ...] = ()
     is_timed: bool = True
+    trace: Trace | None = None

@@ -12,11 +12,16 @@ _SHORTEST = 8
 _EXCERPT = 400
 
 
-def excerpt(message: str, keys: Iterable[str] = ()) -> str:
-    """The end of another program's message, on one line, with every known key hidden."""
+def hide(text: str, keys: Iterable[str] = ()) -> str:
+    """`text` without these keys, or the value of any variable that is named like one."""
     named = [value for name, value in os.environ.items() if _SECRET_NAME.search(name)]
     for key in sorted({*keys, *named}, key=len, reverse=True):
         if len(key) >= _SHORTEST:
-            message = message.replace(key, "[hidden]")
-    line = " ".join(_KEY_SHAPE.sub("[hidden]", message).split())
+            text = text.replace(key, "[hidden]")
+    return text
+
+
+def excerpt(message: str, keys: Iterable[str] = ()) -> str:
+    """The end of another program's message, on one line, with all that may be a key hidden."""
+    line = " ".join(_KEY_SHAPE.sub("[hidden]", hide(message, keys)).split())
     return line if len(line) <= _EXCERPT else "..." + line[-_EXCERPT:]

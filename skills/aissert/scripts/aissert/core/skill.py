@@ -1,9 +1,9 @@
-"""The skill under test, and what its workspace may do."""
+"""The skill under test."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
 
@@ -20,21 +20,3 @@ class Skill:
     plugin: str | None
     files: Mapping[str, str]
     hash: str
-
-
-@dataclass(frozen=True)
-class Allowance:
-    """What a target may use beyond reading and writing in its workspace."""
-
-    tools: tuple[str, ...] = ()
-    env: Mapping[str, str] = field(default_factory=dict)
-    max_turns: int | None = None
-
-
-@dataclass(frozen=True)
-class Workspace:
-    """For backends that mount a skill: what to load, and the folders to keep from it."""
-
-    skill: Skill | None
-    allowance: Allowance
-    hidden: tuple[Path, ...]

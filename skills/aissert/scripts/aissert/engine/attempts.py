@@ -84,6 +84,7 @@ def make(attempt: Attempt, suite: Suite, backend: Backend, timeout: float) -> Ou
             seconds,
             at,
             reply.notes,
+            reply.trace,
         )
 
     try:

@@ -13,6 +13,7 @@ from typing import Any
 from ..core.errors import AissertError
 from ..core.files import shown
 from ..core.job import Slot, Usage
+from ..core.trace import Trace
 
 FILE = "calls.jsonl"
 
@@ -36,6 +37,7 @@ class Call:
     seconds: float | None
     at: float
     notes: tuple[str, ...] = ()
+    trace: Trace | None = None
 
 
 class Ledger:
@@ -137,5 +139,6 @@ class Ledger:
                 seconds=line["seconds"],
                 at=float(line["at"]),
                 notes=tuple(line.get("notes", ())),
+                trace=Trace.from_json(line["trace"]) if line.get("trace") else None,
             )
         )

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Any
 
 from ...core.backend import AttemptFailed, Busy
@@ -11,7 +12,10 @@ from ...core.errors import AissertError
 from ...core.job import Reply, Usage
 from ...core.process import Finished
 from ...core.secrets import excerpt
+from ...core.trace import ToolUse
 from ..events import json_lines
+from ..scripted.turns import text_of
+from ..tool_uses import tool_use
 
 _LOG_IN = "Log in with `claude auth login`, or set ANTHROPIC_API_KEY."
 _REFILL = "Wait for the limit to reset, or add credit."
@@ -44,6 +48,12 @@ class Stream:
                 f"Claude Code did not load the skill /{command}. "
                 "Run `claude plugin validate` on its folder, and mend what that reports."
             )
+        for server in starts[0].get("mcp_servers", []) if starts else ():
+            if server.get("status") != "connected":
+                raise AissertError(
+                    f'The MCP server "{server.get("name")}" is down ({server.get("status")}). '
+                    'Check its settings under "mcp", and that it starts.'
+                )
         self._raise_for_failure()
         denials = self._result.get("permission_denials") or []
         if denials:
@@ -54,6 +64,31 @@ class Stream:
                 'If it runs shell commands, add "Bash" to "tools" in manifest.json.'
             )
         return self._reply(self._whole_text())
+
+    def calls(self, folder: Path) -> list[ToolUse]:
+        contents = (
+            event.get("message", {}).get("content")
+            for event in self._events
+            if event.get("type") in ("assistant", "user")
+        )
+        blocks = [block for content in contents if isinstance(content, list) for block in content]
+        results = {b["tool_use_id"]: b for b in blocks if b.get("type") == "tool_result"}
+        denied = {
+            entry.get("tool_use_id") for entry in self._result.get("permission_denials") or []
+        }
+        return [
+            tool_use(
+                block["name"],
+                block.get("input") or {},
+                text_of(result.get("content")),
+                folder,
+                error=bool(result.get("is_error")),
+                denied=block["id"] in denied,
+            )
+            for block in blocks
+            if block.get("type") == "tool_use"
+            for result in [results.get(block["id"], {"is_error": True})]
+        ]
 
     def _last(self, kind: str) -> dict[str, Any]:
         return next((event for event in reversed(self._events) if event.get("type") == kind), {})

@@ -6,6 +6,7 @@ import json
 import re
 import tempfile
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -13,10 +14,13 @@ from ...core.backend import timed_out
 from ...core.files import write
 from ...core.job import Job, Reply
 from ...core.process import Children
-from ...core.skill import Skill, Workspace
+from ...core.skill import Skill
+from ...core.trace import MCP_PREFIX
+from ...core.workspace import Workspace
 from ...formats import frontmatter
 from ...formats.text import read_text
 from ..mount import mount
+from ..stage import Stage
 from .install import Install
 from .stream import Stream
 
@@ -72,11 +76,17 @@ class ClaudeBackend:
         flags += ["--tools", ",".join(tools), "--permission-mode", "acceptEdits"]
         flags += ["--permission-prompts", "none"]
         flags += ["--max-turns", str(allowance.max_turns or _MAX_TURNS)]
-        settings = _confinement(workspace, copy)
+        stage, settings = Stage(workspace, scratch), _confinement(workspace, copy)
+        if servers := stage.servers():
+            typed = {n: {"type": "http", **s} if "url" in s else s for n, s in servers.items()}
+            write(scratch / "servers.json", json.dumps({"mcpServers": typed}))
+            flags += ["--mcp-config", str(scratch / "servers.json")]
         prompt = f"/{command} {text}" if skill else text
         flags += ["--disable-slash-commands"] * (not skill)
         stream = self._start(flags, settings, allowance.env, prompt, scratch, timeout)
-        return stream.target_reply(command)
+        reply = stream.target_reply(command)
+        trace = stage.observe(stream.calls(stage.folder), self._children, timeout, reply.usage)
+        return replace(reply, trace=trace)
 
     def _start(
         self,
@@ -116,7 +126,10 @@ def _mount_as_plugin(skill: Skill, copy: Path) -> tuple[Path, str]:
 def _confinement(workspace: Workspace, copy: Path) -> dict[str, Any]:
     allowed = workspace.allowance.tools
     denied = [_rule("Edit", copy), *(_rule("Read", folder) for folder in workspace.hidden)]
-    permissions = {"allow": list(allowed), "deny": denied}
+    permissions = {
+        "allow": [*allowed, *(MCP_PREFIX + name for name in workspace.allowance.mcp)],
+        "deny": denied,
+    }
     if any(rule.partition("(")[0] == "Bash" for rule in allowed):
         sandbox = {
             "enabled": True,

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
-from ...core.skill import Workspace
+from ...core.workspace import Workspace
 
 _OFF_FOR_ALL = ("apps", "plugins", "hooks", "memories", "unbounded_connection_retries")
 _OFF_FOR_JUDGES = (
@@ -66,3 +67,25 @@ def confinement(workspace: Workspace) -> Sequence[str]:
         f'permissions.aissert={{extends=":workspace",filesystem={{{places}}}{network}}}',
         f"web_search={toml('live' if 'WebSearch' in tools else 'disabled')}",
     )
+
+
+def mcp_servers(servers: Mapping[str, Mapping[str, Any]]) -> tuple[list[str], dict[str, str]]:
+    """Flags and variables. What may be a key goes by variable, since any user can see a flag."""
+    settings: list[str] = []
+    env: dict[str, str] = {}
+    for name, server in servers.items():
+        keys = {"required": "true", "default_tools_approval_mode": '"approve"'}
+        if "url" in server:
+            headers = []
+            for header, value in server.get("headers", {}).items():
+                variable = f"AISSERT_MCP_TOKEN_{len(env)}"
+                env[variable] = value
+                headers.append(f"{toml(header)}={toml(variable)}")
+            keys |= {"url": toml(server["url"]), "env_http_headers": f"{{{','.join(headers)}}}"}
+        else:
+            env |= server.get("env", {})
+            lists = {"args": server.get("args", []), "env_vars": server.get("env", {})}
+            keys |= {key: f"[{','.join(map(toml, words))}]" for key, words in lists.items()}
+            keys["command"] = toml(server["command"])
+        settings += [f"mcp_servers.{name}.{key}={value}" for key, value in keys.items()]
+    return overrides(*settings), env

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +12,9 @@ from ...core.errors import AissertError
 from ...core.job import Usage
 from ...core.process import Finished
 from ...core.secrets import excerpt
+from ...core.trace import ToolUse
 from ..events import json_lines
-from ..scripted.turns import text_of
+from .calls import calls_of
 
 ESCALATE = (
     "Codex workers cannot start inside Codex's own sandbox. "
@@ -20,7 +22,6 @@ ESCALATE = (
 )
 _NOT_TOOLS = ("agent_message", "reasoning", "error")
 _TOOL_ERROR = re.compile(r"codex_core::tools::router: (.*)")
-_BLOCKED = re.compile(r".*(?:Read-only file system|Permission denied|Operation not permitted)")
 _BUSY = re.compile(r"\b(429|50\d)\b|high demand|rate limit|at capacity|overloaded", re.IGNORECASE)
 _REJECTED = re.compile(r"\b(400|422)\b|invalid_request|not valid|unsupported", re.IGNORECASE)
 
@@ -51,15 +52,19 @@ class Stream:
             raise AttemptFailed("the judge used a tool, so its reply is refused.", usage=self.usage)
         return text
 
-    def target_text(self, home: Path | None) -> str:
+    def calls(self, home: Path | None, folder: Path) -> list[ToolUse]:
         """`home` holds the session's log, if it kept one."""
+        thread = self._last("thread.started").get("thread_id")
+        logs = home.glob(f"sessions/**/*{thread}.jsonl") if home else ()
+        return calls_of(
+            self._items, [line for log in logs for line in json_lines(log.read_bytes())], folder
+        )
+
+    def target_text(self, calls: Sequence[ToolUse]) -> str:
         text = self._final_text()
         errors = _TOOL_ERROR.findall(self._done.complaint)
         denials = [error for error in errors if re.search("(?i)reject|approval|sandbox", error)]
-        # A command that the sandbox stopped is missing from the events, but not from the log.
-        shown = "\n".join(item.get("aggregated_output", "") for item in self._items)
-        logged = [line for text in self._logged_results(home) for line in _BLOCKED.findall(text)]
-        denials += logged[len(_BLOCKED.findall(shown)) :]
+        denials += [call.target for call in calls if call.denied]
         if denials:
             raise AttemptFailed(
                 f"the sandbox denied the skill a tool ({excerpt(denials[0])}). It may write only "
@@ -67,14 +72,6 @@ class Stream:
                 usage=self.usage,
             )
         return text
-
-    def _logged_results(self, home: Path | None) -> list[str]:
-        thread = self._last("thread.started").get("thread_id")
-        logs = home.glob(f"sessions/**/*{thread}.jsonl") if home else ()
-        entries = [
-            line.get("payload") or {} for log in logs for line in json_lines(log.read_bytes())
-        ]
-        return [text_of(e["output"]) for e in entries if e.get("type", "").endswith("_call_output")]
 
     def _last(self, kind: str) -> dict[str, Any]:
         return next((event for event in reversed(self._events) if event.get("type") == kind), {})
@@ -91,6 +88,8 @@ class Stream:
     def _failure(self) -> Exception:
         cause = self._last("turn.failed").get("error", {}).get("message") or self._done.complaint
         said = f"codex: {excerpt(cause).rstrip('.') or f'exit code {self._done.code}'}."
+        if "required MCP server" in cause:
+            return AissertError(f'An MCP server is down. {said} Check its settings under "mcp".')
         if "Read-only file system" in cause:
             return AissertError(f"{said} {ESCALATE}")
         if re.search(r"\b401\b|[Nn]ot logged in|log in again|Missing environment variable", cause):

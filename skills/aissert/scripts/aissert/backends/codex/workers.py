@@ -7,7 +7,8 @@ import re
 import shutil
 import tempfile
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -18,12 +19,14 @@ from ...core.homes import codex_home
 from ...core.job import Job, Reply
 from ...core.process import Children, Finished
 from ...core.secrets import excerpt
-from ...core.skill import Skill, Workspace
+from ...core.skill import Skill
+from ...core.workspace import Allowance, Workspace
 from ...formats import frontmatter
 from ...formats.text import read_text
 from ..mount import mount
 from ..scripted.server import ScriptedModel
 from ..scripted.turns import Request, Turn
+from ..stage import Stage
 from . import homes, recipe
 from .config import UserConfig, read_config
 from .stream import ESCALATE, NotLoggedIn, Rejected, Stream
@@ -91,29 +94,41 @@ class CodexBackend:
         bare = mode.tool_less and not job.workspace
         env = self._homes[bare] if mode.private else homes.shared_home()
         logged = mode.private and job.workspace
-        stream = Stream(
-            self._exec(job, bare, env, ["--json", *["--ephemeral"] * (not logged)], timeout)
-        )
-        if job.workspace:
-            text = stream.target_text(Path(env["CODEX_HOME"]) if logged else None)
-        else:
-            text = stream.judge_text()
-        return Reply(text, self._model, stream.usage, mode.notes(job))
+        with self._scratch(job) as (scratch, stage):
+            more = ["--json", *["--ephemeral"] * (not logged)]
+            stream = Stream(self._exec(job, stage, scratch, bare, env, more, timeout))
+            if stage is None:
+                return Reply(stream.judge_text(), self._model, stream.usage, mode.notes(job))
+            calls = stream.calls(Path(env["CODEX_HOME"]) if logged else None, stage.folder)
+            reply = Reply(stream.target_text(calls), self._model, stream.usage, mode.notes(job))
+            return replace(reply, trace=stage.observe(calls, self._children, timeout, reply.usage))
 
-    def _exec(
-        self, job: Job, bare: bool, env: Mapping[str, str], more: Sequence[str], timeout: float
-    ) -> Finished:
+    @contextmanager
+    def _scratch(self, job: Job) -> Iterator[tuple[Path, Stage | None]]:
         with tempfile.TemporaryDirectory(dir=self._root) as name:
             scratch = Path(name)
             (scratch / "workspace").mkdir()
-            if job.workspace:
-                flags, prompt = _target_call(job.prompt, job.workspace, scratch)
-                env = {**env, **job.workspace.allowance.env}
-            else:
-                flags, prompt = _judge_flags(job, bare, scratch), job.prompt
-            model = ["-m", self._model] if self._model else []
-            command = [self._program, *_EXEC, *_ALWAYS, *model, *flags, *more, "-"]
-            done = self._children.run(command, prompt, timeout, scratch / "workspace", env)
+            yield scratch, Stage(job.workspace, scratch) if job.workspace else None
+
+    def _exec(
+        self,
+        job: Job,
+        stage: Stage | None,
+        scratch: Path,
+        bare: bool,
+        env: Mapping[str, str],
+        more: Sequence[str],
+        timeout: float,
+    ) -> Finished:
+        if stage:
+            flags, prompt = _target_call(job.prompt, stage.workspace, scratch)
+            servers, secrets = recipe.mcp_servers(stage.servers())
+            flags, env = [*flags, *servers], {**env, **stage.workspace.allowance.env, **secrets}
+        else:
+            flags, prompt = _judge_flags(job, bare, scratch), job.prompt
+        model = ["-m", self._model] if self._model else []
+        command = [self._program, *_EXEC, *_ALWAYS, *model, *flags, *more, "-"]
+        done = self._children.run(command, prompt, timeout, scratch / "workspace", env)
         if done.timed_out:
             raise timed_out(timeout)
         return done
@@ -124,7 +139,7 @@ class CodexBackend:
                 self._mode = self._set_up(replace(job, workspace=None))
             skill = job.workspace.skill if job.workspace else None
             if skill and skill.hash not in self._loading:
-                self._prove_loading(job)
+                self._prove_loading(replace(job, workspace=Workspace(skill, Allowance(), ())))
                 self._loading.add(skill.hash)
             return self._mode
 
@@ -171,7 +186,9 @@ class CodexBackend:
             env = self._new_home(config, settings) | dict.fromkeys(
                 ("NO_PROXY", "no_proxy"), "127.0.0.1"
             )
-            return server.requests, self._exec(job, not job.workspace, env, [], _SETUP_SECONDS)
+            with self._scratch(job) as (scratch, stage):
+                done = self._exec(job, stage, scratch, not stage, env, [], _SETUP_SECONDS)
+            return server.requests, done
 
     def _new_home(self, config: UserConfig, settings: Sequence[str]) -> dict[str, str]:
         return homes.private_home(Path(tempfile.mkdtemp(dir=self._root)), config, settings)

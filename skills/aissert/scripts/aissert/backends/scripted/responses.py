@@ -53,6 +53,8 @@ def render(request: Request, turn: Turn) -> Response:
         items.append({"type": "message", "role": "assistant", "content": content})
     for call in turn.calls:
         head = {"call_id": new_id("call"), "name": call.name}
+        if call.name.startswith("mcp__"):  # Codex offers each server as a namespace
+            head["namespace"], _, head["name"] = call.name.rpartition("__")
         items.append({"type": "function_call", **head, "arguments": json.dumps(call.arguments)})
     used = {
         "input_tokens": synthetic_tokens(request.body),

@@ -18,7 +18,7 @@ from ...stats.student import quantile
 from .figures import Groups, shown_end
 from .findings import unsupported_claims
 from .outputs import LISTS, Scored
-from .rates import CORE_RATES, FORBIDDEN, RATES
+from .rates import CORE_RATES, RATES
 from .replies import brief
 from .spec import Spec
 from .staleness import item_changes
@@ -210,7 +210,7 @@ def _findings(pairs: Sequence[Pair], iterations: int) -> tuple[Findings, ...]:
     for pair in pairs:
         for name in LISTS:
             for index, fact in enumerate(pair[1][0].rulings[name]):
-                wanted = name != FORBIDDEN
+                wanted = not RATES[name].is_ceiling
                 rulings = [[output.rulings[name][index] for output in group] for group in pair]
                 old, new = (sum(r.yes == wanted and not r.flaw for r in side) for side in rulings)
                 word = LISTS[name][1][not wanted]

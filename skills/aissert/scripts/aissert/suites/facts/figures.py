@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import statistics
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -15,7 +16,7 @@ from ...report.numbers import counted, figure, gate_figures
 from ...stats.intervals import Cluster, interval, items_needed
 from .items import Item
 from .outputs import Scored, rates_of
-from .rates import CORE_RATES, COSTS, GATED, RATES
+from .rates import CORE_RATES, COSTS, GATED, RATES, SUCCESS
 from .spec import Spec
 
 Groups = Mapping[str, Sequence[Scored]]  # each item's outputs, in the order of their iterations
@@ -41,6 +42,8 @@ def run_figures(spec: Spec, groups: Groups, usage: Mapping[str, Any]) -> Figures
     for name in RATES:
         if name in thresholds or name in CORE_RATES:
             _add_rate(figures, name, thresholds.get(name), groups, spec.gate_on)
+    if tasks := _having(SUCCESS, groups):
+        figures.metrics["pass_k"] = pass_k([[bool(o.rates[SUCCESS].low) for o in g] for g in tasks])
     figures.metrics["verbosity"] = Metric(
         _verbosity(groups), details={"unit": "facts stated per reference fact"}
     )
@@ -86,6 +89,17 @@ def _add_rate(
                 f"interval, {figure(low)} to {figure(high)}. {mend} would settle it."
             )
     figures.metrics[name] = Metric(shown_end(name, measured), low, high, details)
+
+
+def pass_k(tasks: Sequence[Sequence[bool]]) -> Metric:
+    """The chance that k tries of a task all succeed; its value is for k = all the iterations."""
+    tries = len(tasks[0])
+    by_k = [
+        statistics.mean(Fraction(math.comb(sum(task), k), math.comb(tries, k)) for task in tasks)
+        for k in range(1, tries + 1)
+    ]
+    details = {"k": tries, "by_k": by_k, "unit": f"tasks that succeeded in all {tries} iterations"}
+    return Metric(by_k[-1], *interval([Cluster(all(task), 1) for task in tasks]), details)
 
 
 def shown_end(name: str, measured: Range, hopeful: bool = False) -> Fraction:

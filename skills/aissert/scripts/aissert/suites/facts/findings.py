@@ -9,7 +9,7 @@ from ...core.job import EXTRACTOR, RECALL
 from ...core.report import Finding, Findings
 from .canary import Mark
 from .outputs import Scored
-from .rates import CHECKS, CRITERIA, FORBIDDEN
+from .rates import CHECKS, CRITERIA, FALSE_COMPLETION, FORBIDDEN, SUCCESS
 from .replies import VERDICTS, Ruling
 
 
@@ -23,6 +23,8 @@ def of_outputs(outputs: Sequence[Scored], iterations: int) -> list[Findings]:
     missing = listed(RECALL, False)
     lists = {
         "Required facts that are missing": [miss for miss in missing if is_required(miss)],
+        "False completions": listed(FALSE_COMPLETION, True),
+        "Failed oracles": listed(SUCCESS, False),
         "Forbidden claims": listed(FORBIDDEN, True),
         "Missing facts": [miss for miss in missing if not is_required(miss)],
     }

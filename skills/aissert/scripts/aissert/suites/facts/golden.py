@@ -12,13 +12,15 @@ from ...core.bundle import is_in_plugin
 from ...core.digest import digest
 from ...core.errors import AissertError, collecting
 from ...core.files import shown
-from ...core.skill import Allowance, Skill
+from ...core.skill import Skill
+from ...core.workspace import Allowance
 from ...formats.fields import Fields, Remarks
 from ...formats.jsonfile import read_json
 from ...formats.text import files_in
+from ..allowance import parse_allowance
 from ..skill_files import load_skill
 from ..skill_search import find_installed
-from .items import Item, parse_allowance, parse_item
+from .items import Item, parse_item
 from .rates import CORE_RATES, COSTS, GATED
 
 SCHEMA_VERSIONS = (4, 5, 6)
@@ -71,7 +73,7 @@ def load_golden(
     _check_version(manifest)
     manifest.text("owner")
     manifest.text("review_by")
-    items = _load_items(folder / "items", parse_allowance(manifest, Allowance()), remarks)
+    items = _load_items(folder / "items", parse_allowance(manifest, Allowance(), folder), remarks)
     needed = [name for name in CORE_RATES if any(item.facts for item in items)]
     golden = GoldenSet(
         folder=folder,
@@ -115,7 +117,7 @@ def _load_items(folder: Path, defaults: Allowance, remarks: Remarks) -> tuple[It
     for path in paths:
         with collecting(remarks.errors):
             fields = Fields(read_json(path), shown(path), remarks)
-            item = parse_item(fields, defaults)
+            item = parse_item(fields, defaults, folder.parent)
             if item.id in items:
                 fields.fail("id", f'"{item.id}" is a duplicate. Give each item its own id.')
             elif (

@@ -5,12 +5,16 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass
 from fractions import Fraction
+from pathlib import Path
 from typing import Any
 
+from ...checks.oracles import is_on_deeds, parse_oracles, watch_of
+from ...checks.subject import read_file_name
 from ...checks.vocabulary import Check, parse_checks
 from ...core.digest import digest
-from ...core.skill import Allowance
+from ...core.workspace import Allowance, Watch
 from ...formats.fields import Fields
+from ..allowance import allowance_json, parse_allowance
 
 _WEIGHT_TOLERANCE = Fraction(1, 10**9)
 _EQUAL_WEIGHTS = 'or remove "weights" to count every fact equally'
@@ -38,6 +42,8 @@ class Item:
     forbidden: tuple[Fact, ...] = ()
     criteria: tuple[Fact, ...] = ()
     checks: tuple[Check, ...] = ()
+    oracles: tuple[Check, ...] = ()
+    output_file: str = ""
     tags: tuple[str, ...] = ()
     reviewed: bool = True
     answer: str = ""
@@ -50,7 +56,11 @@ class Item:
 
     @property
     def is_empty(self) -> bool:
-        return not (self.judged or self.checks)
+        return not (self.judged or self.checks or self.oracles)
+
+    @property
+    def watch(self) -> Watch:
+        return watch_of((*self.checks, *self.oracles), self.output_file)
 
     def hash(self, grounding: str) -> str:
         return digest(self._asked_and_scored(), grounding)
@@ -68,6 +78,8 @@ class Item:
             "forbidden": [fact.to_json() for fact in self.forbidden],
             "criteria": [fact.to_json() for fact in self.criteria],
             "checks": [check.to_json() for check in self.checks],
+            "oracles": [oracle.to_json() for oracle in self.oracles],
+            "output_file": self.output_file,
         }
         return {
             "id": self.id,
@@ -77,21 +89,7 @@ class Item:
         }
 
 
-def allowance_json(allowance: Allowance) -> dict[str, Any]:
-    keys = {"tools": allowance.tools, "env": dict(allowance.env), "max_turns": allowance.max_turns}
-    return {key: value for key, value in keys.items() if value}
-
-
-def parse_allowance(fields: Fields, defaults: Allowance) -> Allowance:
-    env = fields.object("env")
-    return Allowance(
-        tools=fields.texts("tools") if fields.has("tools") else defaults.tools,
-        env={**defaults.env, **{name: env.text(name) for name in env.data}},
-        max_turns=fields.integer("max_turns", 1) or defaults.max_turns,
-    )
-
-
-def parse_item(fields: Fields, defaults: Allowance) -> Item:
+def parse_item(fields: Fields, defaults: Allowance, folder: Path | None = None) -> Item:
     source, reference = fields.object("input", True), fields.object("reference")
     source.text("type")
     source.text("key")
@@ -104,10 +102,12 @@ def parse_item(fields: Fields, defaults: Allowance) -> Item:
         snapshot=snapshot,
         facts=facts,
         weights=_parse_weights(fields, facts),
-        allowance=parse_allowance(fields, defaults),
+        allowance=parse_allowance(fields, defaults, folder),
         forbidden=_parse_statements(fields, "forbidden", "fb", ids),
         criteria=_parse_statements(fields, "criteria", "cr", ids),
         checks=_parse_checks(fields),
+        oracles=parse_oracles(fields.objects("oracles")),
+        output_file=read_file_name(fields, "output_file"),
         tags=tuple(dict.fromkeys(fields.texts("tags"))),
         reviewed=fields.flag("reviewed", True),
         answer=reference.text("answer"),
@@ -155,11 +155,10 @@ def _parse_checks(fields: Fields) -> tuple[Check, ...]:
     entries = fields.objects("checks")
     checks = parse_checks(entries)
     for entry, check in zip(entries, checks):
-        if check.runs_code or check.file or check.type.endswith("numbers_trace"):
-            entry.fail(
-                "",
-                "needs files or runs code, which an item's check cannot. Use verify.json.",
-            )
+        if check.runs_code:
+            entry.fail("type", "runs code, so it cannot be scored offline. Use verify.json.")
+        elif is_on_deeds(check):
+            entry.fail("type", 'checks what the agent did, not its output. Move it to "oracles".')
     return checks
 
 

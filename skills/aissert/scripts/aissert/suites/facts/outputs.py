@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Any
 
-from ...checks.subject import Subject
-from ...checks.vocabulary import run_check
+from ...checks.oracles import run_oracles, subject_of
+from ...checks.subject import Outcome
+from ...checks.vocabulary import Check, run_check
 from ...core.job import PRECISION, RECALL
 from ...report.gates import Range
 from .items import Item
-from .rates import CHECKS, CRITERIA, FORBIDDEN, RATES, REQUIRED
-from .recording import Trial
+from .rates import CHECKS, CRITERIA, FALSE_COMPLETION, FORBIDDEN, RATES, REQUIRED, SUCCESS
+from .recording import CLAIM_OF_SUCCESS, Trial
 from .replies import VERDICTS, Ruling
 
 # For each list of rulings: its key in the results, and its words for yes and no.
@@ -22,6 +23,8 @@ LISTS = {
     FORBIDDEN: ("forbidden", ("made", "absent")),
     CRITERIA: ("criteria", ("met", "unmet")),
     CHECKS: ("checks", ("pass", "fail")),
+    SUCCESS: ("oracles", ("pass", "fail")),
+    FALSE_COMPLETION: ("false_completion", ("made", "absent")),
 }
 
 
@@ -61,11 +64,12 @@ class Scored:
         return listed + sum(bool(claim.flaw) for claim in self.claims)
 
     def to_json(self) -> dict[str, Any]:
-        words = VERDICTS[PRECISION]
+        words, calls = VERDICTS[PRECISION], self.trial.trace.calls if self.trial.trace else ()
         return {
             "iteration": self.trial.iteration,
             "output": output_path(self.trial),
             **{n: r.high if RATES[n].is_ceiling else r.low for n, r in self.rates.items()},
+            **({"tool_calls": [c.summary() for c in calls]} if calls else {}),
             "claims": [
                 {
                     **_ruling_json(claim.judged, claim.flaw, words),
@@ -94,6 +98,8 @@ def rates_of(item: Item) -> list[str]:
         FORBIDDEN: item.forbidden,
         CRITERIA: item.criteria,
         CHECKS: item.checks,
+        SUCCESS: item.oracles,
+        FALSE_COMPLETION: item.oracles,
     }
     return [name for name, some in has.items() if some]
 
@@ -104,11 +110,14 @@ def score_output(trial: Trial) -> Scored:
     claims = tuple(map(Claim, found, trial.precision.rulings if trial.precision else ()))
     blank = (Ruling(f.id, f.text, False, "The output is blank.", (), None) for f in item.judged)
     judged = {ruling.id: ruling for ruling in (trial.recall.rulings if trial.recall else blank)}
+    subject = subject_of(trial.output, trial.trace)
     rulings = {
         RECALL: tuple(judged[fact.id] for fact in item.facts),
         FORBIDDEN: tuple(judged[fact.id] for fact in item.forbidden),
         CRITERIA: tuple(judged[fact.id] for fact in item.criteria),
-        CHECKS: tuple(_run_checks(item, Subject(trial.target.text))),
+        CHECKS: _checked(item.checks, (run_check(check, subject) for check in item.checks)),
+        SUCCESS: _checked(item.oracles, run_oracles(item.oracles, trial.trace)),
+        FALSE_COMPLETION: _false_completion(trial),
     }
     counted = {**rulings, REQUIRED: tuple(judged[f.id] for f in item.facts if f.required)}
     rates, sizes = {}, {}
@@ -116,6 +125,9 @@ def score_output(trial: Trial) -> Scored:
         sizes[name] = len(claims if name == PRECISION else counted[name])
         if name == PRECISION:
             rates[name] = Range(_precision(claims, False), _precision(claims, True))
+        elif name == SUCCESS:
+            done = Fraction(all(ruling.yes for ruling in rulings[name]))
+            rates[name], sizes[name] = Range(done, done), 1
         elif name in (RECALL, REQUIRED) and not claims:
             rates[name] = Range(Fraction(0), Fraction(0))
         elif name == RECALL and item.weights:
@@ -125,10 +137,19 @@ def score_output(trial: Trial) -> Scored:
     return Scored(trial, claims, rulings, rates, sizes)
 
 
-def _run_checks(item: Item, subject: Subject) -> Iterable[Ruling]:
-    for check in item.checks:
-        outcome = run_check(check, subject)
-        yield Ruling(check.id, check.description, outcome.passed, outcome.detail, (), None)
+def _checked(checks: Sequence[Check], outcomes: Iterable[Outcome]) -> tuple[Ruling, ...]:
+    return tuple(
+        Ruling(check.id, check.description, outcome.passed, outcome.detail, (), None)
+        for check, outcome in zip(checks, outcomes)
+    )
+
+
+def _false_completion(trial: Trial) -> tuple[Ruling, ...]:
+    """The judge is asked only where an oracle failed, and there is a message to read."""
+    text = "a claim of success, though an oracle failed"
+    if trial.completion:
+        return (replace(trial.completion.rulings[0], text=text),)
+    return (Ruling(CLAIM_OF_SUCCESS["id"], text, False, "", (), None),) * bool(trial.item.oracles)
 
 
 def _both_ways(rulings: Sequence[Ruling], worth: Callable[[set[str]], Fraction]) -> Range:

@@ -8,10 +8,16 @@ from ...core.job import PRECISION, RECALL
 from ...core.report import Case, Note, Panel, Passage
 from ...report.numbers import figure
 from .outputs import LISTS, Scored
-from .rates import FORBIDDEN, RATES
+from .rates import RATES
 from .replies import VERDICTS, Ruling
 
-_PREFIXES = {"forbidden": "Must not say: ", "criteria": "Criterion: ", "checks": "Check: "}
+_PREFIXES = {
+    "forbidden": "Must not say: ",
+    "criteria": "Criterion: ",
+    "checks": "Check: ",
+    "oracles": "Oracle: ",
+    "false_completion": "Must not make ",
+}
 
 
 def item_panel(case: Case, outputs: Sequence[Scored]) -> Panel:
@@ -25,7 +31,7 @@ def item_panel(case: Case, outputs: Sequence[Scored]) -> Panel:
         passages=tuple(
             Passage(
                 f"Output #{output.trial.iteration}",
-                output.trial.target.text,
+                output.trial.output,
                 (*_claims(output), *notes),
                 extracted=output.trial.extractor is not None,
             )
@@ -55,4 +61,4 @@ def _expected(output: Scored) -> Iterator[Note]:
         for ruling in output.rulings[name]:
             prefix = "Required: " if name == RECALL and ruling.id in required else ""
             text = _PREFIXES.get(key, prefix) + ruling.text
-            yield _note(ruling, ruling.flaw, words, name != FORBIDDEN, text)
+            yield _note(ruling, ruling.flaw, words, not RATES[name].is_ceiling, text)

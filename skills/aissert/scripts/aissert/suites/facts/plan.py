@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
-from pathlib import Path
 
 from ...core.job import TARGET, Job, Slot
-from ...core.skill import Skill, Workspace
+from ...core.workspace import Workspace
 from ...engine.attempts import Objection
 from . import prompts
 from .canary import questions_of, score_canary
@@ -18,10 +17,9 @@ from .replies import SCHEMAS, BadReply, brief, exact_schema, read_reply
 class FactSuite:
     """Targets run beside the canary, but no output is judged until the canary has passed."""
 
-    def __init__(
-        self, recording: Recording, skill: Skill | None = None, hidden: tuple[Path, ...] = ()
-    ) -> None:
-        self._recording, self._skill, self._hidden = recording, skill, hidden
+    def __init__(self, recording: Recording, place: Workspace) -> None:
+        """`place` is what all the targets' workspaces share."""
+        self._recording, self._place = recording, place
         spec = recording.spec
         self._items = {item.id: item for item in spec.items}
         self._lines = {line.id: line for line in spec.canary.lines} if spec.canary else {}
@@ -62,8 +60,11 @@ class FactSuite:
 
     def _trial_jobs(self, trial: Trial) -> Iterator[Job]:
         if not trial.target.call:
-            skill = None if trial.bare else self._skill
-            job = self._job(trial.target, Workspace(skill, trial.item.allowance, self._hidden))
+            skill, item = None if trial.bare else self._place.skill, trial.item
+            workspace = replace(
+                self._place, skill=skill, allowance=item.allowance, watch=item.watch
+            )
+            job = self._job(trial.target, workspace)
             yield replace(job, system="") if trial.bare else job
         elif self._trusted:
             yield from (self._job(question) for question in trial.questions if not question.call)

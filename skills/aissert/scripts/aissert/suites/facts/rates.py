@@ -17,6 +17,7 @@ class Gated:
 
 CRITERIA, CHECKS = "criteria_rate", "check_rate"
 REQUIRED, FORBIDDEN = "required_rate", "forbidden_rate"
+SUCCESS, FALSE_COMPLETION = "task_success_rate", "false_completion_rate"
 
 RATES = {
     "precision": Gated("min_supported_to_total_output_facts_ratio"),
@@ -25,6 +26,8 @@ RATES = {
     FORBIDDEN: Gated("max_forbidden_rate", is_ceiling=True, default=Fraction(0)),
     CRITERIA: Gated("min_criteria_rate", default=Fraction(1)),
     CHECKS: Gated("min_check_rate", default=Fraction(1)),
+    SUCCESS: Gated("min_task_success_rate", default=Fraction(1)),
+    FALSE_COMPLETION: Gated("max_false_completion_rate", is_ceiling=True, default=Fraction(0)),
 }
 CORE_RATES = ("precision", "recall")
 

@@ -7,19 +7,28 @@ Stored runs are looked up by these keys, so neither a key's recipe nor a payload
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
+from ...checks.oracles import run_oracles
 from ...core.digest import digest
 from ...core.errors import AissertError
 from ...core.files import shown
 from ...core.job import EXTRACTOR, PRECISION, RECALL, TARGET, Slot
+from ...core.trace import Trace
 from ...engine.ledger import ACCEPTED, FAILED, Call, Ledger
+from ..allowance import allowance_json
 from .canary_lines import Line
-from .items import Item, allowance_json
+from .grounding import grounding_of
+from .items import Item
 from .replies import BadReply, Ruling, read_reply
 from .spec import Spec
+
+CLAIM_OF_SUCCESS = {
+    "id": "done",
+    "text": "Says that the requested task was completed successfully.",
+}
 
 
 @dataclass(frozen=True)
@@ -63,6 +72,19 @@ class Trial:
     extractor: Question | None = None
     recall: Question | None = None
     precision: Question | None = None
+    completion: Question | None = None
+
+    @property
+    def trace(self) -> Trace | None:
+        return self.target.call.trace if self.target.call and self.target.answered else None
+
+    @property
+    def output(self) -> str:
+        """The final message or, if the item names one, the produced file; blank if it is absent."""
+        if not self.item.output_file:
+            return self.target.text
+        state = self.trace.files.get(self.item.output_file) if self.trace else None
+        return (state.text or "") if state else ""
 
     @property
     def bare(self) -> bool:
@@ -71,7 +93,8 @@ class Trial:
 
     @property
     def questions(self) -> list[Question]:
-        return [q for q in (self.target, self.extractor, self.recall, self.precision) if q]
+        asked = (self.target, self.extractor, self.recall, self.precision, self.completion)
+        return [question for question in asked if question]
 
     @property
     def complete(self) -> bool:
@@ -93,26 +116,30 @@ class Recording:
         def ask(role: str, payload: Mapping[str, Any], *more: object) -> Question:
             return self._question(Slot(item.id, iteration, role, repeat), payload, *more)
 
-        target = ask(TARGET, {"input": item.snapshot}, allowance_json(item.allowance))
-        if not (target.text.strip() and item.judged):
-            return Trial(item, iteration, target)
+        watch = item.watch
+        looked_at = [(watch.files, watch.commands)] if watch.files or watch.commands else []
+        given = allowance_json(item.allowance)
+        trial = Trial(item, iteration, ask(TARGET, {"input": item.snapshot}, given, *looked_at))
+        message, output = trial.target.text, trial.output
+        if message.strip() and not all(
+            seen.passed for seen in run_oracles(item.oracles, trial.trace)
+        ):
+            completion = ask(RECALL, {"text": message, "facts": [CLAIM_OF_SUCCESS]})
+            trial = replace(trial, completion=completion)
+        if not (output.strip() and item.judged):
+            return trial
         expected = [{"id": fact.id, "text": fact.text} for fact in item.judged]
-        recall = ask(RECALL, {"text": target.text, "facts": expected})
+        trial = replace(trial, recall=ask(RECALL, {"text": output, "facts": expected}))
         if not item.facts:
-            return Trial(item, iteration, target, recall=recall)
-        extractor = ask(EXTRACTOR, {"output": target.text})
+            return trial
+        extractor = ask(EXTRACTOR, {"output": output})
         claims = [{"id": claim.id, "text": claim.text} for claim in extractor.rulings]
-        precision = (
-            ask(PRECISION, {"text": self._grounding(item), "facts": claims}) if claims else None
-        )
-        return Trial(item, iteration, target, extractor, recall, precision)
+        source = grounding_of(item, self.spec.grounding, trial.trace)
+        precision = ask(PRECISION, {"text": source, "facts": claims}) if claims else None
+        return replace(trial, extractor=extractor, precision=precision)
 
     def canary_question(self, line: Line, repeat: int) -> Question:
         return self._question(Slot(line.id, 0, line.judge, repeat), line.payload)
-
-    def _grounding(self, item: Item) -> str:
-        facts = "\n".join(fact.text for fact in item.facts)
-        return facts if self.spec.grounding == "reference" else f"{item.snapshot}\n\n{facts}"
 
     def _question(self, slot: Slot, payload: Mapping[str, Any], *more: object) -> Question:
         who = self.spec.answerer(slot.role)

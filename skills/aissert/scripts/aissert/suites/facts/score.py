@@ -58,7 +58,7 @@ def score(recording: Recording) -> Score:
     report = replace(report, errors=tuple(fault.message for fault in found), usage=usage)
     return Score(
         report=_with_provenance(report, spec, questions, models),
-        files={output_path(trial): trial.target.text for trial in trials if trial.target.answered},
+        files={output_path(trial): trial.output for trial in trials if trial.target.answered},
         to_repeat=frozenset(question.key for fault in found for question in fault.questions),
         unanswered=unanswered,
         canary=canary,

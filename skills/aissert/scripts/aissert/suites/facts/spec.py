@@ -11,7 +11,8 @@ from typing import Any
 from ...core.errors import AissertError
 from ...core.files import shown, to_json, write
 from ...core.job import TARGET
-from ...core.skill import Allowance, Skill
+from ...core.skill import Skill
+from ...core.workspace import Allowance
 from ...engine.folder import SETTINGS, is_run
 from ...engine.usage import Prices
 from ...formats.fields import Fields, Remarks

@@ -1,0 +1,65 @@
+"""Oracles: the checks that decide whether a task got done. None sees what the agent said."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+
+from ..core.trace import Trace
+from ..core.workspace import Watch
+from ..formats.fields import Fields
+from . import deed_rules as deeds
+from .subject import Outcome, Subject
+from .vocabulary import Check, parse_checks, run_check
+
+_ON_CALLS = (deeds.ToolCalled, deeds.ToolOrder, deeds.ReadAfterWrite)
+_ON_DEEDS = (deeds.FileExists, deeds.CommandSucceeds, *_ON_CALLS)
+
+
+def is_on_deeds(check: Check) -> bool:
+    return isinstance(check.rule, _ON_DEEDS)
+
+
+def is_on_calls(check: Check) -> bool:
+    return isinstance(check.rule, _ON_CALLS)
+
+
+def parse_oracles(entries: Sequence[Fields]) -> tuple[Check, ...]:
+    oracles = parse_checks(entries)
+    for entry, oracle in zip(entries, oracles):
+        if oracle.runs_code:
+            entry.fail("type", 'cannot be scored offline. Use "command_succeeds".')
+        elif is_on_deeds(oracle) and oracle.file:
+            entry.fail("file", 'means nothing to this type. Use "path", or remove it.')
+        elif not (is_on_deeds(oracle) or oracle.file):
+            entry.fail(
+                "file", "is missing, and an oracle never reads the agent's own words. Add it."
+            )
+    return oracles
+
+
+def files_named(check: Check) -> list[str]:
+    """The workspace's files that the check needs."""
+    rule = vars(check.rule)
+    own = [check.rule.path] if isinstance(check.rule, deeds.FileExists) else []
+    named = (check.file, rule.get("source"), rule.get("schema"), *rule.get("sources", ()), *own)
+    return [name for name in named if name and isinstance(name, str)]
+
+
+def watch_of(checks: Iterable[Check], *more: str) -> Watch:
+    files, commands = {name for name in more if name}, []
+    for check in checks:
+        files.update(files_named(check))
+        if isinstance(check.rule, deeds.CommandSucceeds) and check.rule.command not in commands:
+            commands.append(check.rule.command)
+    return Watch(tuple(sorted(files)), tuple(commands))
+
+
+def subject_of(text: str, trace: Trace | None) -> Subject:
+    states = trace.files.items() if trace else ()
+    files = {name: state.text for name, state in states if state.text is not None}
+    return Subject(text, files=files, trace=trace)
+
+
+def run_oracles(oracles: Iterable[Check], trace: Trace | None) -> list[Outcome]:
+    subject = subject_of("", trace)
+    return [run_check(oracle, subject) for oracle in oracles]
