@@ -21,6 +21,8 @@ COMMANDS = {
     "canary mutate": ("canary_mutate", "check the judges on mutations of your own facts"),
     "canary draft": ("canary_draft", "turn a run's verdicts into canary lines to review"),
     "verify": ("verify", "check a skill's package and scripts; calls no model"),
+    "scenario": ("scenario", "drive a real host with a scripted model, and check what it did"),
+    "trigger": ("trigger", "check that the host picks a skill when it should, and only then"),
     "doctor": ("doctor", "check Python, the hosts, their logins and the judges' isolation"),
     "reply": ("reply", "hand in a subagent's reply, for --backend host"),
 }
