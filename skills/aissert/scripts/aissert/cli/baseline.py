@@ -123,6 +123,7 @@ def _write(args: argparse.Namespace, side: Side, defaults: dict[str, Fraction]) 
     if (
         golden.hash != side.spec.hashes["set"]
         or side.spec.smoke
+        or side.spec.shard
         or side.spec.filters[:1] not in ((), ("--allow-unreviewed",))
     ):
         raise AissertError(

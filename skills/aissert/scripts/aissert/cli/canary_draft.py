@@ -69,7 +69,7 @@ def _sample(folder: Path, count: int) -> list[dict[str, Any]]:
     strata: dict[tuple[str, bool], dict[tuple[str, str], dict[str, Any]]] = defaultdict(dict)
     for group in open_run(folder).side.groups.values():
         for trial in (output.trial for output in group):
-            for question in filter(None, (trial.precision, trial.recall)):
+            for question in (*trial.precision, *trial.recall):
                 judge, text = question.slot.role, question.payload["text"]
                 for ruling in question.rulings:
                     strata[judge, ruling.yes][text, ruling.text] = {

@@ -116,6 +116,6 @@ def _record_again(args: argparse.Namespace, spec: Spec, folder: Path) -> str:
         words = ["smoke" if spec.smoke else "eval", place("golden", args.golden_set) or "GOLDEN"]
         words += [*spec.filters, *["--lift"] * spec.lift]
         flags |= {"--against": place("against"), "--outputs": place("outputs")}
-        flags["--iterations"] = str(spec.iterations)
+        flags |= {"--iterations": str(spec.iterations), "--shard": str(spec.shard or "")}
         flags["--target-skill-file"] = place("skill", args.target_skill_file)
     return command_line(*words, *(word for flag in flags.items() if flag[1] for word in flag))

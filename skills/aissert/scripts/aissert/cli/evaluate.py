@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import difflib
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -21,7 +22,8 @@ from ..suites.facts.compare import Side, require_same_judges
 from ..suites.facts.golden import GoldenSet, find_target, load_golden, target_not_found
 from ..suites.facts.items import Item
 from ..suites.facts.runs import open_run
-from ..suites.facts.spec import SUPPLIED, Answerer, eval_spec
+from ..suites.facts.shards import shard_of
+from ..suites.facts.spec import SUPPLIED, Answerer, Shard, eval_spec
 from ..suites.facts.supplied import read_outputs
 from . import options
 from .choose import choose, choose_judge
@@ -53,9 +55,17 @@ def configure(parser: options.Parser) -> None:
     add(
         "--outputs", type=options.path, metavar="DIR", help="judge <id>.md or <id>/<n>.md from here"
     )
+    add("--shard", type=_shard, metavar="I/N", help="only this part of the items; see `merge`")
     options.add_target(parser)
     options.add_thresholds(parser)
     options.add_running(parser)
+
+
+def _shard(text: str) -> Shard:
+    numbers = re.fullmatch(r"([0-9]{1,9})/([0-9]{1,9})", text)
+    if not (numbers and 1 <= int(numbers[1]) <= int(numbers[2])):
+        raise argparse.ArgumentTypeError(f'"{text}" is not I/N with I from 1 to N, such as 2/4')
+    return Shard(int(numbers[1]), int(numbers[2]))
 
 
 def run(args: argparse.Namespace) -> Result:
@@ -83,7 +93,7 @@ def run(args: argparse.Namespace) -> Result:
         smoke=smoke,
         lift=args.lift,
     )
-    spec = options.with_gates(spec, args)
+    spec = options.with_gates(shard_of(spec, args.shard) if args.shard else spec, args)
     if earlier:
         require_same_judges(earlier, Side("this run", spec, {}, ()))
     paths = {"golden": golden.folder, "skill": args.target_skill_file, "canary": _own_canary(args)}

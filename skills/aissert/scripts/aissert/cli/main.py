@@ -14,6 +14,7 @@ COMMANDS = {
     "eval": ("evaluate", "run a skill on a golden set, and score it fact by fact"),
     "smoke": ("evaluate", "the same on 3 items x 2 iterations"),
     "check": ("check", "score a recorded run again, offline"),
+    "merge": ("merge", "join the shards of `eval --shard` into one run"),
     "compare": ("compare", "say whether a change made a skill worse, from two runs"),
     "baseline": ("baseline", "propose thresholds from the noise that runs show"),
     "golden validate": ("golden_validate", "report every problem of a golden set"),

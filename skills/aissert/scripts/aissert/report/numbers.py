@@ -12,13 +12,9 @@ def figure(value: Fraction | float | None, places: int = 2) -> str:
 
 
 def signed(value: Fraction | float | None) -> str:
-    return (
-        "n/a"
-        if value is None
-        else f"{float(value):+.{2 if abs(float(value)) >= 0.005 else 3}f}"
-        if value
-        else "0.00"
-    )
+    if not value:
+        return figure(value)
+    return f"{float(value):+.{2 if abs(float(value)) >= 0.005 else 3}f}"
 
 
 def p_value(value: float) -> str:
@@ -36,6 +32,15 @@ def gate_figures(gate: Gate) -> tuple[str, str]:
         if (value != threshold or gate.value == gate.threshold) and not vanishes:
             break
     return value, threshold
+
+
+def distinct(*values: Fraction | float) -> list[str]:
+    """With enough digits that unequal values look unequal."""
+    for places in range(2, 16):
+        shown = [figure(value, places) for value in values]
+        if len(set(shown)) == len(set(values)):
+            break
+    return shown
 
 
 def counted(number: int, noun: str) -> str:

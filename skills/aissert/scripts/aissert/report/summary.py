@@ -64,8 +64,9 @@ class Figure:
         parts = [
             details.get("unit", ""),
             "too close to call" * bool(details.get("too_close_to_call")),
+            "how often noise alone gives such a loss" * self.name.endswith("_p_loss"),
         ]
-        if (spread := details.get("spread")) and spread["stdev"] is not None:
+        if (spread := details.get("spread")) and spread["stdev"]:
             parts.append(f"iterations {figure(spread['min'])} to {figure(spread['max'])}")
         return "; ".join(filter(None, parts))
 

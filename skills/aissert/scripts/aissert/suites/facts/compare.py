@@ -161,6 +161,7 @@ def _test(pairs: Sequence[Pair], names: Sequence[str]) -> tuple[dict[str, Metric
             reach = max(reach, quantile(0.975, len(deltas) - 1) * error)
         (elsewhere,) = permutation.across_items([(float(delta),) for delta in deltas])
         details: dict[str, Any] = {
+            "unit": "the interval allows for other items",
             "p_value": shown[index].p_value,
             "p_loss": worst[index].p_loss,
             "sign_flip_p_value": elsewhere.p_value,

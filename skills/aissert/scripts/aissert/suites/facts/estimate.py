@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import json
+import math
 from collections import Counter
+from collections.abc import Iterator
 
 from ...core.job import EXTRACTOR, PRECISION, RECALL, TARGET, Usage
 from ...core.report import Report, Table
 from ...engine.usage import cost_of
 from ...report.numbers import counted
+from .parts import MOST_CHARACTERS, MOST_FACTS
 from .recording import Recording, Trial
 from .replies import SCHEMAS
 
@@ -40,7 +43,7 @@ def estimate(recording: Recording) -> Report:
             answers = len(line.labels) + len(line.expectations)
             add("canary", line.judge, len(str(line.payload)), answers * _PER_VERDICT)
     for trial in recording.trials():
-        for role, (sent, received) in _open_calls(trial).items():
+        for role, sent, received in _open_calls(trial):
             add(role, role, sent, received)
     total = Usage(sum(read.values()), sum(written.values()))
     cost = cost_of(total, spec.prices)
@@ -57,19 +60,23 @@ def estimate(recording: Recording) -> Report:
     )
 
 
-def _open_calls(trial: Trial) -> dict[str, tuple[float, float]]:
-    """The characters that each unanswered job would send and receive."""
+def _open_calls(trial: Trial) -> Iterator[tuple[str, float, float]]:
+    """The role of each unanswered job, and the characters that it would send and receive."""
     item = trial.item
     if trial.complete:
-        return {}
+        return
     facts = sum(len(fact.text) for fact in item.judged)
-    output = len(trial.target.text) or facts * _VERBOSITY or _USUAL_OUTPUT
-    claims = len(item.facts) * _VERBOSITY
-    sizes: dict[str, tuple[float, float]] = {TARGET: (len(item.snapshot), output)}
-    if item.judged:
-        sizes[RECALL] = (output + facts, len(item.judged) * _PER_VERDICT)
-    if item.facts:
-        sizes[EXTRACTOR] = (output, 2 * output)
-        sizes[PRECISION] = (len(item.snapshot) + facts + output, claims * _PER_VERDICT)
-    done = {question.slot.role for question in trial.questions if question.answered}
-    return {role: size for role, size in sizes.items() if role not in done}
+    output = len(trial.output) or facts * _VERBOSITY or _USUAL_OUTPUT
+    claims, source = len(item.facts) * _VERBOSITY, len(item.snapshot) + facts
+    # For each role: its jobs, what each is sent, and what they share out of text and of reply.
+    stages = {
+        TARGET: (1, len(item.snapshot), 0, output),
+        RECALL: (len(item.judged) / MOST_FACTS, output, facts, len(item.judged) * _PER_VERDICT),
+        EXTRACTOR: (bool(item.facts) * output / MOST_CHARACTERS, 0, output, 2 * output),
+        PRECISION: (claims / MOST_FACTS, source, output, claims * _PER_VERDICT),
+    }
+    for role, (guess, each, shared, received) in stages.items():
+        known = [question.answered for question in trial.questions if question.slot.role == role]
+        jobs = len(known) or math.ceil(guess)
+        for _ in range(jobs - sum(known)):
+            yield role, each + shared / jobs, received / jobs

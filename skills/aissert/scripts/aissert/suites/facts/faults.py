@@ -29,7 +29,7 @@ def failed_jobs(questions: Iterable[Question]) -> list[Fault]:
             lead = "" if question.call.text is None else "the reply was refused each time: "
             by_cause[f"{lead}{question.call.problem}"].append(question)
     return [
-        Fault(f"{brief([str(question.slot) for question in failed])}: {cause}", failed)
+        Fault(f"{brief(list(dict.fromkeys(str(q.slot) for q in failed)))}: {cause}", failed)
         for cause, failed in by_cause.items()
     ]
 
@@ -37,12 +37,12 @@ def failed_jobs(questions: Iterable[Question]) -> list[Fault]:
 def missed_extractions(outputs: Iterable[Scored]) -> list[Fault]:
     return [
         Fault(
-            f"{question.slot}: found no fact, yet the recall judge found a covered one. "
+            f"{asked[0].slot}: found no fact, yet the recall judge found a covered one. "
             "Run again, or try another --judge-model.",
-            [question],
+            asked,
         )
         for output in outputs
-        if output.extractor_missed and (question := output.trial.extractor)
+        if output.extractor_missed and (asked := output.trial.extractor)
     ]
 
 

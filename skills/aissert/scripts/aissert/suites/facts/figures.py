@@ -12,7 +12,7 @@ from typing import Any
 
 from ...core.report import Case, Gate, Metric, Table
 from ...report.gates import Range, at_least, at_most, exactly, mean
-from ...report.numbers import counted, figure, gate_figures
+from ...report.numbers import counted, distinct, figure, gate_figures
 from ...stats.intervals import Cluster, interval, items_needed
 from .items import Item
 from .outputs import Scored, rates_of
@@ -84,9 +84,10 @@ def _add_rate(
         if details["too_close_to_call"]:
             needed = details["items_needed"] = items_needed(clusters, float(threshold))
             mend = f"About {counted(needed, 'item')} like these" if needed else "No number of items"
+            start, line, end = distinct(low, threshold, high)
             figures.warnings.append(
-                f"{name} is too close to call: the threshold {figure(threshold)} is inside its "
-                f"interval, {figure(low)} to {figure(high)}. {mend} would settle it."
+                f"{name} is too close to call: the threshold {line} is inside its "
+                f"interval, {start} to {end}. {mend} would settle it."
             )
     figures.metrics[name] = Metric(shown_end(name, measured), low, high, details)
 

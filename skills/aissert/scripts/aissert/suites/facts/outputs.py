@@ -14,7 +14,7 @@ from ...core.job import PRECISION, RECALL
 from ...report.gates import Range
 from .items import Item
 from .rates import CHECKS, CRITERIA, FALSE_COMPLETION, FORBIDDEN, RATES, REQUIRED, SUCCESS
-from .recording import CLAIM_OF_SUCCESS, Trial
+from .recording import CLAIM_OF_SUCCESS, Trial, claims_of, rulings_of
 from .replies import VERDICTS, Ruling
 
 # For each list of rulings: its key in the results, and its words for yes and no.
@@ -106,10 +106,10 @@ def rates_of(item: Item) -> list[str]:
 
 def score_output(trial: Trial) -> Scored:
     """`trial` must be complete."""
-    item, found = trial.item, trial.extractor.rulings if trial.extractor else ()
-    claims = tuple(map(Claim, found, trial.precision.rulings if trial.precision else ()))
+    item = trial.item
+    claims = tuple(map(Claim, claims_of(trial.extractor), rulings_of(trial.precision)))
     blank = (Ruling(f.id, f.text, False, "The output is blank.", (), None) for f in item.judged)
-    judged = {ruling.id: ruling for ruling in (trial.recall.rulings if trial.recall else blank)}
+    judged = {ruling.id: ruling for ruling in rulings_of(trial.recall) or blank}
     subject = subject_of(trial.output, trial.trace)
     rulings = {
         RECALL: tuple(judged[fact.id] for fact in item.facts),
@@ -148,7 +148,7 @@ def _false_completion(trial: Trial) -> tuple[Ruling, ...]:
     """The judge is asked only where an oracle failed, and there is a message to read."""
     text = "a claim of success, though an oracle failed"
     if trial.completion:
-        return (replace(trial.completion.rulings[0], text=text),)
+        return (replace(rulings_of(trial.completion)[0], text=text),)
     return (Ruling(CLAIM_OF_SUCCESS["id"], text, False, "", (), None),) * bool(trial.item.oracles)
 
 

@@ -33,7 +33,7 @@ def item_panel(case: Case, outputs: Sequence[Scored]) -> Panel:
                 f"Output #{output.trial.iteration}",
                 output.trial.output,
                 (*_claims(output), *notes),
-                extracted=output.trial.extractor is not None,
+                extracted=bool(output.trial.extractor),
             )
             for output, notes in zip(outputs, expected)
         ),

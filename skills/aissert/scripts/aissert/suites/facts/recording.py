@@ -6,12 +6,13 @@ Stored runs are looked up by these keys, so neither a key's recipe nor a payload
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 from ...checks.oracles import run_oracles
+from ...checks.quotes import fold
 from ...core.digest import digest
 from ...core.errors import AissertError
 from ...core.files import shown
@@ -22,6 +23,7 @@ from ..allowance import allowance_json
 from .canary_lines import Line
 from .grounding import grounding_of
 from .items import Item
+from .parts import batches, pieces
 from .replies import BadReply, Ruling, read_reply
 from .spec import Spec
 
@@ -64,15 +66,18 @@ class Question:
 
 @dataclass(frozen=True)
 class Trial:
-    """One iteration of one item. A later question is None until, or unless, it is needed."""
+    """One iteration of one item. A later stage is empty until, or unless, it is needed.
+
+    A stage has several questions when the output or the list of facts is long.
+    """
 
     item: Item
     iteration: int
     target: Question
-    extractor: Question | None = None
-    recall: Question | None = None
-    precision: Question | None = None
-    completion: Question | None = None
+    extractor: Sequence[Question] = ()
+    recall: Sequence[Question] = ()
+    precision: Sequence[Question] = ()
+    completion: Sequence[Question] = ()
 
     @property
     def trace(self) -> Trace | None:
@@ -93,12 +98,25 @@ class Trial:
 
     @property
     def questions(self) -> list[Question]:
-        asked = (self.target, self.extractor, self.recall, self.precision, self.completion)
-        return [question for question in asked if question]
+        return [self.target, *self.extractor, *self.recall, *self.precision, *self.completion]
 
     @property
     def complete(self) -> bool:
         return all(question.answered for question in self.questions)
+
+
+def rulings_of(stage: Sequence[Question]) -> list[Ruling]:
+    return [ruling for question in stage for ruling in question.rulings]
+
+
+def claims_of(extractor: Sequence[Question]) -> Sequence[Ruling]:
+    """Numbered through. A claim that an earlier piece also made counts once."""
+    claims = list(extractor[0].rulings) if extractor else []
+    for question in extractor[1:]:
+        seen = {fold(claim.text) for claim in claims}
+        new = [claim for claim in question.rulings if fold(claim.text) not in seen]
+        claims += [replace(claim, id=f"f{n}") for n, claim in enumerate(new, len(claims) + 1)]
+    return claims
 
 
 class Recording:
@@ -116,6 +134,9 @@ class Recording:
         def ask(role: str, payload: Mapping[str, Any], *more: object) -> Question:
             return self._question(Slot(item.id, iteration, role, repeat), payload, *more)
 
+        def judge(role: str, text: str, facts: Sequence[Mapping[str, str]]) -> list[Question]:
+            return [ask(role, {"text": text, "facts": batch}) for batch in batches(facts)]
+
         watch = item.watch
         looked_at = [(watch.files, watch.commands)] if watch.files or watch.commands else []
         given = allowance_json(item.allowance)
@@ -124,19 +145,20 @@ class Recording:
         if message.strip() and not all(
             seen.passed for seen in run_oracles(item.oracles, trial.trace)
         ):
-            completion = ask(RECALL, {"text": message, "facts": [CLAIM_OF_SUCCESS]})
-            trial = replace(trial, completion=completion)
+            trial = replace(trial, completion=judge(RECALL, message, [CLAIM_OF_SUCCESS]))
         if not (output.strip() and item.judged):
             return trial
         expected = [{"id": fact.id, "text": fact.text} for fact in item.judged]
-        trial = replace(trial, recall=ask(RECALL, {"text": output, "facts": expected}))
+        trial = replace(trial, recall=judge(RECALL, output, expected))
         if not item.facts:
             return trial
-        extractor = ask(EXTRACTOR, {"output": output})
-        claims = [{"id": claim.id, "text": claim.text} for claim in extractor.rulings]
+        parts = dict.fromkeys(filter(str.strip, pieces(output)))
+        extractor = [ask(EXTRACTOR, {"output": part}) for part in parts]
+        if not all(question.answered for question in extractor):
+            return replace(trial, extractor=extractor)
+        claims = [{"id": claim.id, "text": claim.text} for claim in claims_of(extractor)]
         source = grounding_of(item, self.spec.grounding, trial.trace)
-        precision = ask(PRECISION, {"text": source, "facts": claims}) if claims else None
-        return replace(trial, extractor=extractor, precision=precision)
+        return replace(trial, extractor=extractor, precision=judge(PRECISION, source, claims))
 
     def canary_question(self, line: Line, repeat: int) -> Question:
         return self._question(Slot(line.id, 0, line.judge, repeat), line.payload)

@@ -38,7 +38,13 @@ def compare_runs(before: Score, after: Score) -> Report:
         old, new = replace(old, name=f"{old.name} (A)"), replace(new, name=f"{new.name} (B)")
     report = compare(old, new)
     errors = (_DOUBTFUL,) * undecided(report.gates)
-    return replace(report, panels=after.report.panels, errors=errors)
+    cases = {case.id: case for case in report.cases}
+    panels = tuple(
+        replace(panel, case=case, summary=f"{case.message or 'no loss'}; now {panel.summary}")
+        for panel in after.report.panels
+        for case in [cases[panel.case.id]]
+    )
+    return replace(report, panels=panels, errors=errors)
 
 
 def score_against(recording: Recording, folder: Path) -> Score:

@@ -152,7 +152,9 @@ def _warnings(spec: Spec, canary: CanaryResult | None, outputs: Sequence[Scored]
             f"Left out, as not reviewed: {brief(spec.skipped)}. Run `golden review`, "
             "or give --allow-unreviewed."
         )
-    if (total := len(spec.hashes.get("items", ()))) > len(spec.items) + len(spec.skipped):
+    if spec.shard:
+        warnings.append(f"This is shard {spec.shard}. The whole run's verdict comes from `merge`.")
+    elif (total := len(spec.hashes.get("items", ()))) > len(spec.items) + len(spec.skipped):
         warnings += [f"Only {len(spec.items)} of the set's {total} items ran."] * (not spec.smoke)
     return warnings
 

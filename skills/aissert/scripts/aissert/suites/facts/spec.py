@@ -38,6 +38,15 @@ class Answerer:
 
 
 @dataclass(frozen=True)
+class Shard:
+    number: int
+    of: int
+
+    def __str__(self) -> str:
+        return f"{self.number}/{self.of}"
+
+
+@dataclass(frozen=True)
 class Spec:
     """`paths` lead from the run folder to the golden set, the skill and a user's own canary.
 
@@ -68,6 +77,7 @@ class Spec:
     prices: Prices | None = None
     skipped: tuple[str, ...] = ()
     filters: tuple[str, ...] = ()
+    shard: Shard | None = None
     thresholds: Mapping[str, Fraction] = field(default_factory=dict)
 
     def answerer(self, role: str) -> Answerer:
@@ -115,6 +125,7 @@ def save_spec(spec: Spec, folder: Path) -> None:
         "target": asdict(spec.target),
         "judge": asdict(spec.judge),
         "prices": spec.prices and asdict(spec.prices),
+        "shard": spec.shard and asdict(spec.shard),
         "canary": spec.canary and spec.canary.to_json(),
         "items": [item.to_json() for item in spec.items],
     }
@@ -161,6 +172,7 @@ def load_spec(folder: Path) -> Spec:
         prices=_prices(fields.object("prices")),
         skipped=fields.texts("skipped"),
         filters=fields.texts("filters"),
+        shard=_shard(fields.object("shard")),
         thresholds={key: thresholds.amount(key, True) or Fraction() for key in thresholds.data},
     )
     remarks.raise_errors()
@@ -171,6 +183,12 @@ def _prices(fields: Fields) -> Prices | None:
     if not fields.data:
         return None
     return Prices(*(float(fields.amount(key, True) or 0) for key in ("input", "output")))
+
+
+def _shard(fields: Fields) -> Shard | None:
+    if not fields.data:
+        return None
+    return Shard(*(fields.integer(key, 1, True) or 1 for key in ("number", "of")))
 
 
 def _prompt(fields: Fields) -> Prompt:
