@@ -49,11 +49,13 @@ class Children:
         cwd: Path | None = None,
         env: Mapping[str, str] | None = None,
         max_output: int | None = None,
+        until: Callable[[bytes], bool] | None = None,
     ) -> Finished:
         """Run an argument list, or a string through the shell.
 
         The streams are files: a pipe that a grandchild kept open would outlast the time-out.
-        A child that writes more than `max_output` bytes to either is ended.
+        A child that writes more than `max_output` bytes to either is ended. One whose output so
+        far satisfies `until` gets a Ctrl-C.
         """
         scratch = tempfile.TemporaryFile
         with scratch() as source, scratch() as out, scratch() as err:
@@ -69,6 +71,10 @@ class Children:
                 env=env,
                 start_new_session=True,
             )
+
+            if until:
+                watched = (child, os.dup(out.fileno()), until)
+                threading.Thread(target=_interrupt_when, args=watched, daemon=True).start()
 
             def overflowed() -> bool:
                 sizes = (os.fstat(stream.fileno()).st_size for stream in (out, err))
@@ -121,6 +127,20 @@ class Children:
                 self._running.discard(child.pid)
         _kill_group(child.pid)
         return expired.is_set()
+
+
+def _interrupt_when(
+    child: subprocess.Popen[bytes], output: int, until: Callable[[bytes], bool]
+) -> None:
+    with open(output, "rb"), suppress(ProcessLookupError, PermissionError):
+        while child.returncode is None:
+            if sys.platform == "win32":  # a read would move the child's place in the file
+                if until(b""):
+                    return _kill_tree(child.pid)
+            elif until(os.pread(output, os.fstat(output).st_size, 0)):
+                return os.killpg(child.pid, signal.SIGINT)
+            time.sleep(_SIZE_POLL)
+    return None
 
 
 def _kill_tree(pid: int) -> None:
