@@ -12,7 +12,7 @@ from pathlib import Path
 from ..core.backend import AttemptFailed, timed_out
 from ..core.errors import AissertError
 from ..core.job import Job, Reply
-from ..core.process import Children
+from ..core.process import Children, Finished
 from ..core.secrets import excerpt
 from ..core.workspace import Watch
 from ..formats.text import decode
@@ -40,15 +40,19 @@ class CommandBackend:
         done = self._children.run(self._command, json.dumps(job.public()) + "\n", timeout, env=env)
         if done.timed_out:
             raise timed_out(timeout)
-        if done.code in _CANNOT_RUN:
-            raise AissertError(f"--command: cannot be run ({excerpt(done.complaint)}). Check it.")
-        if done.code:
-            said = excerpt(done.complaint) or "no message"
-            raise AttemptFailed(f"the command exited with {done.code}: {said}")
-        try:
-            return Reply(decode(done.stdout, "the command's output"))
-        except AissertError as error:
-            raise AttemptFailed(str(error)) from None
+        return Reply(final_text(done))
 
     def close(self) -> None:
         self._children.end_all()
+
+
+def final_text(done: Finished) -> str:
+    if done.code in _CANNOT_RUN:
+        raise AissertError(f"--command: cannot be run ({excerpt(done.complaint)}). Check it.")
+    if done.code:
+        said = excerpt(done.complaint) or "no message"
+        raise AttemptFailed(f"the command exited with {done.code}: {said}")
+    try:
+        return decode(done.stdout, "the command's output")
+    except AissertError as error:
+        raise AttemptFailed(str(error)) from None

@@ -23,6 +23,7 @@ from ..core.secrets import excerpt, hide
 from ..core.trace import MCP_PREFIX, CommandResult, FileState, ToolUse, Trace
 from ..core.workspace import Workspace
 from ..formats.text import decode
+from . import fixture_commands
 
 _MOST_TEXT = 1024 * 1024
 _MOST_RESULT = 4000
@@ -39,6 +40,10 @@ class Stage:
             write(self.folder / name, data)
             if data.startswith(b"#!"):
                 (self.folder / name).chmod(0o755)
+        self.programs, counts = scratch / "programs", scratch / "counts"
+        commands = workspace.session.commands if workspace.session else {}
+        fixture_commands.install(commands, self.programs, counts, self.folder)
+        self.writable = (counts,) if commands else ()  # beside the workspace
         self._before = {name: _hash(path) for name, path in self._watched()}
 
     def servers(self) -> dict[str, dict[str, Any]]:
@@ -79,7 +84,10 @@ class Stage:
         patterns = self.workspace.watch.files
         for path in sorted(self.folder.rglob("*")) if patterns else ():
             name = path.relative_to(self.folder).as_posix()
-            wanted = any(matches(name, p) for p in patterns) and not name.startswith(_OF_THE_HOSTS)
+            wanted = (
+                any(matches(name, p) for p in patterns)
+                and name.partition("/")[0] not in _OF_THE_HOSTS
+            )
             if wanted and path.exists() and path.resolve().is_relative_to(self.folder.resolve()):
                 yield name, path
 

@@ -12,6 +12,7 @@ class Skill:
     """`root` is the plugin that ships the skill, or else the skill's own folder.
 
     `files` maps each file to mount, relative to `root`, to its hash. They hold no golden set.
+    A plugin that is loaded for its own sake has its manifest as `entry`.
     """
 
     name: str
@@ -20,3 +21,7 @@ class Skill:
     plugin: str | None
     files: Mapping[str, str]
     hash: str
+
+    @property
+    def label(self) -> str:
+        return f"{self.plugin}:{self.name}" if self.plugin else self.name

@@ -8,6 +8,8 @@ from typing import Any
 
 READ, WRITE, RUN = "read", "write", "run"
 MCP_PREFIX = "mcp__"
+FINISHED, CANCELLED = "finished", "cancelled"
+PROVIDER_ERROR, TURN_LIMIT = "provider_error", "turn_limit"
 
 
 @dataclass(frozen=True)
@@ -58,12 +60,29 @@ class CommandResult:
 
 
 @dataclass(frozen=True)
+class Course:
+    """How a session went. `sent_back` counts the final messages after which the agent went on.
+
+    `fault` says why its script could not go on. `picked` are the skills that the model chose, and
+    `described` is whether it was shown descriptions to choose by, where a host may leave them out.
+    """
+
+    ending: str
+    turns_left: int = 0
+    sent_back: int = 0
+    fault: str = ""
+    picked: tuple[str, ...] = ()
+    described: bool | None = None
+
+
+@dataclass(frozen=True)
 class Trace:
     """`files` and `commands` hold all that the oracles look at, so they can be scored offline."""
 
     calls: tuple[ToolUse, ...] = ()
     files: Mapping[str, FileState] = field(default_factory=dict)
     commands: tuple[CommandResult, ...] = ()
+    course: Course | None = None
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> Trace:
@@ -74,4 +93,5 @@ class Trace:
             tuple(ToolUse(**tupled(call)) for call in data["calls"]),
             {name: FileState(**state) for name, state in data["files"].items()},
             tuple(CommandResult(**tupled(result)) for result in data["commands"]),
+            Course(**tupled(data["course"])) if data.get("course") else None,
         )

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from .session import Session
 from .skill import Skill
 
 
@@ -38,3 +39,4 @@ class Workspace:
     hidden: tuple[Path, ...]
     watch: Watch = Watch()
     suite: Path | None = None
+    session: Session | None = None

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import codecs
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from ..core.digest import digest
@@ -24,27 +24,52 @@ _NOT_THE_SKILL = {
 _PARTS_OF_A_SET = ("manifest.json", "items")
 
 
-def load_skill(path: Path, fallback_name: str) -> Skill:
-    """The skill at `path`, its SKILL.md or its folder. The header's name outranks the fallback."""
+def load_skill(path: Path, fallback_name: str, without: Collection[Path] = ()) -> Skill:
+    """The skill at `path`, its SKILL.md or its folder. The header's name outranks the fallback.
+
+    `without` are files and folders that hold a suite's answers, should they be inside it.
+    """
     entry = path / "SKILL.md" if path.is_dir() else path
     name = frontmatter.name_in(read_text(entry)) or fallback_name
     entry = entry.parent.resolve() / entry.name
     root, plugin = _plugin_of(entry.parent) or (entry.parent, None)
-    files = sorted(file.relative_to(root).as_posix() for file in walk(root))
+    return _with_files(name, entry, root, plugin, without)
+
+
+def load_plugin(folder: Path, without: Collection[Path] = ()) -> Skill:
+    """A whole plugin, which need have no skill."""
+    root = folder.resolve()
+    if not (found := _manifest_of(root)):
+        raise AissertError(
+            f"{shown(folder)}: has no {PLUGIN_MANIFESTS[0]}. Give a plugin's folder."
+        )
+    manifest, name = found
+    return _with_files(name, manifest, root, name, without)
+
+
+def _with_files(
+    name: str, entry: Path, root: Path, plugin: str | None, without: Collection[Path]
+) -> Skill:
+    apart = {path.resolve() for path in without} - {entry, *entry.parents}
+    kept = (file for file in walk(root) if apart.isdisjoint((file, *file.parents)))
+    files = sorted(file.relative_to(root).as_posix() for file in kept)
     hashes = {file: _file_hash(root / file) for file in files}
     return Skill(name, entry, root, plugin, hashes, digest(hashes))
 
 
 def _plugin_of(folder: Path) -> tuple[Path, str] | None:
-    if folder.parent.name != "skills":
-        return None
     root = folder.parent.parent
+    found = _manifest_of(root) if folder.parent.name == "skills" else None
+    return (root, found[1]) if found else None
+
+
+def _manifest_of(root: Path) -> tuple[Path, str] | None:
     for manifest in (root / name for name in PLUGIN_MANIFESTS):
         if manifest.is_file():
             data = read_json(manifest)
             if not (isinstance(data, dict) and isinstance(data.get("name"), str)):
                 raise AissertError(f"{shown(manifest)}: name: is missing. Name the plugin.")
-            return root, data["name"]
+            return manifest, data["name"]
     return None
 
 

@@ -6,11 +6,13 @@ import os
 import shutil
 from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from ...core.errors import AissertError
 from ...core.homes import claude_home
 from ...formats.jsonfile import read_json
+from ..scripted.environment import DUMMY_KEY, fresh_environment
 
 # Workers load no settings, since those hold memory, hooks and plugins. These say how to log in.
 _LOGIN_KEYS = ("apiKeyHelper", "awsAuthRefresh", "awsCredentialExport", "gcpAuthRefresh")
@@ -24,6 +26,10 @@ class Install:
     env: Mapping[str, str]
     model: str | None
 
+    @property
+    def keys(self) -> list[str]:
+        return [self.env.get(name, "") for name in ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN")]
+
 
 def find_program() -> str | None:
     if chosen := os.environ.get("AISSERT_CLAUDE"):
@@ -31,13 +37,27 @@ def find_program() -> str | None:
     return shutil.which("claude") or shutil.which(os.environ.get("CLAUDE_CODE_EXECPATH", "claude"))
 
 
-def find_install() -> Install:
+def require_program() -> str:
     program = find_program()
     if program is None:
         raise AissertError(
             "claude: not found. Install Claude Code, or set AISSERT_CLAUDE to its program."
         )
-    path = claude_home() / "settings.json"
+    return os.path.abspath(program)
+
+
+def scripted_install(program: str, home: Path, url: str) -> Install:
+    """Claude Code with a fresh home, pointed at the scripted model."""
+    env = fresh_environment(home) | {
+        "ANTHROPIC_BASE_URL": url,
+        "ANTHROPIC_API_KEY": DUMMY_KEY,
+        "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+    }
+    return Install(program, {}, env, None)
+
+
+def find_install() -> Install:
+    program, path = require_program(), claude_home() / "settings.json"
     found = read_json(path) if path.is_file() and path.stat().st_size else {}
     settings = found if isinstance(found, dict) else {}
     env = {name: value for name, value in os.environ.items() if name not in _OF_THE_PARENT}
@@ -45,7 +65,7 @@ def find_install() -> Install:
         env.update({name: str(value) for name, value in settings["env"].items()})
     model = env.get("ANTHROPIC_MODEL") or settings.get("model")
     return Install(
-        program=os.path.abspath(program),
+        program=program,
         login={key: settings[key] for key in _LOGIN_KEYS if isinstance(settings.get(key), str)},
         env=env,
         model=model if isinstance(model, str) else None,

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import os
 import tempfile
 from dataclasses import replace
 from pathlib import Path
@@ -12,12 +11,11 @@ from ...core.files import write
 from ...core.job import Job
 from ..scripted.server import ScriptedModel
 from ..scripted.turns import Turn
-from .install import Install
+from .install import scripted_install
 from .workers import ClaudeBackend
 
 _PLANTED = "aissert-planted-text"
 _INERT_TOOLS = {"StructuredOutput", "DeferredToolPlaceholder"}
-_NEEDED = ("PATH", "SYSTEMROOT", "COMSPEC", "TMPDIR", "TEMP")
 
 
 def weaknesses(program: str, job: Job) -> tuple[str, ...]:
@@ -25,14 +23,7 @@ def weaknesses(program: str, job: Job) -> tuple[str, ...]:
     with tempfile.TemporaryDirectory() as home, ScriptedModel(lambda _: Turn("ok")) as server:
         memory = Path(home, ".claude", "CLAUDE.md")
         write(memory, _PLANTED)
-        env = {
-            **{name: os.environ[name] for name in _NEEDED if name in os.environ},
-            **dict.fromkeys(("HOME", "USERPROFILE"), home),
-            "ANTHROPIC_BASE_URL": server.url,
-            "ANTHROPIC_API_KEY": "rehearsal",
-            "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
-        }
-        backend = ClaudeBackend(Install(program, {}, env, None), None)
+        backend = ClaudeBackend(scripted_install(program, Path(home), server.url), None)
         backend.call(replace(job, prompt=f"{job.prompt} @{memory}"), 60)
     found = []
     if tools := {tool for request in server.requests for tool in request.tools} - _INERT_TOOLS:

@@ -15,6 +15,7 @@ from ...core.secrets import excerpt
 from ...core.trace import ToolUse
 from ..events import json_lines
 from ..scripted.turns import text_of
+from ..sessions import Account
 from ..tool_uses import tool_use
 
 _LOG_IN = "Log in with `claude auth login`, or set ANTHROPIC_API_KEY."
@@ -26,6 +27,18 @@ _HOPELESS = {
     "model_not_found": "Give another with --model or --judge-model.",
 }
 _TOKENS_IN = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
+
+
+def skills_picked(output: bytes) -> list[str]:
+    """The full names of the skills that the model has loaded, at any turn."""
+    events = json_lines(output)
+    known = next((e.get("skills", []) for e in events if e.get("subtype") == "init"), [])
+    results = (event.get("tool_use_result") for event in events)
+    names = (r["commandName"] for r in results if isinstance(r, dict) and "commandName" in r)
+    return [
+        name if name in known else next((k for k in known if k.endswith(f":{name}")), name)
+        for name in names
+    ]
 
 
 class Stream:
@@ -42,28 +55,26 @@ class Stream:
         return self._reply(self._whole_text())
 
     def target_reply(self, command: str) -> Reply:
-        starts = [event for event in self._events if event.get("subtype") == "init"]
-        if command and starts and command not in starts[0].get("skills", []):
-            raise AissertError(
-                f"Claude Code did not load the skill /{command}. "
-                "Run `claude plugin validate` on its folder, and mend what that reports."
-            )
-        for server in starts[0].get("mcp_servers", []) if starts else ():
-            if server.get("status") != "connected":
-                raise AissertError(
-                    f'The MCP server "{server.get("name")}" is down ({server.get("status")}). '
-                    'Check its settings under "mcp", and that it starts.'
-                )
+        self._raise_for_start(command)
         self._raise_for_failure()
         denials = self._result.get("permission_denials") or []
         if denials:
             raise AttemptFailed(self._denied(denials[0]), usage=self._usage())
-        if not self._result.get("modelUsage"):
-            raise AissertError(
-                f"Claude Code did not run the skill /{command}: {self._said()} "
-                'If it runs shell commands, add "Bash" to "tools" in manifest.json.'
-            )
+        self._raise_if_idle(command)
         return self._reply(self._whole_text())
+
+    def account(self, command: str, folder: Path) -> Account:
+        """All that happened, where a denial or an empty reply is no fault."""
+        self._raise_for_start(command)
+        failure = None
+        try:
+            self._raise_for_failure()
+            self._raise_if_idle(command)
+        except (AttemptFailed, AissertError) as raised:
+            failure = raised
+        reply = self._reply(str(self._result.get("result") or ""))
+        capped = self._result.get("subtype") == "error_max_turns"
+        return Account(reply.text, self.calls(folder), failure, reply.model, reply.usage, capped)
 
     def calls(self, folder: Path) -> list[ToolUse]:
         contents = (
@@ -97,6 +108,35 @@ class Stream:
         errors = "; ".join(map(str, self._result.get("errors") or []))
         text = self._result.get("result") or errors or self._done.complaint
         return excerpt(str(text), self._keys) or f"exit code {self._done.code}"
+
+    def _raise_for_start(self, command: str) -> None:
+        starts = [event for event in self._events if event.get("subtype") == "init"]
+        if command and starts and command not in starts[0].get("skills", []):
+            raise AissertError(
+                f"Claude Code did not load the skill /{command}. "
+                "Run `claude plugin validate` on its folder, and mend what that reports."
+            )
+        for server in starts[0].get("mcp_servers", []) if starts else ():
+            if server.get("status") != "connected":
+                raise AissertError(
+                    f'The MCP server "{server.get("name")}" is down ({server.get("status")}). '
+                    'Check its settings under "mcp", and that it starts.'
+                )
+        for error in starts[0].get("plugin_errors", []) if starts else ():
+            raise AissertError(
+                f"Claude Code did not load the whole plugin: {excerpt(str(error.get('message')))} "
+                "Run `claude plugin validate` on its folder, and mend what that reports."
+            )
+
+    def _raise_if_idle(self, command: str) -> None:
+        if self._result.get("modelUsage"):
+            return
+        if not command:
+            raise AttemptFailed(f"Claude Code called no model: {self._said()}")
+        raise AissertError(
+            f"Claude Code did not run the skill /{command}: {self._said()} "
+            'If it runs shell commands, add "Bash" to "tools".'
+        )
 
     def _raise_for_failure(self) -> None:
         if self._done.code == 0 and self._result and not self._result.get("is_error"):

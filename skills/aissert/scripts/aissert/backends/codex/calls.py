@@ -15,8 +15,10 @@ from ..tool_uses import tool_use
 
 _BLOCKED = re.compile(
     r"Read-only file system|Permission denied|Operation not permitted|"
-    r"approval policy is|Rejected\(|patch rejected"
+    r"approval policy is|Rejected\(|patch rejected|blocked by PreToolUse hook"
 )
+_NEVER_RAN = re.compile(r"patch rejected|Command blocked by PreToolUse hook")
+_PATCHED = re.compile(r"^\*\*\* (?:Add|Update|Delete) File: (.+)$", re.MULTILINE)
 
 
 def calls_of(
@@ -27,7 +29,9 @@ def calls_of(
     merged: list[ToolUse] = []
     for logged in _of_log(log, folder):
         twin = next((call for call in shown if _is_same(call, logged)), None)
-        if twin:
+        if _NEVER_RAN.match(logged.result):
+            merged.append(logged)
+        elif twin:
             reached = shown.index(twin) + 1
             merged, shown = merged + shown[:reached], shown[reached:]
         elif logged.denied and not any(
@@ -65,25 +69,26 @@ def _of_item(item: Mapping[str, Any], folder: Path) -> Iterator[ToolUse]:
 
 
 def _of_log(log: Sequence[Mapping[str, Any]], folder: Path) -> Iterator[ToolUse]:
-    entries = [line.get("payload") or {} for line in log]
     outputs = {
         e["call_id"]: text_of(e["output"])
-        for e in entries
+        for e in log
         if e.get("type", "").endswith("_call_output")
     }
-    for entry in entries:
-        if entry.get("type") in ("function_call", "custom_tool_call") and not entry.get(
-            "namespace", ""
-        ).startswith(MCP_PREFIX):
-            result, command = outputs.get(entry["call_id"], ""), entry.get("input", "")
-            with suppress(ValueError, LookupError, TypeError):
-                command = json.loads(entry["arguments"])["cmd"]
-            denied = bool(_BLOCKED.search(result))
+    for entry in log:
+        is_a_call = entry.get("type") in ("function_call", "custom_tool_call")
+        if not is_a_call or (entry.get("namespace") or "").startswith(MCP_PREFIX):
+            continue
+        result, text = outputs.get(entry["call_id"], ""), entry.get("input", "")
+        with suppress(ValueError, LookupError, TypeError):
+            text = json.loads(entry["arguments"])["cmd"]
+        denied = bool(_BLOCKED.search(result))
+        patched = _PATCHED.findall(text) if entry["name"] == "apply_patch" else []
+        for path in patched:
             yield tool_use(
-                "command_execution",
-                {"command": command},
-                result,
-                folder,
-                error=denied,
-                denied=denied,
+                "file_change", {"path": path}, result, folder, error=False, denied=denied
+            )
+        if text and not patched:
+            arguments = {"command": text}
+            yield tool_use(
+                "command_execution", arguments, result, folder, error=False, denied=denied
             )

@@ -53,6 +53,13 @@ def read_config(home: Path) -> UserConfig:
     return UserConfig("\n".join(kept), "\n".join(providers), values)
 
 
+def scripted_config(url: str, retries: int) -> UserConfig:
+    """A provider that is the scripted model, and needs no login."""
+    provider = f'name="r"\nbase_url="{url}/v1"\nwire_api="responses"\n'
+    patience = f"request_max_retries={retries}\nstream_max_retries=0"
+    return UserConfig('model_provider="r"', f"[model_providers.r]\n{provider}{patience}", {})
+
+
 def _statements(text: str) -> Iterator[str]:
     depth = 0
     parts: list[str] = []

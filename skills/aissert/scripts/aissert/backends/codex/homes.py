@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import shutil
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from ...core.errors import AissertError
@@ -31,13 +31,15 @@ def shared_home() -> dict[str, str]:
     return {name: value for name, value in os.environ.items() if name not in _OF_THE_PARENT}
 
 
-def private_home(folder: Path, config: UserConfig, settings: Sequence[str]) -> dict[str, str]:
+def private_home(
+    folder: Path, config: UserConfig, settings: Sequence[str], env: Mapping[str, str] | None = None
+) -> dict[str, str]:
     """Make a home with the user's provider and these settings, and return its environment."""
     home, scratch = folder / ".codex", folder / "tmp"
     scratch.mkdir(parents=True)  # Codex sets up its helpers only in a home outside TMPDIR
     write(home / "config.toml", "\n".join((config.keys, *settings, config.tables, "")))
     places = {"HOME": folder, "USERPROFILE": folder, "CODEX_HOME": home, "TMPDIR": scratch}
-    return {**shared_home(), **{name: str(path) for name, path in places.items()}}
+    return {**(env or shared_home()), **{name: str(path) for name, path in places.items()}}
 
 
 def share_login(env: dict[str, str], config: UserConfig) -> bool:

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import json
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
+from ...core.session import Session
 from ...core.workspace import Workspace
 
 _OFF_FOR_ALL = ("apps", "plugins", "hooks", "memories", "unbounded_connection_retries")
@@ -47,6 +49,36 @@ def overrides(*settings: str) -> list[str]:
     return [word for setting in settings for word in ("-c", setting)]
 
 
+def command(program: str, model: str | None, flags: Sequence[str]) -> list[str]:
+    always = overrides('approval_policy="never"', "project_root_markers=[]")
+    chosen = ["-m", model] if model else []
+    return [
+        program,
+        "exec",
+        "--skip-git-repo-check",
+        "--ignore-rules",
+        *always,
+        *chosen,
+        *flags,
+        "-",
+    ]
+
+
+def session_settings(session: Session, home: Path, has_plugins: bool) -> list[str]:
+    settings = dict(setting.split("=") for setting in EVERY_WORKER)
+    settings["allow_login_shell"] = "false"  # its profile would take the fixtures off PATH
+    if has_plugins:
+        settings |= {"features.plugins": "true", "features.hooks": "true"}
+        settings["features.remote_plugin"] = "false"
+    if session.sought:  # Codex's own skills compete too, but for one of the same name
+        twin = home / "skills" / ".system" / session.sought.name / "SKILL.md"
+        settings["skills.bundled.enabled"] = "true"
+        settings["skills.config"] = f"[{{path={toml(twin)},enabled=false}}]"
+    if session.describe:
+        settings["features.omit_skill_descriptions"] = "false"
+    return [f"{key}={value}" for key, value in settings.items()]
+
+
 def tool_less_catalog(listing: bytes) -> str | None:
     """The model catalog forces some tools on, whatever the settings say."""
     try:
@@ -56,11 +88,11 @@ def tool_less_catalog(listing: bytes) -> str | None:
         return None
 
 
-def confinement(workspace: Workspace) -> Sequence[str]:
+def confinement(workspace: Workspace, writable: Sequence[Path] = ()) -> Sequence[str]:
     """Codex's usual sandbox may read everywhere, so the answers are denied by name."""
     tools = {rule.partition("(")[0] for rule in workspace.allowance.tools}
     denied = (f'{toml(folder)}="deny"' for folder in workspace.hidden if folder.exists())
-    places = ",".join(('":slash_tmp"="read"', *denied))
+    places = ",".join(('":slash_tmp"="read"', *denied, *(f'{toml(p)}="write"' for p in writable)))
     network = ",network={enabled=true}" if "WebFetch" in tools else ""
     return overrides(
         'default_permissions="aissert"',

@@ -14,6 +14,7 @@ from ...core.process import Finished
 from ...core.secrets import excerpt
 from ...core.trace import ToolUse
 from ..events import json_lines
+from ..sessions import Account
 from .calls import calls_of
 
 ESCALATE = (
@@ -52,12 +53,26 @@ class Stream:
             raise AttemptFailed("the judge used a tool, so its reply is refused.", usage=self.usage)
         return text
 
-    def calls(self, home: Path | None, folder: Path) -> list[ToolUse]:
-        """`home` holds the session's log, if it kept one."""
+    def log(self, home: Path | None) -> list[dict[str, Any]]:
+        """The entries of the session's log, if it kept one in `home`."""
         thread = self._last("thread.started").get("thread_id")
         logs = home.glob(f"sessions/**/*{thread}.jsonl") if home else ()
-        return calls_of(
-            self._items, [line for log in logs for line in json_lines(log.read_bytes())], folder
+        return [line.get("payload") or {} for log in logs for line in json_lines(log.read_bytes())]
+
+    def calls(self, home: Path | None, folder: Path) -> list[ToolUse]:
+        return calls_of(self._items, self.log(home), folder)
+
+    def account(self, home: Path, folder: Path) -> Account:
+        """All that happened, where a denial or an empty reply is no fault."""
+        model = next((entry["model"] for entry in self.log(home) if "model" in entry), None)
+        failure = None if self._completed() else self._failure()
+        return Account(self._last_message(), self.calls(home, folder), failure, model, self.usage)
+
+    def not_loaded(self) -> AissertError:
+        errors = [line for line in self._done.complaint.splitlines() if "error" in line.lower()]
+        return AissertError(
+            f"Codex did not load the skill: {excerpt(' '.join(errors)) or 'no reason given'}. "
+            "Its SKILL.md needs a valid header with a name and a description."
         )
 
     def target_text(self, calls: Sequence[ToolUse]) -> str:
@@ -76,14 +91,20 @@ class Stream:
     def _last(self, kind: str) -> dict[str, Any]:
         return next((event for event in reversed(self._events) if event.get("type") == kind), {})
 
-    def _final_text(self) -> str:
-        if self._done.code or not self._last("turn.completed"):
-            raise self._failure()
+    def _completed(self) -> bool:
+        return not self._done.code and bool(self._last("turn.completed"))
+
+    def _last_message(self) -> str:
         # After a dropped stream the partial message stays among the events.
         texts = [item["text"] for item in self._items if item.get("type") == "agent_message"]
-        if not (texts and texts[-1].strip()):
+        return str(texts[-1]) if texts else ""
+
+    def _final_text(self) -> str:
+        if not self._completed():
+            raise self._failure()
+        if not self._last_message().strip():
             raise AttemptFailed("the reply was empty.", usage=self.usage)
-        return str(texts[-1])
+        return self._last_message()
 
     def _failure(self) -> Exception:
         cause = self._last("turn.failed").get("error", {}).get("message") or self._done.complaint

@@ -18,17 +18,16 @@ from ...core.files import write
 from ...core.homes import codex_home
 from ...core.job import Job, Reply
 from ...core.process import Children, Finished
-from ...core.secrets import excerpt
 from ...core.skill import Skill
 from ...core.workspace import Allowance, Workspace
 from ...formats import frontmatter
 from ...formats.text import read_text
-from ..mount import mount
+from ..mount import folder_name, mount
 from ..scripted.server import ScriptedModel
 from ..scripted.turns import Request, Turn
 from ..stage import Stage
 from . import homes, recipe
-from .config import UserConfig, read_config
+from .config import UserConfig, read_config, scripted_config
 from .stream import ESCALATE, NotLoggedIn, Rejected, Stream
 
 SHARED_HOME = (
@@ -39,8 +38,6 @@ WITH_TOOLS = (
     "Codex did not take the zero-tool settings, so the judges ran in a read-only sandbox in an "
     "empty folder. A reply that used a tool was refused."
 )
-_EXEC = ("exec", "--skip-git-repo-check", "--ignore-rules")
-_ALWAYS = recipe.overrides('approval_policy="never"', "project_root_markers=[]")
 _SETUP_SECONDS = 60.0
 
 
@@ -126,8 +123,7 @@ class CodexBackend:
             flags, env = [*flags, *servers], {**env, **stage.workspace.allowance.env, **secrets}
         else:
             flags, prompt = _judge_flags(job, bare, scratch), job.prompt
-        model = ["-m", self._model] if self._model else []
-        command = [self._program, *_EXEC, *_ALWAYS, *model, *flags, *more, "-"]
+        command = recipe.command(self._program, self._model, [*flags, *more])
         done = self._children.run(command, prompt, timeout, scratch / "workspace", env)
         if done.timed_out:
             raise timed_out(timeout)
@@ -165,11 +161,7 @@ class CodexBackend:
     def _prove_loading(self, job: Job) -> None:
         requests, done = self._rehearse(replace(job, prompt=""), recipe.EVERY_WORKER)
         if not any("<skill>" in request.user_text for request in requests):
-            errors = [line for line in done.complaint.splitlines() if "error" in line.lower()]
-            raise AissertError(
-                f"Codex did not load the skill: {excerpt(' '.join(errors)) or 'no reason given'}. "
-                "Its SKILL.md needs a valid header with a name and a description."
-            )
+            raise Stream(done).not_loaded()
 
     def _rehearse(self, job: Job, settings: Sequence[str]) -> tuple[list[Request], Finished]:
         """What Codex sends for this job, from a home that has no login."""
@@ -178,12 +170,7 @@ class CodexBackend:
         except PermissionError:
             raise AissertError(ESCALATE) from None
         with server:
-            provider = f'name="r"\nbase_url="{server.url}/v1"\nwire_api="responses"\n'
-            retries = "request_max_retries=0\nstream_max_retries=0"
-            config = UserConfig(
-                'model_provider="r"', f"[model_providers.r]\n{provider}{retries}", {}
-            )
-            env = self._new_home(config, settings) | dict.fromkeys(
+            env = self._new_home(scripted_config(server.url, retries=0), settings) | dict.fromkeys(
                 ("NO_PROXY", "no_proxy"), "127.0.0.1"
             )
             with self._scratch(job) as (scratch, stage):
@@ -219,6 +206,4 @@ def _target_call(text: str, workspace: Workspace, scratch: Path) -> tuple[list[s
 
 def _mount(skill: Skill, agents: Path) -> Path:
     """A plugin becomes `.agents` itself, so its skills are found and its relative paths hold."""
-    return mount(
-        skill, agents if skill.plugin else agents / "skills" / re.sub(r"[^\w-]", "-", skill.name)
-    )
+    return mount(skill, agents if skill.plugin else agents / "skills" / folder_name(skill))

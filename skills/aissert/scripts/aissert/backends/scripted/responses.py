@@ -55,7 +55,10 @@ def render(request: Request, turn: Turn) -> Response:
         head = {"call_id": new_id("call"), "name": call.name}
         if call.name.startswith("mcp__"):  # Codex offers each server as a namespace
             head["namespace"], _, head["name"] = call.name.rpartition("__")
-        items.append({"type": "function_call", **head, "arguments": json.dumps(call.arguments)})
+        if call.text is None:
+            items.append({"type": "function_call", **head, "arguments": json.dumps(call.arguments)})
+        else:
+            items.append({"type": "custom_tool_call", **head, "input": call.text})
     used = {
         "input_tokens": synthetic_tokens(request.body),
         "output_tokens": synthetic_tokens(items),

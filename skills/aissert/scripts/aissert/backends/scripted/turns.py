@@ -25,8 +25,11 @@ class Request:
 
 @dataclass(frozen=True)
 class ToolCall:
+    """`text` is for a tool that takes free text in place of arguments, as Codex has."""
+
     name: str
     arguments: Mapping[str, Any]
+    text: str | None = None
 
 
 @dataclass(frozen=True)
