@@ -1,0 +1,128 @@
+"""Synthetic sets, and one scripted model that answers aissert and its peers alike."""
+
+from __future__ import annotations
+
+import json
+import re
+import threading
+import time
+from collections.abc import Mapping, Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from shipping import ROOT
+
+from aissert.backends.scripted.turns import Request, ToolCall, Turn
+from aissert.core.files import to_json, write
+from aissert.core.job import EXTRACTOR, PRECISION, RECALL
+from aissert.engine.ledger import Ledger
+from aissert.suites.facts.recording import Recording
+from aissert.suites.facts.replies import VERDICTS
+from aissert.suites.facts.spec import load_spec
+
+SKILL = "---\nname: notes\ndescription: Summarises a ticket.\n---\nList the ticket's facts.\n"
+_FORMS = (
+    "Order {n} was placed from the Android app on a Tuesday.",
+    "The basket of order {n} held four items from two sellers.",
+    "The card payment for order {n} was taken twice.",
+    "The second charge for order {n} has not been refunded.",
+    "The parcel of order {n} left the depot a day late.",
+    "The buyer of order {n} has written to support three times.",
+    "Clearing the cache did not bring order {n} back into the list.",
+    "A voucher of ten euros was offered for order {n}.",
+)
+_SENTENCE = re.compile("|".join(re.escape(form).replace(r"\{n\}", r"\d+") for form in _FORMS))
+_ROLES = {"Split this": EXTRACTOR, "text supports": PRECISION, "text covers": RECALL}
+
+
+def facts(number: int) -> list[str]:
+    return [form.format(n=number) for form in _FORMS]
+
+
+def output(number: int) -> str:
+    """Eight claims, of which one is wrong: both figures are 7/8."""
+    return " ".join((*facts(number)[:-1], facts(0)[-1]))
+
+
+def write_set(folder: Path, items: int) -> None:
+    gates = ("supported_to_total_output", "covered_to_total_reference")
+    manifest = {"schema_version": 6, "target_skill": "notes", "set_version": "1", "owner": "qa"}
+    defaults = {f"min_{gate}_facts_ratio": 0.8 for gate in gates}
+    write(folder / "manifest.json", to_json({**manifest, "defaults": defaults}))
+    write(folder / "skill" / "SKILL.md", SKILL)
+    for n in range(1, items + 1):
+        listed = [{"id": f"gf{k}", "text": text} for k, text in enumerate(facts(n), 1)]
+        source = {"type": "text", "snapshot": f"Ticket {n}: {' '.join(facts(n))}"}
+        item = {"id": f"t{n}", "input": source, "reference": {"reference_facts": listed}}
+        write(folder / "items" / f"t{n}.json", to_json(item))
+
+
+class Model:
+    """Waits `delay` seconds for each call, and counts the calls and their bytes."""
+
+    def __init__(self, delay: float) -> None:
+        self._delay, self._guard = delay, threading.Lock()
+        self.calls = self.bytes = self.most_in_flight = self._in_flight = 0
+
+    def __call__(self, request: Request) -> Turn:
+        due = time.monotonic() + self._delay
+        with self._guard:
+            self.calls += 1
+            self.bytes += int(request.headers["content-length"])
+            self._in_flight += 1
+            self.most_in_flight = max(self.most_in_flight, self._in_flight)
+        text = _answer(request)
+        time.sleep(max(due - time.monotonic(), 0))
+        with self._guard:
+            self._in_flight -= 1
+        if "StructuredOutput" in request.tools:
+            return Turn(calls=(ToolCall("StructuredOutput", json.loads(text)),))
+        return Turn(text)
+
+
+def _answer(request: Request) -> str:
+    asked = request.user_text
+    if data := re.search(r"([^\n]*)\n<data>\n(.*)\n</data>", asked):
+        role = next(role for mark, role in _ROLES.items() if mark in data[1])
+        payload = json.loads(data[2])
+        return _canary().get(json.dumps(payload)) or json.dumps(_for_aissert(role, payload))
+    if ticket := re.search(r"Ticket (\d+):", asked):
+        return output(int(ticket[1]))
+    if '"statements"' in asked:  # ragas: the context, and then the claims to check against it
+        context, _, claims = asked.rpartition('"statements"')
+        context = context.rpartition('"context"')[2]
+        verdicts = [
+            {"statement": claim, "reason": "Scripted.", "verdict": int(claim in context)}
+            for claim in _SENTENCE.findall(claims)
+        ]
+        return json.dumps({"statements": verdicts})
+    if '"claims"' in asked:
+        return json.dumps({"claims": _SENTENCE.findall(asked)})
+    return "PASS"  # a grader of `claude plugin eval`
+
+
+def _for_aissert(role: str, payload: Mapping[str, Any]) -> dict[str, Sequence[object]]:
+    if role == EXTRACTOR:
+        return {"facts": [{"text": s, "quotes": [s]} for s in _SENTENCE.findall(payload["output"])]}
+    return {
+        "verdicts": [
+            {
+                "id": fact["id"],
+                "reason": "The text says so in these words." if yes else "The text lacks this.",
+                "quotes": [fact["text"]] * yes,
+                "verdict": VERDICTS[role][not yes],
+            }
+            for fact in payload["facts"]
+            for yes in [fact["text"] in payload["text"]]
+        ]
+    }
+
+
+@cache
+def _canary() -> dict[str, str]:
+    """The shipped canary is answered from the example's recording."""
+    folder = ROOT / "golden" / "example" / "recordings" / "baseline"
+    recording = Recording(load_spec(folder), Ledger(folder))
+    lines = recording.spec.canary.lines if recording.spec.canary else ()
+    return {json.dumps(line.payload): recording.canary_question(line, 0).text for line in lines}
