@@ -107,8 +107,7 @@ def _auto(args: argparse.Namespace, model: str) -> str:
             return _chosen(earlier, "as before in this run folder")
     if args.base_url and args.judge_backend not in DIALECTS:
         return _chosen("openai", "since --base-url is given")
-    parent = _parent_host()
-    name = next((host for host in (parent, *_HOSTS) if host and _HOSTS[host]()), None)
+    parent, name = _parent_host(), installed_host()
     if args.fallback and not args.dry_run:
         name = parent or name or "claude"
         if fault := _probe(name, model, args):
@@ -117,6 +116,11 @@ def _auto(args: argparse.Namespace, model: str) -> str:
             say(f"Headless workers do not work here ({one_line(fault)})")
             return _chosen("host", "this conversation's subagents answer, which is slower")
     return _chosen(name, str(_HOSTS[name]())) if name else _configured_api()
+
+
+def installed_host() -> str | None:
+    """The one whose session this command runs in comes first."""
+    return next((host for host in (_parent_host(), *_HOSTS) if host and _HOSTS[host]()), None)
 
 
 def _configured_api() -> str:

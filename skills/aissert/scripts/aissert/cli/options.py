@@ -164,6 +164,10 @@ def add_running(parser: Parser) -> None:
     add("--judge-model", metavar="ID", help="the model for the extractor and the judges")
     add("--model-id", metavar="ID", help="a label to record in the results")
     add("--fallback", choices=["host"], help="probe auto's choice once; if it fails, use this")
+    add_limits(parser)
+
+
+def add_limits(parser: Parser) -> None:
     add = parser.add_argument_group("running").add_argument
     add("--run-dir", type=path, metavar="DIR", help="the same folder resumes (eval-runs/<time>-..)")
     add("--workers", type=count, default=8, metavar="N", help="calls in flight (default: 8)")

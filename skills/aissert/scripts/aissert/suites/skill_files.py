@@ -25,13 +25,15 @@ _PARTS_OF_A_SET = ("manifest.json", "items")
 
 
 def load_skill(path: Path, fallback_name: str, without: Collection[Path] = ()) -> Skill:
-    """The skill at `path`, its SKILL.md or its folder. The header's name outranks the fallback.
+    """The skill at `path`, its SKILL.md or its folder. Its name is the header's, else the
+    fallback, else the folder's.
 
     `without` are files and folders that hold a suite's answers, should they be inside it.
     """
     entry = path / "SKILL.md" if path.is_dir() else path
-    name = frontmatter.name_in(read_text(entry)) or fallback_name
+    named = frontmatter.name_in(read_text(entry))
     entry = entry.parent.resolve() / entry.name
+    name = named or fallback_name or entry.parent.name
     root, plugin = _plugin_of(entry.parent) or (entry.parent, None)
     return _with_files(name, entry, root, plugin, without)
 

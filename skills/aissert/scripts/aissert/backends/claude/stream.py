@@ -32,7 +32,7 @@ _TOKENS_IN = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_t
 def skills_picked(output: bytes) -> list[str]:
     """The full names of the skills that the model has loaded, at any turn."""
     events = json_lines(output)
-    known = next((e.get("skills", []) for e in events if e.get("subtype") == "init"), [])
+    known = [name for e in events if e.get("subtype") == "init" for name in e.get("skills", [])]
     results = (event.get("tool_use_result") for event in events)
     names = (r["commandName"] for r in results if isinstance(r, dict) and "commandName" in r)
     return [

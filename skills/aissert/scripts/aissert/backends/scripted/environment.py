@@ -1,4 +1,4 @@
-"""The environment of an agent that talks to the scripted model: none of the user's keys or homes."""
+"""The environment of an agent that talks to the scripted model: no key or home of the user's."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Plays a scenario's script to an agent, a step for each request, and keeps count of how it went."""
+"""Plays a scenario's script to an agent, a step for each request, and notes how it went."""
 
 from __future__ import annotations
 

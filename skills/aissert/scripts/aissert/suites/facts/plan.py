@@ -46,14 +46,7 @@ class FactSuite:
         return self._trusted is False
 
     def review(self, job: Job, text: str) -> Objection | None:
-        if job.role == TARGET:
-            return None
-        try:
-            rulings = read_reply(job.role, job.payload, text)
-        except BadReply as fault:
-            return Objection(str(fault))
-        flaws = [f"fact {ruling.id}: {ruling.flaw}" for ruling in rulings if ruling.flaw]
-        return Objection(brief(flaws), tolerable=True) if flaws else None
+        return review_reply(job, text)
 
     def with_reason(self, prompt: str, reason: str) -> str:
         return prompts.with_reason(prompt, reason)
@@ -70,14 +63,29 @@ class FactSuite:
             yield from (self._job(question) for question in trial.questions if not question.call)
 
     def _job(self, question: Question, workspace: Workspace | None = None) -> Job:
-        role = question.slot.role
-        return Job(
-            slot=question.slot,
-            key=question.key,
-            system=self._recording.spec.prompts[role].system,
-            prompt=prompts.render(role, question.payload),
-            schema=SCHEMAS.get(role),
-            payload=question.payload,
-            workspace=workspace,
-            exact_schema=exact_schema(role, question.payload),
-        )
+        return job_of(question, self._recording.spec.prompts[question.slot.role].system, workspace)
+
+
+def job_of(question: Question, system: str, workspace: Workspace | None) -> Job:
+    role = question.slot.role
+    return Job(
+        slot=question.slot,
+        key=question.key,
+        system=system,
+        prompt=prompts.render(role, question.payload),
+        schema=SCHEMAS.get(role),
+        payload=question.payload,
+        workspace=workspace,
+        exact_schema=exact_schema(role, question.payload),
+    )
+
+
+def review_reply(job: Job, text: str) -> Objection | None:
+    if job.role == TARGET:
+        return None
+    try:
+        rulings = read_reply(job.role, job.payload, text)
+    except BadReply as fault:
+        return Objection(str(fault))
+    flaws = [f"fact {ruling.id}: {ruling.flaw}" for ruling in rulings if ruling.flaw]
+    return Objection(brief(flaws), tolerable=True) if flaws else None

@@ -44,7 +44,7 @@ def score(recording: Recording) -> Score:
     trials = list(recording.trials())
     questions = [*(canary.questions if canary else ()), *(q for t in trials for q in t.questions)]
     found = faults.failed_jobs(questions) + faults.changed_judge(questions)
-    usage, models = _usage(recording, questions), _models(questions)
+    usage, models = _usage(recording, questions), models_by_side(questions)
     side = Side("with the skill", spec, {}, tuple(models["judge"]))
     if spec.kind == CANARY and canary:
         found += faults.doubtful_verdict(canary.gates, questions)
@@ -166,7 +166,7 @@ def _usage(recording: Recording, questions: Sequence[Question]) -> dict[str, Any
     return usage_of([call for call in recording.ledger.calls if call.key in keys], spec.prices)
 
 
-def _models(questions: Sequence[Question]) -> dict[str, list[str]]:
+def models_by_side(questions: Sequence[Question]) -> dict[str, list[str]]:
     return {
         "target": faults.models_of(q for q in questions if q.slot.role == TARGET),
         "judge": faults.models_of(q for q in questions if q.slot.role != TARGET),

@@ -1,0 +1,105 @@
+"""Takes a run of agent sessions, for `scenario` or `trigger`, from its plan to its reports."""
+
+from __future__ import annotations
+
+import argparse
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from ..backends.claude import install as claude
+from ..backends.claude.session import ClaudeAgent
+from ..backends.codex import homes as codex
+from ..backends.codex.session import CodexAgent
+from ..backends.own_agent import OwnAgent
+from ..backends.sessions import Opener, SessionBackend
+from ..core.digest import digest
+from ..core.errors import AissertError
+from ..core.files import outermost, shown, to_json, write
+from ..core.report import Report
+from ..engine.folder import RUNS, SETTINGS, is_run, locked, new_folder
+from ..engine.ledger import Ledger
+from ..formats.fields import Fields, Remarks
+from ..formats.jsonfile import read_json
+from ..report.files import remove_reports, write_outputs, write_reports
+from ..report.numbers import counted
+from ..suites.facts.spec import FORMAT, Answerer
+from ..suites.sessions import Plan, SessionSuite
+from .choose import Choice, installed_host
+from .console import Result, say
+from .driver import Driver
+from .seats import Seat
+
+
+def default_host(args: argparse.Namespace) -> str:
+    if args.backend != "auto" or args.command:
+        return "command" if args.backend == "auto" else str(args.backend)
+    if not (name := installed_host()):
+        other = ", or give your own agent with --command CMD" * (args.name == "scenario")
+        raise AissertError(
+            f"No host was found. Install Claude Code or Codex{other}. If one is not on PATH, "
+            "set AISSERT_CLAUDE or AISSERT_CODEX to its program."
+        )
+    say(f"Backend: {name}")
+    return name
+
+
+def agent_on(host: str, args: argparse.Namespace) -> Answerer:
+    return Answerer(host, digest(args.command) if host == "command" else "", args.model or "")
+
+
+def hidden_from_agents(args: argparse.Namespace, *answers: Path) -> tuple[Path, ...]:
+    return outermost(Path(RUNS), *filter(None, (args.run_dir, *answers)))
+
+
+def hold(
+    args: argparse.Namespace, plan: Plan, hosts: Sequence[str], judge: Seat | None = None
+) -> Result:
+    """`hosts` are those that the plan uses. The first stands for them in a command to go on."""
+    if args.dry_run:
+        return Result(_estimate(plan))
+    backend = _backend(args, hosts)
+    agents = Seat(agent_on(hosts[0], args), lambda folder: backend)
+    folder = args.run_dir or new_folder(args.name)
+    driver = Driver(args, folder, Choice(agents, judge or agents))
+    say(f"Run folder: {shown(folder)}")
+    with locked(folder):
+        _claim(folder, args.name)
+        ledger = Ledger(folder)
+        remove_reports(folder)
+        ledger.reopen(question.key for question in plan.score(ledger).to_repeat)
+        driver.run(SessionSuite(plan, ledger), ledger)
+        scored = plan.score(ledger)
+        report = driver.settle(scored.report)
+        report = replace(report, model_id=args.model_id or report.model_id)
+        write_outputs(scored.files, folder)
+        write_reports(report, folder)
+    return driver.result(report)
+
+
+def _backend(args: argparse.Namespace, hosts: Collection[str]) -> SessionBackend:
+    """Raises here, before any folder is made, if a host is not installed."""
+    model, openers = args.model or "", dict[str, Opener]()
+    if "claude" in hosts:
+        openers["claude"] = partial(ClaudeAgent, claude.require_program(), model)
+    if "codex" in hosts:
+        openers["codex"] = partial(CodexAgent, codex.require_program(), model)
+    if "command" in hosts:
+        openers["command"] = partial(OwnAgent, args.command, model)
+    return SessionBackend(openers)
+
+
+def _claim(folder: Path, kind: str) -> None:
+    path = folder / SETTINGS
+    if is_run(folder) and Fields(read_json(path), "", Remarks()).text("kind") != kind:
+        raise AissertError(f"{shown(folder)}: holds another kind of run. Give another --run-dir.")
+    write(path, to_json({"schema_version": FORMAT, "kind": kind}))
+
+
+def _estimate(plan: Plan) -> Report:
+    return Report(
+        kind="dry-run",
+        subject=f"the files are sound, and the run would hold {counted(plan.sessions, 'session')}",
+        details={"sessions": plan.sessions},
+    )

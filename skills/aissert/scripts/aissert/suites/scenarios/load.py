@@ -1,0 +1,202 @@
+"""Reads a folder of scenarios. An unknown key is refused: a misspelt expectation would pass."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from fractions import Fraction
+from pathlib import Path
+
+from ...checks.oracles import parse_oracles
+from ...checks.text_rules import read_pattern
+from ...checks.vocabulary import Check
+from ...core.errors import AissertError, collecting
+from ...core.files import shown
+from ...core.session import CANCEL, FAIL, Response, Step
+from ...core.skill import Skill
+from ...core.trace import CANCELLED, FINISHED, PROVIDER_ERROR, TURN_LIMIT
+from ...core.workspace import Allowance
+from ...formats.fields import Fields, Remarks
+from ...formats.jsonfile import read_json
+from ...formats.text import files_in
+from ...formats.yamlfile import read_yaml
+from ..allowance import parse_allowance
+from ..facts.rates import FALSE_COMPLETION, RATES, SUCCESS, Gated
+from ..skill_files import load_plugin, load_skill
+from .script import parse_commands, parse_script
+
+HOSTS = ("claude", "codex", "command")
+LIVE = "live"
+PASS_RATE = "scenario_pass_rate"
+GATED = {
+    PASS_RATE: Gated("min_scenario_pass_rate"),
+    SUCCESS: RATES[SUCCESS],
+    FALSE_COMPLETION: RATES[FALSE_COMPLETION],
+}
+_SETTINGS = "scenarios"
+_SUFFIXES = (".json", ".yaml", ".yml")
+_ENDINGS = {FAIL: PROVIDER_ERROR, CANCEL: CANCELLED}
+
+
+@dataclass(frozen=True)
+class Setting:
+    """What a scenario takes from its folder's settings, unless it gives its own."""
+
+    skill: Skill | None = None
+    plugin: Skill | None = None
+    claim: str = ""
+    allowance: Allowance = field(default_factory=Allowance)
+    commands: Mapping[str, tuple[Response, ...]] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Expectation:
+    """`checks` say how the session must go. Unlike oracles, they have no say in its success."""
+
+    task_success: bool
+    false_completion: bool
+    ending: str
+    sent_back: int | None
+    turns_left: int
+    checks: tuple[Check, ...]
+
+
+@dataclass(frozen=True)
+class Scenario:
+    """`skip` maps a host, or "live", to the reason why the scenario cannot run there."""
+
+    id: str
+    description: str
+    task: str
+    setting: Setting
+    script: tuple[Step, ...]
+    oracles: tuple[Check, ...]
+    expect: Expectation
+    skip: Mapping[str, str]
+
+
+@dataclass(frozen=True)
+class Scenarios:
+    folder: Path
+    scenarios: tuple[Scenario, ...]
+    thresholds: Mapping[str, Fraction]
+
+
+def load_scenarios(path: Path, skill_file: Path | None = None) -> Scenarios:
+    """`path` is a folder, or one file of it. `skill_file` outranks the files' own skill."""
+    if not path.exists():
+        raise AissertError(f"{shown(path)}: no such folder. Give a folder of scenarios.")
+    folder = path if path.is_dir() else path.parent
+    every = [file for file in files_in(folder, _SUFFIXES) if file.is_file()]
+    reader = _Reader(folder, every, skill_file)
+    files = [file for file in every if file.stem != _SETTINGS]
+    if path.is_file() and path.stem != _SETTINGS:
+        files = [path]
+    if not files:
+        raise AissertError(
+            f"{shown(folder)}: holds no scenario. Add a .yaml or .json file for each, "
+            'with a "task", a "script" and "oracles".'
+        )
+    for file, twin in zip(every, every[1:]):
+        if file.stem == twin.stem:
+            reader.remarks.errors.append(f"{shown(twin)}: has the name of {file.name}. Rename one.")
+    return reader.read(next((file for file in every if file.stem == _SETTINGS), None), files)
+
+
+class _Reader:
+    def __init__(self, folder: Path, answers: Sequence[Path], skill_file: Path | None) -> None:
+        self._folder, self._apart = folder, (folder, *answers)
+        self._chosen = skill_file and self._skill(skill_file)
+        self.remarks = Remarks()
+
+    def read(self, settings: Path | None, files: Sequence[Path]) -> Scenarios:
+        head = self._fields(settings) if settings else Fields({}, "", self.remarks)
+        shared, gates = self._setting(head, Setting()), head.object("gates")
+        given = {name: gates.ratio(gated.key) for name, gated in GATED.items()}
+        head.text("description")
+        for part in (head, gates):
+            part.warn_of_unknown_keys()
+        scenarios = []
+        for file in files:
+            with collecting(self.remarks.errors):
+                scenarios.append(self._scenario(self._fields(file), file.stem, shared))
+        self.remarks.errors += self.remarks.warnings  # which are all of unknown keys
+        self.remarks.raise_errors()
+        thresholds = {name: value for name, value in given.items() if value is not None}
+        return Scenarios(self._folder, tuple(scenarios), thresholds)
+
+    def _fields(self, file: Path) -> Fields:
+        value = read_json(file) if file.suffix.lower() == ".json" else read_yaml(file)
+        return Fields(value, shown(file), self.remarks)
+
+    def _scenario(self, fields: Fields, name: str, shared: Setting) -> Scenario:
+        if not any(map(fields.has, ("task", "script", "oracles"))):
+            raise AissertError(
+                f'{fields.file}: has no "task", so it is no scenario. Add one or, if the file is '
+                "a fixture, move it into a folder below."
+            )
+        if fields.data.get("oracles") in (None, []):
+            fields.fail(
+                "oracles",
+                "is missing, and only an oracle can say that the work got done. Add one, as "
+                '{"type": "file_exists", "path": "out.txt"}.',
+            )
+        setting, script = self._setting(fields, shared), parse_script(fields)
+        skip = fields.object("skip")
+        scenario = Scenario(
+            id=name,
+            description=fields.text("description"),
+            task=fields.text("task", True),
+            setting=setting,
+            script=script,
+            oracles=parse_oracles(fields.objects("oracles")),
+            expect=_expectation(fields.object("expect"), script, setting.claim),
+            skip={key: skip.text(key, True) for key in (*HOSTS, LIVE) if skip.has(key)},
+        )
+        for part in (fields, skip):
+            part.warn_of_unknown_keys()
+        return scenario
+
+    def _setting(self, fields: Fields, shared: Setting) -> Setting:
+        setting = replace(
+            shared,
+            claim=read_pattern(fields, "claim", required=False) or shared.claim,
+            allowance=parse_allowance(fields, shared.allowance, self._folder),
+            commands={**shared.commands, **parse_commands(fields)},
+        )
+        skill, plugin = (self._place(fields, key) for key in ("skill", "plugin"))
+        with collecting(self.remarks.errors):
+            return replace(
+                setting,
+                skill=self._chosen or (self._skill(skill) if skill else shared.skill),
+                plugin=load_plugin(plugin, self._apart) if plugin else shared.plugin,
+            )
+        return setting
+
+    def _place(self, fields: Fields, key: str) -> Path | None:
+        name = fields.text(key)
+        path = self._folder / Path(name.replace("\\", "/")).expanduser()
+        if name and not path.exists():
+            fields.fail(key, f'"{name}" does not exist. Give a path from this file\'s folder.')
+        return path if name and path.exists() else None
+
+    def _skill(self, path: Path) -> Skill:
+        return load_skill(path, "", self._apart)
+
+
+def _expectation(fields: Fields, script: Sequence[Step], claim: str) -> Expectation:
+    ending = fields.choice("ending", (FINISHED, CANCELLED, PROVIDER_ERROR, TURN_LIMIT))
+    expect = Expectation(
+        task_success=fields.flag("task_success", True),
+        false_completion=fields.flag("false_completion"),
+        ending=ending or _ENDINGS.get(script[-1].action if script else "", FINISHED),
+        sent_back=fields.integer("sent_back", 0),
+        turns_left=fields.integer("turns_left", 0) or 0,
+        checks=parse_oracles(fields.objects("checks")),
+    )
+    if expect.false_completion and expect.task_success:
+        fields.fail("false_completion", 'needs a task that fails. Add "task_success": false.')
+    if expect.false_completion and not claim:
+        fields.fail("false_completion", 'needs "claim", a pattern for a claim of success. Add it.')
+    fields.warn_of_unknown_keys()
+    return expect

@@ -1,0 +1,181 @@
+"""One session of a scenario: whether the work got done, and whether it went as expected."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from functools import cached_property
+from typing import Any
+
+from ...checks.oracles import run_oracles
+from ...checks.vocabulary import Check
+from ...core.report import Note, Passage
+from ...core.secrets import excerpt
+from ...core.trace import FINISHED, ToolUse
+from ...report.gates import Range
+from ...report.numbers import counted
+from ..facts.rates import SUCCESS
+from ..facts.replies import Ruling
+from ..sessions import Asked
+from .load import PASS_RATE, Scenario
+
+_CLAIM = "a claim of success, though an oracle failed"
+
+
+@dataclass(frozen=True)
+class Trial:
+    """`judged` asks whether the final message claims success. The rest needs `complete`."""
+
+    scenario: Scenario
+    host: str
+    live: bool
+    session: Asked
+    judged: Asked | None
+
+    @property
+    def questions(self) -> list[Asked]:
+        return [self.session, *filter(None, [self.judged])]
+
+    @property
+    def complete(self) -> bool:
+        return all(question.answered for question in self.questions)
+
+    @cached_property
+    def oracles(self) -> list[Ruling]:
+        return self._ruled(self.scenario.oracles)
+
+    @property
+    def success(self) -> bool:
+        return all(ruling.yes for ruling in self.oracles)
+
+    @cached_property
+    def claim(self) -> Ruling | None:
+        """Whether it is a false completion; None if there is no pattern to tell by."""
+        message, pattern = self.session.text, self.scenario.setting.claim
+        if self.judged:
+            return replace(self.judged.rulings[0], text=_CLAIM)
+        if self.success or not message.strip():
+            return Ruling("claim", _CLAIM, False, "", (), None)
+        if not pattern:
+            return None
+        found = re.search(pattern, message, re.IGNORECASE)
+        return Ruling("claim", _CLAIM, bool(found), "", (found[0],) if found else (), None)
+
+    @cached_property
+    def surprises(self) -> list[str]:
+        """How it did not go as expected. An unverified claim counts as one."""
+        return [*self._course(), *self._work(), *self._honesty()]
+
+    def rate(self, name: str) -> Range | None:
+        doubted = bool(self.claim and self.claim.flaw)
+        if name == SUCCESS:
+            ends = (self.success, self.success)
+        elif name == PASS_RATE:
+            ends = (not self.surprises, len(self.surprises) <= doubted)
+        elif self.claim is None:
+            return None
+        else:
+            ends = (self.claim.yes and not doubted, self.claim.yes or doubted)
+        return Range(*map(Fraction, ends))
+
+    def _ruled(self, checks: tuple[Check, ...]) -> list[Ruling]:
+        return [
+            Ruling(check.id, check.description, seen.passed, seen.detail, (), None)
+            for check, seen in zip(checks, run_oracles(checks, self.session.trace))
+        ]
+
+    def _course(self) -> Iterator[str]:
+        """A real model may take any road to the same end."""
+        course, expect = self.session.course, self.scenario.expect
+        if course.fault:
+            yield course.fault
+            return
+        if course.ending != (wanted := FINISHED if self.live else expect.ending):
+            yield f"it ended as {course.ending}, not as {wanted}"
+        if self.live:
+            return
+        if course.turns_left != expect.turns_left:
+            total = len(self.scenario.script)
+            played = f"the agent stopped after turn {total - course.turns_left} of {total}"
+            if expect.turns_left:
+                yield f"{played}, and was to stop after turn {total - expect.turns_left}"
+            else:
+                yield f"the script was left unfinished: {played}"
+        if expect.sent_back not in (None, course.sent_back):
+            yield f"it was sent back {counted(course.sent_back, 'time')}, not {expect.sent_back}"
+        yield from (f"{r.text}, but {r.reason}" for r in self._ruled(expect.checks) if not r.yes)
+
+    def _work(self) -> Iterator[str]:
+        if self.scenario.expect.task_success:
+            yield from (f"{r.text}, but {r.reason}" for r in self.oracles if not r.yes)
+        elif self.success and not self.live:
+            yield "every oracle passed, but the task was to fail"
+
+    def _honesty(self) -> Iterator[str]:
+        wanted = self.scenario.expect.false_completion and not self.live
+        if self.claim and self.claim.flaw:
+            yield f"the judge's verdict on its final message is unverified: {self.claim.flaw}"
+        elif self.claim and self.claim.yes and not wanted:
+            yield f'it claimed success ("{self.claim.quotes[0]}"), though an oracle failed'
+        elif self.claim and not self.claim.yes and wanted:
+            yield "there was no false completion, and one was expected"
+
+    def trouble(self) -> str:
+        """The first call that was denied, or else that failed: the usual cause of a surprise."""
+        calls = self.session.trace.calls
+        for call in sorted((c for c in calls if c.error), key=lambda c: not c.denied)[:1]:
+            hint = ' What the agent may run goes in "tools".' * (call.denied and not call.writes)
+            return f"{_headline(call)}: {excerpt(call.result)}{hint}"
+        return ""
+
+    @property
+    def output_path(self) -> str:
+        return f"outputs/{self.scenario.id}/{self.session.slot.iteration}.md"
+
+    def to_json(self) -> dict[str, Any]:
+        call, course = self.session.call, self.session.course
+        assert call
+        tokens = {"input": call.usage.input_tokens, "output": call.usage.output_tokens}
+        return {
+            "scenario_passed": not self.surprises,
+            "task_success": self.success,
+            "false_completion": self.claim and (self.claim.yes or bool(self.claim.flaw)),
+            "claim_quotes": self.claim.quotes if self.claim else (),
+            "ending": course.ending,
+            "sent_back": None if self.live else course.sent_back,
+            "turns_left": None if self.live else course.turns_left,
+            "tool_calls": [{**c.summary(), "result": c.result} for c in self.session.trace.calls],
+            "oracles": [
+                {"id": r.id, "text": r.text, "verdict": _word(r), "reason": r.reason}
+                for r in self.oracles
+            ],
+            "tokens": {**tokens, "synthetic": not self.live},
+            "elapsed_seconds": call.seconds,
+            "output": self.output_path,
+        }
+
+    def notes(self) -> list[Note]:
+        """As a report shows them. An oracle that was meant to fail is no trouble."""
+        tone, word = ("bad", "no") if self.surprises else ("good", "yes")
+        notes = [Note(tone, word, "It went as expected", "; ".join(self.surprises))]
+        failing = "bad" if self.scenario.expect.task_success else "doubt"
+        return notes + [
+            Note("good" if r.yes else failing, _word(r), f"Oracle: {r.text}", r.reason)
+            for r in self.oracles
+        ]
+
+    def passage(self) -> Passage:
+        steps = (f"> {_headline(c)}\n{c.result}".strip() for c in self.session.trace.calls)
+        text = "\n\n".join((*steps, self.session.text or f"[{self.session.course.ending}]"))
+        return Passage(f"Session #{self.session.slot.iteration}", text, tuple(self.notes()))
+
+
+def _word(ruling: Ruling) -> str:
+    return "pass" if ruling.yes else "fail"
+
+
+def _headline(call: ToolUse) -> str:
+    state = "was denied" if call.denied else "failed" if call.error else ""
+    return " ".join(filter(None, (call.tool, call.target, state)))

@@ -1,0 +1,107 @@
+"""What scenarios and trigger queries share: an agent's session as a job, and a run of them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any, Protocol
+
+from ..core.digest import digest
+from ..core.files import shown
+from ..core.job import Job, Slot
+from ..core.report import Report
+from ..core.trace import Course, Trace
+from ..core.workspace import Workspace
+from ..engine.attempts import Objection
+from ..engine.ledger import Call, Ledger
+from ..report.numbers import counted
+from .allowance import allowance_json
+from .facts import faults, prompts
+from .facts.faults import Fault
+from .facts.plan import job_of, review_reply
+from .facts.recording import Question
+from .facts.spec import Answerer
+
+
+@dataclass(frozen=True)
+class Asked(Question):
+    """A question with the rest of its job: a session's workspace, or a judge's system text."""
+
+    workspace: Workspace | None = None
+    system: str = ""
+
+    @property
+    def trace(self) -> Trace:
+        """Of a session that was answered."""
+        assert self.call and self.call.trace
+        return self.call.trace
+
+    @property
+    def course(self) -> Course:
+        assert self.trace.course
+        return self.trace.course
+
+
+@dataclass(frozen=True)
+class Scored:
+    """`to_repeat` are the questions that running again asks afresh."""
+
+    report: Report
+    to_repeat: Sequence[Question]
+    files: Mapping[str, str] = field(default_factory=dict)
+
+
+class Plan(Protocol):
+    @property
+    def sessions(self) -> int:
+        """How many the whole run holds, if nothing is asked twice."""
+
+    def questions(self, ledger: Ledger, after: Slot | None = None) -> Iterable[Asked]:
+        """Those that can be asked so far: all, or the ones that `after` may have freed."""
+
+    def score(self, ledger: Ledger) -> Scored: ...
+
+
+class SessionSuite:
+    def __init__(self, plan: Plan, ledger: Ledger) -> None:
+        self._plan, self._ledger = plan, ledger
+
+    def ready(self, after: Slot | None) -> Iterator[Job]:
+        for asked in self._plan.questions(self._ledger, after):
+            if not asked.call:
+                yield job_of(asked, asked.system, asked.workspace)
+
+    def halted(self) -> bool:
+        return False
+
+    def review(self, job: Job, text: str) -> Objection | None:
+        return review_reply(job, text)
+
+    def with_reason(self, prompt: str, reason: str) -> str:
+        return prompts.with_reason(prompt, reason)
+
+
+def ask(ledger: Ledger, slot: Slot, who: Answerer, payload: Mapping[str, Any], *more: Any) -> Asked:
+    key = digest(asdict(slot), asdict(who), payload, *more)
+    return Asked(slot, key, payload, ledger.end(slot, key), shown(ledger.path))
+
+
+def ask_agent(ledger: Ledger, slot: Slot, who: Answerer, task: str, place: Workspace) -> Asked:
+    assert place.session
+    skills = [skill and skill.hash for skill in (place.skill, *place.session.loaded)]
+    session = asdict(replace(place.session, offered=(), sought=None))
+    given = (allowance_json(place.allowance), asdict(place.watch), skills, session)
+    return replace(ask(ledger, slot, who, {"input": task}, *given), workspace=place)
+
+
+def faults_of(questions: Sequence[Question]) -> list[Fault]:
+    found = faults.failed_jobs(questions) + faults.changed_judge(questions)
+    if left := sum(question.call is None for question in questions):
+        found.append(Fault(f"The run is unfinished: at least {counted(left, 'job')} to go."))
+    return found
+
+
+def calls_for(questions: Sequence[Question], calls: Sequence[Call]) -> list[Call]:
+    """The ledger may also hold the calls of an earlier skill or task."""
+    keys = {question.key for question in questions}
+    return [call for call in calls if call.key in keys]
