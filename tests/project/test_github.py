@@ -3,51 +3,20 @@
 import re
 import shlex
 import shutil
-import signal
-import textwrap
+from functools import partial
 from pathlib import Path
 
 import pytest
 
-from support.bench import ROOT, item, wait_for
+from support.action import ACTION, run_action, shell_steps
+from support.bench import ROOT, item
 
-ACTION = (ROOT / "action.yml").read_text(encoding="utf-8")
 WORKFLOWS = sorted((ROOT / ".github/workflows").glob("*.yml"))
-
-
-def shell_steps(text):
-    steps = re.finditer(
-        r"^( *(?:- )?)run: (.*\n(?:\1 .*\n)*)", text.replace("- run", "  run"), re.M
-    )
-    return [textwrap.dedent(step[2].removeprefix("|\n")) for step in steps]
 
 
 @pytest.fixture
 def action(bench, posix):
-    """Runs the step with these inputs, and gives the result its `summary` and `outputs`."""
-
-    def run(root=ROOT, cancel_when=None, **inputs):
-        summary, outputs = bench.write(bench.tmp / "s", ""), bench.write(bench.tmp / "o", "")
-        for variable, name in re.findall(r"(INPUT_\w+): \$\{\{ inputs\.(\w+) \}\}", ACTION):
-            bench.env[variable] = inputs.get(name, "")
-        bench.env.update(
-            GITHUB_ACTION_PATH=str(root),
-            GITHUB_JOB="skills",
-            GITHUB_OUTPUT=str(outputs),
-            GITHUB_STEP_SUMMARY=str(summary),
-            RUNNER_TEMP=str(bench.tmp),
-        )
-        (step,) = shell_steps(ACTION)
-        child = bench.start("-eo", "pipefail", "-c", step, program=["bash"])
-        if cancel_when:
-            wait_for(cancel_when)
-            child.send_signal(signal.SIGINT)
-        ran = bench.finish(child)
-        ran.summary = bench.read(summary)
-        ran.outputs = dict(line.split("=", 1) for line in bench.read(outputs).splitlines())
-        return ran
-
-    return run
+    return partial(run_action, bench)
 
 
 def test_a_failed_gate_fails_the_step_and_its_run_is_shown_and_kept(bench, action):

@@ -10,7 +10,7 @@ from ..backends.api.dialects import DIALECTS
 from ..core.bundle import is_bundled
 from ..core.digest import digest
 from ..core.errors import AissertError
-from ..core.files import shown
+from ..core.files import relative, shown
 from ..core.skill import Skill
 from ..engine.folder import locked
 from ..engine.ledger import Ledger
@@ -30,6 +30,7 @@ from .seats import usual_url
 def configure(parser: options.Parser) -> None:
     options.add_folder(parser, "RUN", "--run-dir", "the run folder")
     parser.add_argument("--golden-set", type=options.path, metavar="DIR", help="if it has moved")
+    parser.add_argument("--against", type=options.path, metavar="RUN", help="also compare with it")
     options.add_target(parser)
     options.add_thresholds(parser)
     options.add_prices(parser)
@@ -44,6 +45,8 @@ def run(args: argparse.Namespace) -> Result:
         golden, skill = _sources(args, spec, folder, warnings)
         spec = replace(spec, thresholds=golden.thresholds) if golden else spec
     spec = replace(options.with_gates(spec, args), prices=options.prices_of(args) or spec.prices)
+    if args.against:
+        spec = replace(spec, paths={**spec.paths, "against": relative(args.against, folder)})
     again = _record_again(args, spec, folder)
     if stale := what_changed(spec, golden, skill):
         raise AissertError(*stale, f"Record again with: {again}")

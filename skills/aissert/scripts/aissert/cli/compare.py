@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import argparse
 
-from ..core.errors import AissertError
 from ..core.files import shown
 from ..core.report import Report
-from ..engine.folder import is_run
+from ..engine.folder import clear_for_reports
 from ..report.files import write_reports
 from ..suites.facts.runs import compare_runs, open_run
 from . import options
@@ -29,9 +28,6 @@ def run(args: argparse.Namespace) -> Result:
 def reported(report: Report, args: argparse.Namespace) -> Result:
     if not args.run_dir:
         return Result(report, ["Add --run-dir DIR to write the reports."])
-    if is_run(args.run_dir):
-        raise AissertError(
-            f"{shown(args.run_dir)}: holds a run and its reports. Give a new folder."
-        )
+    clear_for_reports(args.run_dir)
     write_reports(report, args.run_dir)
     return Result(report, [f"Report: {shown(args.run_dir / 'report.html')}"])

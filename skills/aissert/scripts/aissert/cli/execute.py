@@ -2,49 +2,71 @@
 
 from __future__ import annotations
 
+import argparse
 import difflib
 import importlib
 import os
 import sys
 import traceback
 from collections.abc import Sequence
+from types import ModuleType
 
-from ..core.errors import AissertError, explain
+from ..core.errors import INTERRUPTED, AissertError, explain
 from ..core.report import Report
 from ..report import results, terminal
 from ..report.gates import EXIT_CODES, verdict
 from ..report.summary import one_line, warnings_of
 from .console import Result, say
+from .main import COMMANDS
 from .options import Parser, as_flags
 
 _KINDS = {"smoke": "eval", "check": "eval", "demo": "eval"}
 
 
-def execute(name: str, module: str, summary: str, words: Sequence[str]) -> int:
-    command = importlib.import_module(f".{module}", __package__)
-    parser = Parser(prog=f"aissert {name}", description=f"{summary[0].upper()}{summary[1:]}.")
-    command.configure(parser)
-    parser.add_argument("--json", action="store_true", help="print the results object")
-    parser.add_argument("--report-only", action="store_true", help="exit 0 on a failed gate")
-    problems: Sequence[str]
+def execute(name: str, words: Sequence[str]) -> int:
     try:
-        flags = as_flags(words, parser)
-        args = parser.parse_args(flags)
-        args.name, args.words = name, flags
-        code = _show(command.run(args), args.json)
-        return 0 if args.report_only and code == EXIT_CODES["fail"] else code
+        args = parse(name, words)
     except SystemExit:  # after --help
         return 0
-    except AissertError as error:
-        problems = error.problems
-    except KeyboardInterrupt:
-        problems = ["Interrupted."]
-    except OSError as error:
-        problems = [explain(error)]
-    except Exception as error:
-        traceback.print_exc()
-        problems = [f"aissert itself failed ({error!r}). Please report this, with the lines above."]
-    return _fail(_KINDS.get(name, name.split()[0]), problems, "--json" in words)
+    except (Exception, KeyboardInterrupt) as error:
+        return _show(_failure(name, _problems(error)), "--json" in words)
+    code = _show(attempt(args), args.json)
+    return 0 if args.report_only and code == EXIT_CODES["fail"] else code
+
+
+def parse(name: str, words: Sequence[str]) -> argparse.Namespace:
+    summary = COMMANDS[name][1]
+    parser = Parser(prog=f"aissert {name}", description=f"{summary[0].upper()}{summary[1:]}.")
+    _module(name).configure(parser)
+    parser.add_argument("--json", action="store_true", help="print the results object")
+    parser.add_argument("--report-only", action="store_true", help="exit 0 on a failed gate")
+    flags = as_flags(words, parser)
+    args = parser.parse_args(flags)
+    args.name, args.words = name, flags
+    return args
+
+
+def attempt(args: argparse.Namespace) -> Result:
+    try:
+        result: Result = _module(args.name).run(args)
+    except (Exception, KeyboardInterrupt) as error:
+        return _failure(args.name, _problems(error))
+    return result
+
+
+def _module(name: str) -> ModuleType:
+    return importlib.import_module(f".{COMMANDS[name][0]}", __package__)
+
+
+def _problems(error: BaseException) -> Sequence[str]:
+    if isinstance(error, AissertError):
+        return error.problems
+    if isinstance(error, KeyboardInterrupt):
+        return [INTERRUPTED]
+    if isinstance(error, OSError):
+        return [explain(error)]
+    traceback.print_exc()
+    return [f"aissert itself failed ({error!r}). Please report this, with the lines above."]
 
 
 def refuse(words: Sequence[str], names: Sequence[str], usage: str) -> int:
@@ -54,11 +76,11 @@ def refuse(words: Sequence[str], names: Sequence[str], usage: str) -> int:
     close = close or difflib.get_close_matches(given.partition(" ")[0], names, 1)
     mend = f'Did you mean "{close[0]}"?' if close else "Choose one of the above."
     cause = f'"{given}" is not a command.' if given else "No command was given."
-    return _fail("usage", [f"{cause} {mend}"], "--json" in words)
+    return _show(_failure("usage", [f"{cause} {mend}"]), "--json" in words)
 
 
-def _fail(kind: str, problems: Sequence[str], as_json: bool) -> int:
-    return _show(Result(Report(kind, errors=tuple(problems)), text=""), as_json)
+def _failure(name: str, problems: Sequence[str]) -> Result:
+    return Result(Report(_KINDS.get(name, name.split()[0]), errors=tuple(problems)), text="")
 
 
 def _show(result: Result, as_json: bool) -> int:

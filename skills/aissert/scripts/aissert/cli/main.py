@@ -23,6 +23,7 @@ COMMANDS = {
     "canary draft": ("canary_draft", "turn a run's verdicts into canary lines to review"),
     "verify": ("verify", "check a skill's package and scripts; calls no model"),
     "doctor": ("doctor", "check Python, the hosts, their logins and the judges' isolation"),
+    "ci": ("ci", "run the suites in aissert.json, for one summary and one exit code"),
     "reply": ("reply", "hand in a subagent's reply, for --backend host"),
 }
 
@@ -30,12 +31,12 @@ COMMANDS = {
 def run(argv: Sequence[str] | None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
     _speak_utf8()
-    for name, (module, summary) in COMMANDS.items():
+    for name in COMMANDS:
         length = len(name.split())
         if words[:length] == name.split():
             from .execute import execute
 
-            return execute(name, module, summary, words[length:])
+            return execute(name, words[length:])
     if words == ["--version"]:
         print(f"aissert {__version__}")
         return 0

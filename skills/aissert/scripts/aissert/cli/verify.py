@@ -11,10 +11,10 @@ from ..core.digest import digest
 from ..core.errors import AissertError
 from ..core.files import shown
 from ..core.report import Case, Report
-from ..engine.folder import is_run, new_folder
+from ..engine.folder import clear_for_reports, new_folder
 from ..formats.text import read_text
 from ..report import terminal
-from ..report.files import remove_reports, write_reports
+from ..report.files import write_reports
 from ..report.gates import verdict
 from ..report.numbers import counted
 from ..report.summary import one_line
@@ -55,8 +55,10 @@ def configure(parser: options.Parser) -> None:
 def run(args: argparse.Namespace) -> Result:
     replay = read_replay(args.replay, verify_verifiers.NAMES) if args.replay else None
     name, verifier = verify_verifiers.choose(args, replay.verifier if replay else "local")
-    if args.run_dir:
-        _clear(args.run_dir, keep_replays=bool(replay), is_listing=args.list)
+    if args.run_dir and not args.list:  # first, so that a fault leaves no old verdict behind
+        clear_for_reports(args.run_dir)
+        if not replay:
+            remove_replays(args.run_dir)
     request = _request(args, replay)
     if args.list:
         return _listing(request)
@@ -81,17 +83,6 @@ def run(args: argparse.Namespace) -> Result:
     if args.package:
         afterwards.append(_pack(args.package, request, report))
     return Result(report, afterwards, f"{_numbered(report.cases)}\n{terminal.render(report)}")
-
-
-def _clear(folder: Path, keep_replays: bool, is_listing: bool) -> None:
-    """First of all, so that a run that breaks off leaves no old verdict behind."""
-    if folder.is_file() or is_run(folder):
-        what = "a file" if folder.is_file() else "a recorded run, whose reports would be lost"
-        raise AissertError(f"{shown(folder)}: is {what}. Give --run-dir another folder.")
-    if not is_listing:
-        remove_reports(folder)
-    if not (is_listing or keep_replays):
-        remove_replays(folder)
 
 
 def _request(args: argparse.Namespace, replay: Replay | None) -> Request:

@@ -42,6 +42,10 @@ def configure(parser: options.Parser) -> None:
     add("--spec", type=options.path, metavar="FILE", help="what it was made from")
 
 
+def is_local(args: argparse.Namespace) -> bool:
+    return _ALIASES.get(args.verifier, args.verifier or "local") in LOCAL
+
+
 def choose(args: argparse.Namespace, default: str) -> tuple[str, Verifier]:
     name: str = _ALIASES.get(args.verifier, args.verifier or default)
     for flag, readers in _READERS.items():

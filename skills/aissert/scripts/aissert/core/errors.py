@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+INTERRUPTED = "Interrupted."
+
 
 class AissertError(Exception):
     """Bad input or a harness fault: exit 2. Each problem names its place, cause and mend."""

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from ..core.errors import AissertError
 from ..core.files import shown
+from ..report.files import remove_reports
 from . import ledger
 
 RUNS = "eval-runs"
@@ -36,6 +37,14 @@ def new_folder(label: str) -> Path:
 
 def is_run(folder: Path) -> bool:
     return (folder / ledger.FILE).is_file() and (folder / SETTINGS).is_file()
+
+
+def clear_for_reports(folder: Path) -> None:
+    """For a command that makes no recording, and so must not write over a run's reports."""
+    if folder.is_file() or is_run(folder):
+        what = "a file" if folder.is_file() else "a recorded run, whose reports would be lost"
+        raise AissertError(f"{shown(folder)}: is {what}. Give --run-dir another folder.")
+    remove_reports(folder)
 
 
 @contextmanager

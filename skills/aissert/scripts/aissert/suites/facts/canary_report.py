@@ -15,6 +15,9 @@ from .findings import disagreements
 from .prompts import JUDGING_ROLES
 from .replies import VERDICTS
 
+CANARY_OFF = "THE CANARY WAS OFF: the judges were not checked, so these numbers may be wrong."
+CANARY_OFF_IN = "The canary was off in "
+
 
 def canary_report(canary: CanaryResult, mutation: bool) -> Report:
     lines = _by_line(canary.marks) or {question.slot.case: [] for question in canary.questions}
@@ -96,6 +99,11 @@ def _kappa(marks: Sequence[Mark]) -> Metric:
         ((x or 0) - chance) / (1 - chance) for x in (seen.value, seen.low, seen.high)
     )
     return Metric(value, round(max(float(low), -1.0), 6), round(float(high), 6))
+
+
+def says_canary_was_off(report: Report) -> bool:
+    """Of the run itself, or of one that it was compared with or read from."""
+    return any(warning.startswith((CANARY_OFF, CANARY_OFF_IN)) for warning in report.warnings)
 
 
 def unchecked_roles(canary: CanaryResult) -> list[str]:

@@ -15,6 +15,7 @@ from ...core.report import Case, Finding, Findings, Gate, Metric, Report, Table
 from ...report.numbers import counted, figure, p_value, signed
 from ...stats import permutation
 from ...stats.student import quantile
+from .canary_report import CANARY_OFF_IN
 from .figures import Groups, shown_end
 from .findings import unsupported_claims
 from .outputs import LISTS, Scored
@@ -246,7 +247,7 @@ def _warnings(
         warnings.append(f"Not compared: {listed}.")
     if before.spec is not after.spec:
         warnings += [
-            f"The canary was off in {side.name}: the judges were not checked."
+            f"{CANARY_OFF_IN}{side.name}: the judges were not checked."
             for side in (before, after)
             if side.spec.canary is None
         ]

@@ -13,7 +13,7 @@ from ...engine.usage import usage_of
 from ...report.numbers import counted
 from . import faults, figures, findings
 from .canary import CanaryResult, score_canary
-from .canary_report import canary_json, canary_report, unchecked_roles
+from .canary_report import CANARY_OFF, canary_json, canary_report, unchecked_roles
 from .compare import Side, compare, with_comparison
 from .faults import Fault
 from .figures import Groups
@@ -24,7 +24,6 @@ from .replies import brief
 from .spec import CANARY, SUPPLIED, Spec
 
 REPLAY = "This is a replay: a real model's recorded replies, scored again. No model was called."
-CANARY_OFF = "THE CANARY WAS OFF: the judges were not checked, so these numbers may be wrong."
 
 
 @dataclass(frozen=True)

@@ -13,29 +13,41 @@ from pathlib import Path
 
 from ..package import files_under
 from ..suite import Suite
-from .cases import maker_of
+from .cases import maker_of, sources_of
+
+
+def inputs_of(suite: Suite) -> set[Path]:
+    """The folders and files whose content can change the suite's result."""
+    checks = [check for case in suite.cases for check in case.invariants]
+    named = (suite.folder / name for name in sources_of(checks) if not maker_of(name))
+    return {*_roots(suite), *_files(suite), *_named(suite), *named}
+
+
+def _roots(suite: Suite) -> set[Path]:
+    return {suite.folder, *(package.plugin or package.folder for package in suite.packages)}
+
+
+def _named(suite: Suite) -> Iterator[Path]:
+    for case in suite.cases:
+        sources = [source for source in case.inputs.values() if not maker_of(source)]
+        outside = [word for word in case.command if word.startswith("../")]
+        yield from (Path(os.path.normpath(suite.folder / name)) for name in sources + outside)
+
+
+def _files(suite: Suite) -> set[Path]:
+    files = {file for root in _roots(suite) for file in files_under(root, suite.outputs)}
+    return files | set(filter(os.path.isfile, _named(suite)))
 
 
 class Scratch:
     """Skills and inputs outside the suite's folder keep their place beside it."""
 
     def __init__(self, suite: Suite) -> None:
-        self._suite = suite
-
-    @cached_property
-    def _roots(self) -> set[Path]:
-        return {self._suite.folder, *(p.plugin or p.folder for p in self._suite.packages)}
+        self._suite, self._roots = suite, _roots(suite)
 
     @cached_property
     def _files(self) -> set[Path]:
-        suite = self._suite
-        files = {file for root in self._roots for file in files_under(root, suite.outputs)}
-        for case in suite.cases:
-            sources = [source for source in case.inputs.values() if not maker_of(source)]
-            outside = [word for word in case.command if word.startswith("../")]
-            named = (Path(os.path.normpath(suite.folder / name)) for name in sources + outside)
-            files.update(filter(os.path.isfile, named))
-        return files
+        return _files(self._suite)
 
     @cached_property
     def _base(self) -> Path:

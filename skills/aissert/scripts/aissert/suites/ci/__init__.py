@@ -1,0 +1,1 @@
+"""A repository's suites, as `aissert ci` reads, picks and sums them up."""
