@@ -13,6 +13,8 @@ from ..core.skill import Skill
 from ..formats.fields import Remarks
 from ..suites.facts.golden import find_target, load_golden
 from ..suites.facts.spec import load_spec
+from ..suites.scenarios.load import load_scenarios
+from ..suites.triggers.queries import load_triggers
 from ..suites.verify.scripts.scratch import inputs_of
 from ..suites.verify.suite import load_suite
 from . import options
@@ -83,6 +85,18 @@ def _of_verify(args: argparse.Namespace) -> Iterable[Path]:
     return inputs_of(load_suite(options.folder_of(args), ()))
 
 
+def _of_scenarios(args: argparse.Namespace) -> list[Path]:
+    suite = load_scenarios(options.folder_of(args), args.target_skill_file)
+    skills = (skill for s in suite.scenarios for skill in (s.setting.skill, s.setting.plugin))
+    return [suite.folder, *(path for skill in skills for path in _of_skill(skill))]
+
+
+def _of_trigger(args: argparse.Namespace) -> list[Path]:
+    given = load_triggers(args.skill, args.queries, args.rival)
+    files = [given.folder] * any(query.allowance.files for query in given.queries)
+    return [*files, *(path for skill in (given.skill, *given.rivals) for path in _of_skill(skill))]
+
+
 def _nothing_more(_: argparse.Namespace) -> list[Path]:
     return []
 
@@ -93,6 +107,8 @@ COMMANDS = {
     "smoke": Command(_of_eval, live=True, compares=True),
     "compare": Command(_nothing_more),
     "verify": Command(_of_verify),
+    "scenario": Command(_of_scenarios),
+    "trigger": Command(_of_trigger, live=True),
     "golden validate": Command(_of_eval, writes=False),
     "canary run": Command(_nothing_more, live=True),
     "canary mutate": Command(_nothing_more, live=True),

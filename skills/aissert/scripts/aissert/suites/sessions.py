@@ -10,6 +10,7 @@ from ..core.digest import digest
 from ..core.files import shown
 from ..core.job import Job, Slot
 from ..core.report import Report
+from ..core.skill import Skill
 from ..core.trace import Course, Trace
 from ..core.workspace import Workspace
 from ..engine.attempts import Objection
@@ -40,6 +41,9 @@ class Asked(Question):
     def course(self) -> Course:
         assert self.trace.course
         return self.trace.course
+
+    def picked(self, skill: Skill) -> bool:
+        return self.answered and skill.label in self.course.picked
 
 
 @dataclass(frozen=True)

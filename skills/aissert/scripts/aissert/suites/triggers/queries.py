@@ -1,0 +1,121 @@
+"""Reads a trigger set, in any of the usual spellings."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from pathlib import Path
+
+from ...core.errors import AissertError, collecting
+from ...core.files import shown
+from ...core.skill import Skill
+from ...core.workspace import Allowance
+from ...formats.fields import Fields, Remarks, describe
+from ..allowance import parse_allowance
+from ..authoring.importing.records import INPUTS, Record, read_document
+from ..skill_files import load_skill
+from ..skill_search import find_installed
+
+GATED = ("precision", "recall")
+_YES, _NO = ("true", "yes", "y", "1"), ("false", "no", "n", "0")
+
+
+@dataclass(frozen=True)
+class Query:
+    id: str
+    text: str
+    should_trigger: bool
+    allowance: Allowance
+
+
+@dataclass(frozen=True)
+class TriggerSet:
+    """Paths start at `folder`. All queries share `allowance`. `rivals` are loaded as well."""
+
+    file: Path
+    folder: Path
+    skill: Skill
+    rivals: tuple[Skill, ...]
+    allowance: Allowance
+    queries: tuple[Query, ...]
+    thresholds: dict[str, Fraction]
+    warnings: tuple[str, ...]
+
+
+def load_triggers(name: str, file: Path, rival_names: Sequence[str]) -> TriggerSet:
+    """Each name is a path, or that of an installed skill."""
+    skill, document, remarks = _skill(name, file), read_document(file), Remarks()
+    head = Fields(dict(document.head.rest), shown(file), remarks)
+    # An evals.json names its files from the skill's root.
+    folder = file.parent.parent if file.parent.name == "evals" else file.parent
+    shared, gates = parse_allowance(head, Allowance(), folder), head.object("gates")
+    given = {gated: gates.ratio(f"min_{gated}") for gated in GATED}
+    listed = [str(folder / n) if (folder / n).exists() else n for n in head.texts("rivals")]
+    for key in ("skill_name", "description"):
+        head.text(key)
+    for part in (head, gates):
+        part.warn_of_unknown_keys()
+    rivals, queries = {skill.label: skill}, list[Query]()
+    for rival in (_skill(other, file) for other in (*listed, *rival_names)):
+        if rivals.setdefault(rival.label, rival).entry != rival.entry:
+            remarks.errors.append(
+                f'{shown(rival.entry)}: another skill is named "{rival.label}" too, so a pick '
+                "could not be told apart. Leave this rival out."
+            )
+    for number, (place, value) in enumerate(document.cases, 1):
+        with collecting(remarks.errors):
+            record = Record(value if isinstance(value, dict) else {}, place)
+            text, wanted = _text(record, skill), _should_trigger(record, skill)
+            own = Fields({} if document.is_table else value, place, remarks)
+            query = Query(f"q{number}", text, wanted, parse_allowance(own, shared, folder))
+            if any(q.text == text and q.should_trigger != wanted for q in queries):
+                raise AissertError(f"{place}: repeats a query, with the other label. Keep one.")
+            queries.append(query)
+    remarks.raise_errors()
+    if not any(query.should_trigger for query in queries):
+        raise AissertError(
+            f'{shown(file)}: has no query that should trigger "{skill.label}", so there is '
+            'nothing to measure. Add one, as {"query": "...", "should_trigger": true}.'
+        )
+    if all(query.should_trigger for query in queries):
+        remarks.warnings.append(
+            f"{shown(file)}: every query should trigger, so precision cannot fall below 1. "
+            "Add near misses."
+        )
+    thresholds = {gated: value for gated, value in given.items() if value is not None}
+    others, warnings = tuple(rivals.values())[1:], tuple(remarks.warnings)
+    return TriggerSet(file, folder, skill, others, shared, tuple(queries), thresholds, warnings)
+
+
+def _skill(name: str, queries: Path) -> Skill:
+    """The copy that a host gets holds neither the queries nor their labels."""
+    given = Path(name).expanduser()
+    if not (path := given if name and given.exists() else find_installed(name)):
+        raise AissertError(
+            f'"{name}" is neither a path nor an installed skill. Give the skill\'s folder.'
+        )
+    return load_skill(path, "", [queries])
+
+
+def _text(record: Record, skill: Skill) -> str:
+    text = record.take("query", *INPUTS)
+    if not isinstance(text, str):
+        raise AissertError(f'{record.place}: has no "query" or "prompt". Add one, as a string.')
+    if call := re.search(rf"(\A\s*/|\$)([\w-]+:)?{re.escape(skill.name)}(?![\w-])", text):
+        raise AissertError(
+            f'{record.place}: "{call[0].strip()}" invokes the skill, so the model has no choice '
+            "to make. Remove the query, or word it as a plain request."
+        )
+    return text.strip()
+
+
+def _should_trigger(record: Record, skill: Skill) -> bool:
+    label = record.take("should_trigger")
+    if label is None and record.has("expected_skill"):
+        return str(record.take("expected_skill") or "").strip() in (skill.name, skill.label)
+    if (word := str(label).strip().lower()) not in (*_YES, *_NO):
+        found = "is missing" if label is None else f"is {describe(label)}"
+        raise AissertError(f"{record.place}: should_trigger: {found}. Write true or false.")
+    return word in _YES

@@ -1,0 +1,184 @@
+"""Turns a trigger run's sessions into a report."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+
+from ...core.digest import digest
+from ...core.report import Case, Finding, Findings, Metric, Report, Table
+from ...core.secrets import excerpt
+from ...core.trace import TURN_LIMIT
+from ...engine.ledger import Call
+from ...engine.usage import Prices, usage_of
+from ...report.gates import at_least, exactly
+from ...report.numbers import counted
+from ...stats.intervals import Cluster, interval
+from ..facts.faults import Fault
+from ..facts.score import models_by_side
+from ..sessions import Asked, Scored, calls_for, faults_of
+from .queries import GATED, Query, TriggerSet
+
+_USUAL_THRESHOLD = Fraction(4, 5)
+_UNDESCRIBED = (
+    "Codex did not show the model the skill's description, so these figures test its name alone. "
+    "That is Codex's default; --show-descriptions changes it."
+)
+
+
+@dataclass(frozen=True)
+class Run:
+    triggers: TriggerSet
+    host: str
+    controls: Sequence[Asked]
+    trials: Sequence[tuple[Query, Sequence[Asked]]]
+    prices: Prices | None
+
+
+@dataclass(frozen=True)
+class _Tally:
+    """`rivals` counts the trials in which each other skill was picked."""
+
+    query: Query
+    trials: Sequence[Asked]
+    fired: int
+    rivals: Counter[str]
+
+    @property
+    def wrong(self) -> int:
+        return len(self.trials) - self.fired if self.query.should_trigger else self.fired
+
+    @property
+    def summary(self) -> str:
+        others = "".join(f"; {name} fired in {n}" for name, n in self.rivals.most_common())
+        return f"fired in {self.fired} of {len(self.trials)}{others}"
+
+
+def score(run: Run, calls: Sequence[Call]) -> Scored:
+    skill, trusted = run.triggers.skill, run.controls[-1].picked(run.triggers.skill)
+    questions = [*run.controls, *(q for _, trials in run.trials for q in trials if trusted)]
+    found = faults_of(questions)
+    if run.controls[-1].answered and not trusted:
+        found.append(Fault(_failed_control(run), run.controls))
+    tallies = {
+        query.id: _tally(run, query, trials)
+        for query, trials in run.trials
+        if trusted and all(trial.answered for trial in trials)
+    }
+    # Figures over some of the queries would let a case leave the denominator.
+    metrics = _metrics([] if found else list(tallies.values()))
+    gates = []
+    for name in GATED:
+        threshold, value = run.triggers.thresholds.get(name, _USUAL_THRESHOLD), metrics[name].value
+        gates.append(at_least(name, threshold, exactly(None if value is None else Fraction(value))))
+    answered, models = [q for q in questions if q.answered], models_by_side(questions)
+    described = {asked.course.described for asked in answered} - {None}
+    iterations, rivals = len(run.trials[0][1]), sum((t.rivals for t in tallies.values()), Counter())
+    size = f"{len(run.trials)} {'queries' if run.trials[1:] else 'query'}"
+    report = Report(
+        kind="trigger",
+        subject=f"{skill.label}, {size} x {counted(iterations, 'iteration')} on {run.host}",
+        metrics=metrics,
+        gates=tuple(gates),
+        cases=tuple(_case(q, tallies.get(q.id), trials, trusted) for q, trials in run.trials),
+        findings=tuple(_findings(list(tallies.values()))),
+        tables=(_rival_table(list(tallies.values()), rivals),),
+        errors=tuple(fault.message for fault in found),
+        warnings=(*run.triggers.warnings, *[_UNDESCRIBED] * (False in described), *_cut(answered)),
+        hashes={"skill": skill.hash, "queries": digest([t[0].key for _, t in run.trials])},
+        usage=usage_of(calls_for(questions, calls), run.prices),
+        model_id=next(reversed(models["target"]), None),
+        details={
+            "target_skill": skill.label,
+            "backend": run.host,
+            "iterations": iterations,
+            "control_fired": trusted,
+            "descriptions_shown": all(described) if described else None,
+            "rivals": dict(rivals.most_common()),
+            "models": models,
+        },
+    )
+    return Scored(report, [question for fault in found for question in fault.questions])
+
+
+def _failed_control(run: Run) -> str:
+    last = run.controls[-1]
+    return (
+        f"The control did not fire in {len(run.controls)} tries, so no query was run: told "
+        f'"{last.payload["input"]}", the model said "{excerpt(last.text)}". Check the skill with '
+        "`aissert verify`, and that its header or agents/openai.yaml lets a model invoke it; or "
+        "give another --control."
+    )
+
+
+def _tally(run: Run, query: Query, trials: Sequence[Asked]) -> _Tally:
+    picks = Counter(label for trial in trials for label in dict.fromkeys(trial.course.picked))
+    return _Tally(query, trials, picks.pop(run.triggers.skill.label, 0), picks)
+
+
+def _metrics(tallies: Sequence[_Tally]) -> dict[str, Metric]:
+    """A query is one observation, however often it is repeated."""
+    wanted, unwanted = (
+        [(t.fired, len(t.trials)) for t in tallies if t.query.should_trigger == label]
+        for label in (True, False)
+    )
+    picks = [(t.fired * t.query.should_trigger, t.fired) for t in tallies if t.fired]
+    return {
+        "precision": _rate(picks, "picks were wanted"),
+        "recall": _rate(wanted, "trials that should fire did"),
+        "false_trigger_rate": _rate(unwanted, "trials that should not fire did"),
+    }
+
+
+def _rate(counts: Sequence[tuple[int, int]], unit: str) -> Metric:
+    if not counts:
+        return Metric(None)
+    some, every = map(sum, zip(*counts))
+    ends = interval([Cluster(part / whole, 1, whole) for part, whole in counts])
+    return Metric(Fraction(some, every), *ends, {"unit": f"{some} of {every} {unit}"})
+
+
+def _case(query: Query, tally: _Tally | None, trials: Sequence[Asked], trusted: bool) -> Case:
+    """A query passes if most of its trials went the right way."""
+    details = {"query": query.text, "should_trigger": query.should_trigger}
+    if not trusted:
+        return Case(query.id, "skipped", details, "The control did not fire.")
+    if tally is None:
+        problems = (trial.call.problem for trial in trials if trial.call and trial.failed)
+        return Case(query.id, "error", details, next(problems, None) or "Not run.")
+    details |= {
+        "fired": tally.fired,
+        "trigger_rate": Fraction(tally.fired, len(trials)),
+        "rivals": dict(tally.rivals),
+        "iterations": [
+            {"picked": t.course.picked, "tool_calls": [c.summary() for c in t.trace.calls]}
+            for t in trials
+        ],
+    }
+    passed = tally.wrong * 2 < len(trials)
+    return Case(query.id, "pass" if passed else "fail", details, "" if passed else tally.summary)
+
+
+def _findings(tallies: Sequence[_Tally]) -> Iterator[Findings]:
+    for title, label in (("Should have fired", True), ("Should not have fired", False)):
+        wrong = [t for t in tallies if t.wrong and t.query.should_trigger == label]
+        wrong.sort(key=lambda tally: -tally.wrong)
+        yield Findings(title, tuple(Finding(t.query.id, t.query.text, t.summary) for t in wrong))
+
+
+def _rival_table(tallies: Sequence[_Tally], rivals: Counter[str]) -> Table:
+    def trials(name: str, label: bool) -> str:
+        return str(sum(t.rivals[name] for t in tallies if t.query.should_trigger == label))
+
+    rows = tuple((name, trials(name, True), trials(name, False)) for name, _ in rivals.most_common())
+    return Table("Other skills that fired", ("skill", "on its queries", "on the others"), rows)
+
+
+def _cut(answered: Sequence[Asked]) -> Iterator[str]:
+    if count := sum(asked.course.ending == TURN_LIMIT for asked in answered):
+        yield (
+            f"{counted(count, 'trial')} reached the turn limit with no pick, and count as not "
+            'fired. To watch for longer, raise "max_turns".'
+        )
