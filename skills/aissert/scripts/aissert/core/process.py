@@ -3,19 +3,25 @@
 from __future__ import annotations
 
 import os
-import signal
 import subprocess
 import sys
 import tempfile
 import threading
 import time
-from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import IO
 
+from .backend import AttemptFailed
+from .errors import AissertError
 from .files import utf8
+from .reaper import kill_group, kill_tree
+from .watchdog import APART, watched_child
+
+if sys.platform == "win32":
+    from . import windows
 
 _SIZE_POLL = 0.02
 
@@ -54,31 +60,27 @@ class Children:
 
         The streams are files: a pipe that a grandchild kept open would outlast the time-out.
         A child that writes more than `max_output` bytes to either is ended.
+        One that `end_all` ended raises, so that its exit code is never taken for its own.
         """
-        scratch = tempfile.TemporaryFile
-        with scratch() as source, scratch() as out, scratch() as err:
-            source.write(utf8(stdin))
+        with _stream() as source, _stream() as out, _stream() as err:
+            _append(source, utf8(stdin))
             source.seek(0)
-            child = subprocess.Popen(
-                command,
-                shell=isinstance(command, str),
-                stdin=source,
-                stdout=out,
-                stderr=err,
-                cwd=cwd,
-                env=env,
-                start_new_session=True,
-            )
 
             def overflowed() -> bool:
                 sizes = (os.fstat(stream.fileno()).st_size for stream in (out, err))
                 return max_output is not None and max(sizes) > max_output
 
-            timed_out = self._wait(child, timeout, overflowed if max_output else None)
+            with _started(command, (source, out, err), cwd, env) as child:
+                timed_out = self._wait(child, timeout, overflowed if max_output else None)
+            if self._ended and child.returncode:
+                raise AttemptFailed("was stopped with the run.")
             out.seek(0)
             err.seek(0)
             stdout, stderr = out.read(max_output or -1), err.read(max_output or -1)
-            return Finished(child.returncode, stdout, stderr, timed_out, overflowed())
+            done = Finished(child.returncode, stdout, stderr, timed_out, overflowed())
+            # On a full disk, a child that ignores a failed write ends well with half an answer.
+            _append(out, b"\n")
+            return done
 
     def end_all(self) -> None:
         """Kill what is running, and whatever is started from now on."""
@@ -86,7 +88,7 @@ class Children:
             self._ended = True
             running = list(self._running)
         for pid in running:
-            _kill_tree(pid)
+            kill_tree(pid)
 
     def _wait(
         self, child: subprocess.Popen[bytes], timeout: float, overflowed: Callable[[], bool] | None
@@ -100,13 +102,13 @@ class Children:
                     expired.set()
                 elif not overflowed():
                     continue
-                _kill_tree(child.pid)
+                kill_tree(child.pid)
                 return
 
         with self._guard:
             self._running.add(child.pid)
             if self._ended:
-                _kill_tree(child.pid)
+                kill_tree(child.pid)
         watcher = threading.Thread(target=watch)
         watcher.start()
         try:
@@ -115,46 +117,54 @@ class Children:
             ended.set()
             watcher.join()
             if child.returncode is None:  # interrupted
-                _kill_tree(child.pid)
+                kill_tree(child.pid)
                 child.wait()
             with self._guard:
                 self._running.discard(child.pid)
-        _kill_group(child.pid)
         return expired.is_set()
 
 
-def _kill_tree(pid: int) -> None:
-    if sys.platform == "win32":
-        subprocess.run(["taskkill", "/F", "/T", "/PID", str(pid)], capture_output=True, check=False)
-        return
-    # Hosts start their shell commands in sessions of their own, which a group kill would miss.
-    children = _children_by_parent()
-    family = [pid]
-    for member in family:
-        family.extend(children.pop(member, ()))
-    for member in family:
-        _kill_group(member)
-        with suppress(ProcessLookupError, PermissionError):
-            os.kill(member, signal.SIGKILL)
+@contextmanager
+def _started(
+    command: str | Sequence[str],
+    streams: Sequence[IO[bytes]],
+    cwd: Path | None,
+    env: Mapping[str, str] | None,
+) -> Iterator[subprocess.Popen[bytes]]:
+    """What the child leaves running ends with the block, and all of it ends if aissert dies."""
+    shell = isinstance(command, str)
+    if sys.platform == "win32" and not shell:
+        command = windows.launch_line(command, cwd, os.environ if env is None else env)
+    with ExitStack() as stack:
+        child = subprocess.Popen(
+            command,
+            shell=shell,
+            stdin=streams[0],
+            stdout=streams[1],
+            stderr=streams[2],
+            cwd=cwd,
+            env=env,
+            start_new_session=True,
+            creationflags=APART,
+            preexec_fn=stack.enter_context(watched_child()),
+        )
+        if sys.platform == "win32":
+            stack.enter_context(windows.job_around(child.pid))
+        stack.callback(kill_group, child.pid)
+        yield child
 
 
-def _kill_group(leader: int) -> None:
-    if sys.platform != "win32":
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(leader, signal.SIGKILL)
+def _stream() -> IO[bytes]:
+    return tempfile.TemporaryFile(buffering=0)
 
 
-def _children_by_parent() -> dict[int, list[int]]:
-    children: dict[int, list[int]] = defaultdict(list)
-    if Path("/proc/self/stat").exists():
-        for name in filter(str.isdigit, os.listdir("/proc")):
-            with suppress(OSError, IndexError):
-                after_name = Path("/proc", name, "stat").read_bytes().rpartition(b")")[2]
-                children[int(after_name.split()[1])].append(int(name))
-        return children
-    with suppress(OSError):
-        table = subprocess.run(["ps", "-A", "-o", "pid=,ppid="], capture_output=True, check=False)
-        for row in table.stdout.splitlines():
-            pid, parent = map(int, row.split())
-            children[parent].append(pid)
-    return children
+def _append(stream: IO[bytes], data: bytes) -> None:
+    stream.seek(0, os.SEEK_END)
+    try:
+        while data:
+            data = data[stream.write(data) :]
+    except OSError as error:
+        raise AissertError(
+            f"{tempfile.gettempdir()}: cannot be written ({error.strerror}). "
+            "Free some space, or set TMPDIR to another folder."
+        ) from None
