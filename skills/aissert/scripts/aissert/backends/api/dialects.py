@@ -11,6 +11,7 @@ from urllib.parse import urlsplit
 from ...core.job import Job, Reply, Usage
 
 _THINKING = re.compile(r"\A\s*<think>.*?</think>\s*", re.DOTALL)
+_MOST_TOKENS = 10**12  # a larger count is a server's fault, and could overflow a price
 _ANTHROPIC_MAX_TOKENS = 16_000  # the API requires a limit
 _ANTHROPIC_TOKENS_IN = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
 
@@ -111,7 +112,7 @@ def _model(body: Mapping[str, Any]) -> str | None:
 
 def _count(used: Mapping[str, Any], name: str) -> int | None:
     value = used.get(name)
-    return value if isinstance(value, int) else None
+    return value if type(value) is int and 0 <= value < _MOST_TOKENS else None
 
 
 DIALECTS: dict[str, Dialect] = {"openai": OpenAI(), "anthropic": Anthropic()}

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import base64
+import errno
 import http.client
 import json
 import math
@@ -25,6 +26,7 @@ from ...core.secrets import excerpt
 
 _OUT_OF_CREDIT = ("insufficient_quota", "credit balance", "usage limits")
 _MOST_BYTES = 64 * 1024 * 1024
+_PIECE = 64 * 1024
 _CONNECT_SECONDS = 20.0
 
 
@@ -71,22 +73,17 @@ class Endpoint:
         self._guard = threading.Lock()
         self._idle: list[http.client.HTTPConnection] = []
         self._busy: set[socket.socket] = set()
-        self._closed = False
+        self._closed = self._has_answered = False
 
     def post(self, path: str, body: Mapping[str, Any], timeout: float) -> dict[str, Any]:
         deadline = time.monotonic() + timeout
         try:
             answer = self._exchange(path, json.dumps(body).encode("ascii"), deadline)
-        except (ssl.SSLCertVerificationError, socket.gaierror) as error:
-            mend = "Check --base-url, your proxy settings, and for a private CA, SSL_CERT_FILE."
-            raise AissertError(f"{self._name}: cannot be reached ({error}). {mend}") from None
         except (OSError, http.client.HTTPException) as error:
             if time.monotonic() >= deadline:
                 raise timed_out(timeout) from None
-            raise AttemptFailed(
-                f"{self._name}: the connection failed ({self.hide(str(error))}). "
-                "Check that the server is running, and --base-url."
-            ) from None
+            raise self._breakdown(error) from None
+        self._has_answered = True
         if answer.status != 200:
             raise self._failure(answer)
         with suppress(ValueError, RecursionError):
@@ -128,7 +125,7 @@ class Endpoint:
             if self._proxy:
                 connection.set_tunnel(url.hostname or "", url.port or 443, _login(self._proxy))
         connection.connect()
-        connection.sock.settimeout(None)  # the watchdog bounds the whole exchange instead
+        connection.sock.settimeout(None)  # a timer bounds the whole exchange instead
         connection.sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         return connection
 
@@ -139,29 +136,39 @@ class Endpoint:
         target = quote(url.path + path + (f"?{url.query}" if url.query else ""), "/%?&=:+,@")
         if self._proxy and not self._tls:
             target, headers = f"http://{url.netloc}{target}", {**headers, **_login(self._proxy)}
-        watchdog = threading.Timer(
-            0 if self._closed else deadline - time.monotonic(), _hang_up, [line]
-        )
         with self._guard:
             self._busy.add(line)
-        watchdog.start()
+            left = 0 if self._closed else deadline - time.monotonic()
+        timer = threading.Timer(left, _hang_up, [line])
+        timer.start()
         reusable = False
         try:
             connection.request("POST", target, data, headers)
             response = connection.getresponse()
-            body = response.read(_MOST_BYTES)
+            body = _read(response)
             if response.length or time.monotonic() >= deadline:
                 raise http.client.IncompleteRead(b"")
             reusable = response.isclosed() and not response.will_close
             return _Answer(response.status, response.headers, body)
         finally:
-            watchdog.cancel()
+            timer.cancel()
             with self._guard:
                 self._busy.discard(line)
                 if reusable and not self._closed:
                     self._idle.append(connection)
                 else:
                     connection.close()
+
+    def _breakdown(self, error: Exception) -> Exception:
+        """A server that answered and is now out of reach is waited for, as a busy one is."""
+        said = self.hide(str(error))
+        if self._has_answered and _is_out_of_reach(error):
+            return Busy(f"{self._name}: can no longer be reached ({said}).")
+        if isinstance(error, (ssl.SSLCertVerificationError, socket.gaierror)):
+            mend = "Check --base-url, your proxy settings, and for a private CA, SSL_CERT_FILE."
+            return AissertError(f"{self._name}: cannot be reached ({said}). {mend}")
+        mend = "Check that the server is running, and --base-url."
+        return AttemptFailed(f"{self._name}: the connection failed ({said}). {mend}")
 
     def _failure(self, answer: _Answer) -> Exception:
         status, text = answer.status, answer.body.decode("utf-8", "replace")
@@ -182,6 +189,19 @@ class Endpoint:
         if status in (408, 409, 429) or status >= 500:
             return Busy(said, wait=_retry_after(answer.headers))
         return AttemptFailed(said)
+
+
+def _read(response: http.client.HTTPResponse) -> bytes:
+    """In pieces, since Python 3.9 fills as much memory as a read may return."""
+    body = bytearray()
+    while len(body) < _MOST_BYTES and (piece := response.read(_PIECE)):
+        body += piece
+    return bytes(body)
+
+
+def _is_out_of_reach(error: Exception) -> bool:
+    no_route = getattr(error, "errno", None) in (errno.ENETUNREACH, errno.EHOSTUNREACH)
+    return no_route or isinstance(error, (ConnectionRefusedError, socket.gaierror))
 
 
 def _hang_up(line: socket.socket) -> None:
@@ -211,7 +231,7 @@ def _login(proxy: SplitResult) -> dict[str, str]:
 
 
 def _message(text: str) -> str:
-    with suppress(ValueError, LookupError, TypeError):
+    with suppress(ValueError, LookupError, TypeError, RecursionError):
         error = json.loads(text)["error"]
         return error if isinstance(error, str) else str(error["message"])
     return text or "no message"
@@ -222,7 +242,7 @@ def _retry_after(headers: http.client.HTTPMessage) -> float | None:
         with suppress(ValueError):
             if math.isfinite(wait := float(headers.get(name, ""))):
                 return max(wait / per_second, 0)
-    with suppress(ValueError, TypeError):
+    with suppress(ValueError, TypeError, OverflowError):
         return max(
             parsedate_to_datetime(headers.get("retry-after", "")).timestamp() - time.time(), 0
         )
