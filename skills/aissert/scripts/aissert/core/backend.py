@@ -34,7 +34,7 @@ def timed_out(seconds: float) -> AttemptFailed:
 
 
 class Busy(AttemptFailed):
-    """A rate limit or an overloaded service: every worker waits, and the job is not at fault."""
+    """A rate limit or an overloaded service: the whole run slows, and the job is not at fault."""
 
 
 class Deferred(Exception):

@@ -4,9 +4,15 @@ from __future__ import annotations
 
 import json
 import os
+import sys
+import time
+from contextlib import suppress
 from decimal import Decimal
 from fractions import Fraction
 from pathlib import Path
+
+_DRAFTS = f".{'[0-9a-f]' * 12}.tmp"
+_REPLACE_TRIES = 20 if sys.platform == "win32" else 1
 
 
 def utf8(text: str) -> bytes:
@@ -31,10 +37,10 @@ def write(path: Path, content: str | bytes) -> None:
         return
     draft = _draft(path, data)
     try:
-        os.replace(draft, path)
-    except OSError:
+        _replace(draft, path)
+    except OSError as error:
         draft.unlink()
-        raise
+        raise OSError(error.errno, error.strerror, str(path)) from error
 
 
 def write_new(path: Path, text: str) -> bool:
@@ -47,10 +53,36 @@ def write_new(path: Path, text: str) -> bool:
     except OSError:  # a file system without hard links
         if path.exists():
             return False
-        os.replace(draft, path)
+        _replace(draft, path)
     finally:
         draft.unlink(missing_ok=True)
     return True
+
+
+def remove_drafts(folder: Path) -> None:
+    """Clear away the halves of files that a killed writer left. Nobody may be writing here."""
+    for draft in folder.glob(_DRAFTS):
+        draft.unlink()
+
+
+def sync_folder(folder: Path) -> None:
+    """Make the folder's own files, and their names, outlast a power cut, where the system can."""
+    for path in (*filter(Path.is_file, folder.iterdir()), folder):
+        with suppress(OSError):  # Windows syncs no folder, and no file that is open for reading
+            descriptor = os.open(path, os.O_RDONLY)
+            try:
+                os.fsync(descriptor)
+            finally:
+                os.close(descriptor)
+
+
+def _replace(draft: Path, path: Path) -> None:
+    """Windows refuses while a reader or a virus scanner has either file open."""
+    for _ in range(_REPLACE_TRIES - 1):
+        with suppress(PermissionError):
+            return os.replace(draft, path)
+        time.sleep(0.1)
+    return os.replace(draft, path)
 
 
 def _draft(path: Path, data: bytes) -> Path:

@@ -9,14 +9,17 @@ from collections.abc import Iterable
 _SECRET_NAME = re.compile(r"KEY|TOKEN|SECRET|PASSWORD|CREDENTIAL", re.IGNORECASE)
 _KEY_SHAPE = re.compile(r"\bsk-[\w-]{12,}|(?<=Bearer )[\w.~+/=-]{8,}")
 _SHORTEST = 8
+SURELY_A_KEY = 16  # a shorter value may be a plain word, as in POSTGRES_PASSWORD=postgres
 _EXCERPT = 400
 
 
-def hide(text: str, keys: Iterable[str] = ()) -> str:
+def hide(
+    text: str, keys: Iterable[str] = (), *, shortest: int = _SHORTEST, unless_in: str = ""
+) -> str:
     """`text` without these keys, or the value of any variable that is named like one."""
-    named = [value for name, value in os.environ.items() if _SECRET_NAME.search(name)]
+    named = [os.environ[name].strip() for name in os.environ if _SECRET_NAME.search(name)]
     for key in sorted({*keys, *named}, key=len, reverse=True):
-        if len(key) >= _SHORTEST:
+        if len(key) >= shortest and key not in unless_in:
             text = text.replace(key, "[hidden]")
     return text
 

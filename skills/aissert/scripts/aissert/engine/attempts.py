@@ -10,12 +10,12 @@ from typing import Protocol
 
 from ..core.backend import AttemptFailed, Backend, Busy
 from ..core.job import Job, Reply, Slot
+from ..core.secrets import SURELY_A_KEY, hide
 from .ledger import ACCEPTED, BUSY, FAILED, REJECTED, Call
 
 MAX_ATTEMPTS = 3
-MAX_BUSY = 6
 _FIRST_WAIT = 0.5
-_LONGEST_WAIT = 120.0
+_KEY_HIDDEN = "A reply held a key from the environment. It was stored and scored as [hidden]."
 
 
 @dataclass(frozen=True)
@@ -41,26 +41,25 @@ class Suite(Protocol):
 
 @dataclass(frozen=True)
 class Attempt:
-    """`spent` counts the job's earlier attempts, and `turned_away` its calls that met a limit."""
+    """`spent` counts the job's earlier attempts."""
 
     job: Job
     spent: int
-    turned_away: int
 
 
 @dataclass(frozen=True)
 class Outcome:
-    """What to record, and how many seconds to wait if the job goes on."""
+    """What to record, and the seconds to wait if the job goes on. None leaves that to the pace."""
 
     call: Call
-    wait: float = 0.0
+    wait: float | None = None
 
 
-def prepare(suite: Suite, job: Job, rejected: list[Call], turned_away: int) -> Attempt:
+def prepare(suite: Suite, job: Job, rejected: list[Call]) -> Attempt:
     reasons = [call.problem for call in rejected if call.text is not None and call.problem]
     if reasons:
         job = replace(job, prompt=suite.with_reason(job.prompt, reasons[-1]))
-    return Attempt(job, len(rejected), turned_away)
+    return Attempt(job, len(rejected))
 
 
 def make(attempt: Attempt, suite: Suite, backend: Backend, timeout: float) -> Outcome:
@@ -68,38 +67,38 @@ def make(attempt: Attempt, suite: Suite, backend: Backend, timeout: float) -> Ou
     last = attempt.spent + 1 >= MAX_ATTEMPTS
 
     def record(status: str, reply: Reply, answered: bool, problem: str | None) -> Call:
-        seconds, at = (
-            round(time.monotonic() - start, 3) if reply.is_timed else None,
-            round(time.time(), 3),
-        )
-        text = reply.text if answered else None
         return Call(
-            job.slot,
-            job.key,
-            status,
-            text,
-            problem,
-            reply.model,
-            reply.usage,
-            seconds,
-            at,
-            reply.notes,
-            reply.trace,
+            slot=job.slot,
+            key=job.key,
+            status=status,
+            text=reply.text if answered else None,
+            problem=problem and hide(problem),
+            model=reply.model,
+            usage=reply.usage,
+            seconds=round(time.monotonic() - start, 3) if reply.is_timed else None,
+            at=round(time.time(), 3),
+            notes=reply.notes,
+            trace=reply.trace,
         )
 
     try:
-        reply = backend.call(job, timeout)
+        reply = _without_keys(backend.call(job, timeout), job)
     except AttemptFailed as failure:
-        if isinstance(failure, Busy):
-            status = FAILED if attempt.turned_away + 1 >= MAX_BUSY else BUSY
-            doublings = attempt.turned_away + 1
-        else:
-            status, doublings = FAILED if last else REJECTED, attempt.spent
-        backoff = _FIRST_WAIT * 2**doublings * random.uniform(0.75, 1.25)
-        wait = min(backoff if failure.wait is None else failure.wait, _LONGEST_WAIT)
-        return Outcome(record(status, Reply("", usage=failure.usage), False, str(failure)), wait)
+        status = BUSY if isinstance(failure, Busy) else FAILED if last else REJECTED
+        call = record(status, Reply("", usage=failure.usage), False, str(failure))
+        if status == BUSY or failure.wait is not None:
+            return Outcome(call, failure.wait)
+        return Outcome(call, _FIRST_WAIT * 2**attempt.spent * random.uniform(0.75, 1.25))
     objection = suite.review(job, reply.text)
     if objection is None:
         return Outcome(record(ACCEPTED, reply, True, None))
     status = REJECTED if not last else ACCEPTED if objection.tolerable else FAILED
     return Outcome(record(status, reply, True, objection.reason))
+
+
+def _without_keys(reply: Reply, job: Job) -> Reply:
+    """A skill with a shell can print its environment, and a gateway can echo a header."""
+    text = hide(reply.text, shortest=SURELY_A_KEY, unless_in=job.prompt)
+    if text == reply.text:
+        return reply
+    return replace(reply, text=text, notes=(*reply.notes, _KEY_HIDDEN))

@@ -1,4 +1,4 @@
-"""The limits on one start of a run: time, calls, money and pace."""
+"""The limits on one start of a run: time, calls and money."""
 
 from __future__ import annotations
 
@@ -7,6 +7,8 @@ from dataclasses import dataclass
 
 from .ledger import Call
 from .usage import Prices, cost_of
+
+GOES_ON = "nothing is lost, and the same command goes on"
 
 
 @dataclass(frozen=True)
@@ -25,14 +27,12 @@ class Limits:
 class Budget:
     def __init__(self, limits: Limits) -> None:
         self._limits = limits
-        self._start = self.next_start = time.monotonic()
+        self._start = time.monotonic()
         self._started = self._ended = 0
         self._cost: float | None = 0.0
 
     def starting(self) -> None:
         self._started += 1
-        if self._limits.rpm:
-            self.hold(60 / self._limits.rpm)
 
     def refund(self) -> None:
         """The job was put off, so no call was made."""
@@ -44,21 +44,18 @@ class Budget:
         if self._cost is not None and (cost is not None or call.text is not None):
             self._cost = None if cost is None else self._cost + cost
 
-    def hold(self, seconds: float) -> None:
-        self.next_start = max(self.next_start, time.monotonic() + seconds)
-
     def spent(self) -> str | None:
         """Why no further call may start, if none may."""
-        limits, goes_on = self._limits, "nothing is lost, and the same command goes on"
+        limits = self._limits
         if limits.max_calls is not None and self._started >= limits.max_calls:
-            return f"Stopped at --max-calls {limits.max_calls}; {goes_on}."
+            return f"Stopped at --max-calls {limits.max_calls}; {GOES_ON}."
         if limits.max_cost is not None and self._cost is None:
             return "--max-cost cannot be kept: this backend reports no usage. Give --max-calls."
         if limits.max_cost is not None and (self._cost or 0) >= limits.max_cost:
-            return f"Stopped at --max-cost, having spent {self._cost:.4f} USD; {goes_on}."
+            return f"Stopped at --max-cost, having spent {self._cost:.4f} USD; {GOES_ON}."
         overdue = limits.pause_after and time.monotonic() - self._start > limits.pause_after
         return (
-            f"Paused after {limits.pause_after:g} s; {goes_on}."
+            f"Paused after {limits.pause_after:g} s; {GOES_ON}."
             if overdue and self._ended
             else None
         )

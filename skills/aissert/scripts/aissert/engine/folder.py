@@ -10,18 +10,19 @@ from itertools import count
 from pathlib import Path
 
 from ..core.errors import AissertError
-from ..core.files import shown
+from ..core.files import remove_drafts, shown
 from . import ledger
 
 RUNS = "eval-runs"
 SETTINGS = "run.json"
 _OWNED = (SETTINGS, "outputs", "results.json", "report.md", "report.html", "junit.xml")
 _MAILBOX = ("pending", "messages", "replies")
+_LONGEST_LABEL = 48  # a name has 255 bytes, and on Windows a whole path 260 letters
 
 
 def new_folder(label: str) -> Path:
     """`eval-runs/<time>-<label>`, created, so that two runs in one second get two folders."""
-    safe = "".join(letter if letter.isalnum() else "-" for letter in label)
+    safe = "".join(letter if letter.isalnum() else "-" for letter in label[:_LONGEST_LABEL])
     name = f"{time.strftime('%Y%m%d-%H%M%S')}-{safe}"
     Path(RUNS).mkdir(exist_ok=True)
     for number in count(1):
@@ -59,6 +60,8 @@ def locked(folder: Path) -> Iterator[None]:
                 f"{shown(folder)}: is busy: another run is using it. "
                 "Wait for that one to end, or give another --run-dir."
             ) from None
+        for place in (folder, *folder.glob("outputs/*/")):
+            remove_drafts(place)
         yield
 
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from ..core.errors import AissertError
-from ..core.files import shown
+from ..core.files import shown, sync_folder
 from ..core.job import Slot, Usage
 from ..core.trace import Trace
 
@@ -50,7 +50,7 @@ class Ledger:
         self._rejected: dict[str, list[Call]] = defaultdict(list)
         self._slots: dict[str, Slot] = {}
         self._sound_bytes = 0
-        self._line_open = False
+        self._line_open = self._folder_synced = False
         if self.path.exists():
             self._load()
 
@@ -61,15 +61,17 @@ class Ledger:
     def rejected(self, key: str) -> list[Call]:
         return self._rejected.get(key, [])
 
-    def add(self, call: Call) -> None:
-        line = asdict(call)
-        self._append({**line.pop("slot"), **line})
-        self._note(call)
+    def add(self, *calls: Call) -> None:
+        """Calls that are added together wait for the disk once."""
+        if calls:
+            self._append({**line.pop("slot"), **line} for line in map(asdict, calls))
+        for call in calls:
+            self._note(call)
 
     def reopen(self, keys: Iterable[str]) -> None:
         """Have these jobs asked afresh. Their calls stay on file."""
         if reopened := sorted(set(keys)):
-            self._append({"reopen": reopened})
+            self._append([{"reopen": reopened}])
             self._forget(reopened)
 
     def _note(self, call: Call) -> None:
@@ -86,21 +88,25 @@ class Ledger:
             if key in self._slots:
                 self._ends.pop((self._slots[key], key), None)
 
-    def _append(self, line: dict[str, Any]) -> None:
-        data = b"\n" * self._line_open + json.dumps(line).encode("ascii") + b"\n"
+    def _append(self, lines: Iterable[dict[str, Any]]) -> None:
+        data = b"\n" * self._line_open
+        data += "".join(f"{json.dumps(line)}\n" for line in lines).encode("ascii")
         try:
             with self.path.open("ab") as file:
-                file.truncate(self._sound_bytes)  # drops a torn last line
+                if file.tell() != self._sound_bytes:
+                    file.truncate(self._sound_bytes)  # drops a torn last line
                 file.write(data)
                 file.flush()
                 os.fsync(file.fileno())
+            if not self._folder_synced:  # replies are no use without the settings beside them
+                sync_folder(self.path.parent)
         except OSError as error:
             raise AissertError(
                 f"{shown(self.path)}: cannot be written ({error.strerror}). "
                 "Free some space, or check its permissions."
             ) from None
         self._sound_bytes += len(data)
-        self._line_open = False
+        self._line_open, self._folder_synced = False, True
 
     def _load(self) -> None:
         with self.path.open("rb") as file:

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import heapq
 import queue
 import signal
 import threading
 import time
-from collections import Counter, deque
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
@@ -17,9 +16,11 @@ from ..core.backend import Backend, Deferred
 from ..core.errors import AissertError, explain
 from ..core.job import Job
 from . import attempts
-from .attempts import Attempt, Outcome, Suite
-from .budget import Budget, Limits
+from .attempts import Outcome, Suite
+from .backlog import Backlog
+from .budget import GOES_ON, Budget, Limits
 from .ledger import ACCEPTED, BUSY, FAILED, Ledger
+from .pace import Pace
 from .progress import Progress
 
 _TICK = 0.5
@@ -37,114 +38,137 @@ def run(suite: Suite, backend: Backend, ledger: Ledger, limits: Limits) -> Endin
     return _Scheduler(suite, backend, ledger, limits).run()
 
 
+@dataclass(frozen=True)
+class _Flight:
+    job: Job
+    started: float
+
+
 class _Scheduler:
     """Workers only make calls. This thread alone plans, and writes the ledger."""
 
     def __init__(self, suite: Suite, backend: Backend, ledger: Ledger, limits: Limits) -> None:
         self._suite, self._backend, self._ledger, self._limits = suite, backend, ledger, limits
-        self._fresh: deque[Job] = deque()
-        self._following: deque[Job] = deque()
-        self._resting: list[tuple[float, str]] = []
+        self._backlog = Backlog(limits.workers)
         self._open: dict[str, Job] = {}
-        self._running: dict[Future[Outcome], Attempt] = {}
+        self._running: dict[Future[Outcome], _Flight] = {}
         self._finished: queue.SimpleQueue[Future[Outcome] | None] = queue.SimpleQueue()
-        self._turned_away: Counter[str] = Counter()
         self._statuses: Counter[str] = Counter()
-        self._budget = Budget(limits)
+        self._budget, self._pace = Budget(limits), Pace(limits)
         self._ending = Ending()
         self._aborted = False
+        self._bug: Exception | None = None
 
     def run(self) -> Ending:
-        progress = Progress()
-        self._admit(self._suite.ready(None), self._fresh)
+        progress, backlog = Progress(), self._backlog
+        self._admit(self._suite.ready(None), begun=False)
         with self._catching_signals(), ThreadPoolExecutor(self._limits.workers) as pool:
             try:
-                while self._running or (self._queued() and self._may_start()):
-                    self._dispatch(pool)
-                    self._collect()
+                while self._running or (backlog and self._may_start()):
+                    with self._aborting_on_error():
+                        self._dispatch(pool)
                     done, failed = self._statuses[ACCEPTED], self._statuses[FAILED]
-                    progress.show(done, len(self._running), self._queued(), failed)
+                    progress.show(done, len(self._running), len(backlog), failed, self._pace.slowed)
+                    self._settle(self._collect())
             finally:
                 self._backend.close()
+                progress.show(self._statuses[ACCEPTED], 0, len(backlog), self._statuses[FAILED])
                 progress.finish()
+        if self._bug:
+            raise self._bug
         return self._ending if self._open and not self._suite.halted() else Ending()
 
     def _may_start(self) -> bool:
         return not (self._ending.stopped or self._suite.halted())
 
-    def _queued(self) -> int:
-        return len(self._fresh) + len(self._following) + len(self._resting)
-
-    def _admit(self, jobs: Iterable[Job], line: deque[Job]) -> None:
+    def _admit(self, jobs: Iterable[Job], begun: bool) -> None:
         for job in jobs:
             if job.key not in self._open:
                 self._open[job.key] = job
-                line.append(job)
+                self._backlog.add(job, begun)
 
     def _dispatch(self, pool: ThreadPoolExecutor) -> None:
-        now, limits = time.monotonic(), self._limits
-        while self._resting and self._resting[0][0] <= now:
-            self._following.appendleft(self._open[heapq.heappop(self._resting)[1]])
-        while self._may_start() and len(self._running) < limits.workers:
-            if self._queued() and (spent := self._budget.spent()):
+        suite, pace = self._suite, self._pace
+        while self._backlog and self._may_start() and len(self._running) < pace.width:
+            if spent := self._budget.spent():
                 self._ending.stopped = (spent,)
                 return
-            if time.monotonic() < self._budget.next_start or not (job := self._next()):
+            now = time.monotonic()
+            if now < pace.next_start or not (job := self._backlog.take(now)):
                 return
             self._budget.starting()
-            rejected = self._ledger.rejected(job.key)
-            attempt = attempts.prepare(self._suite, job, rejected, self._turned_away[job.key])
-            future = pool.submit(attempts.make, attempt, self._suite, self._backend, limits.timeout)
-            self._running[future] = attempt
+            pace.starting(now)
+            attempt = attempts.prepare(suite, job, self._ledger.rejected(job.key))
+            future = pool.submit(attempts.make, attempt, suite, self._backend, self._limits.timeout)
+            self._running[future] = _Flight(job, now)
             future.add_done_callback(self._finished.put)
 
-    def _next(self) -> Job | None:
-        # Finish what is begun, but start the last chains early, so that no worker idles at the end.
-        if self._following and not 0 < len(self._fresh) <= self._limits.workers:
-            return self._following.popleft()
-        return self._fresh.popleft() if self._fresh else None
-
-    def _collect(self) -> None:
-        if not (self._running or self._may_start()):
-            return
-        now = time.monotonic()
-        wakes = (self._budget.next_start, *(when for when, _ in self._resting[:1]))
-        patience = min([_TICK, *(when - now for when in wakes if when > now)])
+    def _collect(self) -> list[Future[Outcome]]:
+        """Wait for a call to end or for the time to start one, and take all that have ended."""
+        events = []
         with suppress(queue.Empty):
-            future = self._finished.get(timeout=patience)
-            if future is None:
-                self._abort("Interrupted. Every finished reply is saved.")
-            else:
-                self._settle(self._running.pop(future), future)
+            events.append(self._finished.get(timeout=self._patience()))
+            while True:
+                events.append(self._finished.get_nowait())
+        if None in events:
+            self._abort("Interrupted. Every finished reply is saved.")
+        return [future for future in events if future]
 
-    def _settle(self, attempt: Attempt, future: Future[Outcome]) -> None:
+    def _patience(self) -> float:
+        if not self._may_start():
+            return _TICK if self._running else 0
+        if not self._backlog or len(self._running) >= self._pace.width:
+            return _TICK
+        due = max(self._pace.next_start, self._backlog.next_due)
+        return min(max(due - time.monotonic(), 0), _TICK)
+
+    def _settle(self, futures: list[Future[Outcome]]) -> None:
+        ended = []
+        for future in futures:
+            flight = self._running.pop(future)
+            if isinstance(future.exception(), Deferred):
+                self._budget.refund()
+                self._ending.deferred.append(flight.job)
+                continue
+            with self._aborting_on_error():
+                outcome = future.result()
+                # A call that we killed costs its job no attempt.
+                if not (self._aborted and outcome.call.text is None):
+                    ended.append((flight, outcome))
+        with self._aborting_on_error():
+            self._ledger.add(*(outcome.call for _, outcome in ended))
+            for flight, outcome in ended:
+                self._advance(flight, outcome)
+
+    def _advance(self, flight: _Flight, outcome: Outcome) -> None:
+        call, job, now = outcome.call, flight.job, time.monotonic()
+        self._statuses[call.status] += 1
+        self._budget.charge(call)
+        if call.text is not None:
+            self._pace.answered()
+        if call.status in (ACCEPTED, FAILED):
+            self._admit(self._suite.ready(job.slot), begun=True)
+            del self._open[job.key]
+        elif call.status == BUSY:
+            self._backlog.send_back(job)
+            if futile := self._pace.turned_away(flight.started, now, outcome.wait):
+                mend = f"Wait, or lower --workers or --rpm; {GOES_ON}."
+                self._ending.stopped = (f"{futile}. {job.slot}: {call.problem} {mend}",)
+        else:
+            self._backlog.rest(job, now + (outcome.wait or 0))
+
+    @contextmanager
+    def _aborting_on_error(self) -> Iterator[None]:
+        """Even after a bug of ours, the replies that have come are stored first."""
         try:
-            outcome = future.result()
-            if self._aborted and outcome.call.text is None:
-                return  # killed by us, which costs the job no attempt
-            self._ledger.add(outcome.call)
-        except Deferred:
-            self._budget.refund()
-            self._ending.deferred.append(attempt.job)
+            yield
         except AissertError as error:
             self._abort(*error.problems)
         except OSError as error:
             self._abort(explain(error))
-        else:
-            self._advance(outcome)
-
-    def _advance(self, outcome: Outcome) -> None:
-        call, resume_at = outcome.call, time.monotonic() + outcome.wait
-        self._statuses[call.status] += 1
-        self._budget.charge(call)
-        if call.status in (ACCEPTED, FAILED):
-            del self._open[call.key]
-            self._admit(self._suite.ready(call.slot), self._following)
-            return
-        if call.status == BUSY:
-            self._turned_away[call.key] += 1
-            self._budget.hold(outcome.wait)
-        heapq.heappush(self._resting, (resume_at, call.key))
+        except Exception as error:
+            self._bug = self._bug or error
+            self._abort(repr(error))
 
     def _abort(self, *reasons: str) -> None:
         if not self._aborted:
@@ -155,7 +179,7 @@ class _Scheduler:
     @contextmanager
     def _catching_signals(self) -> Iterator[None]:
         """Turn Ctrl-C into an event, so that it cannot fall between a reply and its record."""
-        names = ("SIGINT", "SIGTERM", "SIGHUP")
+        names = ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK")
         numbers = [getattr(signal, name) for name in names if hasattr(signal, name)]
         if threading.current_thread() is not threading.main_thread():
             numbers = []
