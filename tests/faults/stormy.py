@@ -1,0 +1,156 @@
+"""A loopback model that answers like `support.model`, except when a seeded fault strikes."""
+
+import json
+import random
+import re
+import socket
+import struct
+import threading
+from collections import Counter
+from contextlib import suppress
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from aissert.backends.scripted import chat, messages
+from aissert.backends.scripted.turns import Turn
+from support import model
+from support.hosts import payload_of, role_of
+
+KEY = "dummy-key-of-the-fault-test"
+FAULTS = ("429", "500", "hang", "drop", "cut", "malformed")
+_APIS = {"/v1/chat/completions": chat, "/v1/messages": messages}
+
+
+class StormyModel(ThreadingHTTPServer):
+    """A job is known by its role and its case. `asked` and `answered` list the jobs so far."""
+
+    request_queue_size = 128
+
+    def __init__(self, seed):
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.seed, self.rate = seed, 0
+        self.asked, self.answered, self.struck = [], [], Counter()
+        self.lines = set()
+        self.on_request = lambda: None
+        self.port = self.server_address[1]
+        self._guard = threading.Lock()
+
+    def __enter__(self):
+        threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
+        return self
+
+    def __exit__(self, *raised):
+        self.shutdown()
+        for line in list(self.lines):  # frees whatever a failing test left behind
+            with suppress(OSError):
+                line.shutdown(socket.SHUT_RDWR)
+        self.server_close()
+
+    def decide(self, role, payload):
+        """The text, the fault and its dice. The n-th asking of a job meets the same on each run."""
+        case = re.search(r"CASE-(\w)", json.dumps(payload))
+        job = (role, case[1] if case else "canary")
+        with self._guard:
+            self.asked.append(job)
+            dice = random.Random(f"{self.seed} {job} {self.asked.count(job)}")
+            fault = dice.choice(FAULTS) if dice.random() < self.rate else None
+            if fault:
+                self.struck[fault] += 1
+            else:
+                self.answered.append(job)
+        self.on_request()
+        return model.answer(role, payload), fault, dice
+
+
+def spoiled(text, dice):
+    """A judge's reply that must be refused, though a part of it would change the score."""
+    flipped = text.replace('"unsupported"', '"supported"').replace('"covered"', '"missing"')
+    ((name, entries),) = json.loads(flipped).items()
+    ways = [flipped[: len(flipped) // 2], f"{flipped}\n{json.dumps({name: []})}", f"No. {KEY}"]
+    if name == "verdicts":
+        ways += [json.dumps({name: entries[1:]}), json.dumps({name: [*entries, entries[0]]})]
+    return dice.choice(ways)
+
+
+class _Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def handle(self):
+        self.server.lines.add(self.connection)
+        with suppress(OSError):
+            super().handle()
+        self.server.lines.discard(self.connection)
+
+    def do_POST(self):
+        try:
+            body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        except (ValueError, TypeError):  # the client was killed while it wrote
+            self.close_connection = True
+        else:
+            (self._order if self.path == "/command" else self._answer)(body)
+
+    def _order(self, job):
+        text, fault, dice = self.server.decide(job["role"], job["payload"])
+        if fault in ("cut", "malformed"):
+            # A command's only way to disown a target's text is its exit code.
+            text, fault = (text, "drop") if job["role"] == "target" else (spoiled(text, dice), None)
+        self.wfile.write(json.dumps({"text": text, "fault": fault}).encode() + b"\n")
+        self._wait_for_the_end()
+
+    def _answer(self, body):
+        api = _APIS[self.path]
+        request = api.parse(self.path, {}, body)
+        role = role_of(request)
+        given = re.search(r"CASE-\w is red.\nCASE-\w is big.", request.user_text)
+        payload = {"input": given[0]} if role == "target" else payload_of(request)
+        text, fault, dice = self.server.decide(role, payload)
+
+        def encoded(turn):
+            return json.dumps(api.render(request, turn).body).encode()
+
+        half = text[: len(text) // 2]
+        if fault in ("429", "500"):
+            status = 429 if fault == "429" else dice.choice((500, 502, 503, 529))
+            wait = dice.choice(("0", "0.05", "soon", None))
+            self._send(encoded(Turn(f"refused {KEY}", status=status)), status, wait)
+        elif fault in ("hang", "drop"):
+            self._break_off(encoded(Turn(text)), fault, dice)
+        elif fault == "cut":
+            self._send(encoded(Turn(half, cut_off=True)))
+        elif fault == "malformed":
+            bodies = [b"", b"<html>\xff", b"[" * 9999, json.dumps({"error": KEY}).encode()]
+            bodies += [encoded(Turn(half))[:-2], encoded(Turn(" "))]
+            bodies += [encoded(Turn(spoiled(text, dice))) for _ in range(6) if role != "target"]
+            self._send(dice.choice(bodies))
+        else:
+            self._send(encoded(Turn(text)))
+
+    def _send(self, data, status=200, wait=None):
+        head = f"HTTP/1.1 {status} X\r\nContent-Length: {len(data)}\r\n"
+        head += f"Retry-After: {wait}\r\n" if wait else ""
+        self.wfile.write(f"{head}\r\n".encode() + data)
+
+    def _break_off(self, data, fault, dice):
+        """Stop at any byte of a good answer, in any of HTTP's three framings."""
+        framed = dice.choice(
+            (
+                b"Content-Length: %d\r\n\r\n%s" % (len(data), data),
+                b"Transfer-Encoding: chunked\r\n\r\n%x\r\n%s" % (len(data), data),
+                b"Connection: close\r\n\r\n%s" % data,
+            )
+        )
+        whole = b"HTTP/1.1 200 OK\r\n" + framed
+        self.wfile.write(whole[: dice.choice((0, dice.randrange(len(whole))))])
+        self.close_connection = True
+        if fault == "hang":
+            self._wait_for_the_end()
+        elif dice.random() < 0.5:  # a reset, and not an orderly end
+            self.connection.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+            self.connection.close()
+
+    def _wait_for_the_end(self):
+        self.close_connection = True
+        self.rfile.read()
+
+    def log_message(self, *words):
+        """`StormyModel.asked` is the log."""

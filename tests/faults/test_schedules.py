@@ -1,0 +1,176 @@
+"""Each schedule starts one run several times in foul weather, and then once in fair.
+
+AISSERT_FAULT_SCHEDULES sets how many are run; `-k "seed17-"` picks one of them.
+"""
+
+import json
+import os
+import random
+import re
+import shlex
+import signal
+import sys
+import threading
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import pytest
+
+from faults.stormy import KEY, StormyModel
+from support.bench import SCRIPTS, Ran, item, wait_for
+
+pytestmark = pytest.mark.skipif(os.name == "nt", reason="uses POSIX signals and file size limits")
+
+BACKENDS = ("command", "openai", "anthropic")
+SEEDS = range(int(os.environ.get("AISSERT_FAULT_SCHEDULES", "6")))
+JOBS = 3 * 4 + 3
+STARTS = 3
+# With a limit on the size of files, a write tears at that byte of whichever file reaches it.
+LIMITED = (
+    "import os, resource, sys; size = int(sys.argv[1]);"
+    "resource.setrlimit(resource.RLIMIT_FSIZE, (size, size));"
+    "os.execv(sys.executable, [sys.executable, '-S', '-B', *sys.argv[2:]])"
+)
+CAUSES = re.compile(
+    r"Interrupted|File too large|No usable temporary|timed out|connection failed|was cut off"
+    r"|was empty|holds no reply|other than a JSON object|refused each time|command exited"
+    r"|turned every call away"
+)
+CLEAN = {}
+
+
+def outcome(results):
+    """All of the results but what the faults themselves add to: calls, tokens and time."""
+
+    def plain(value):
+        if isinstance(value, dict):
+            return {k: plain(v) for k, v in value.items() if not re.search("usage|seconds", k)}
+        return list(map(plain, value)) if isinstance(value, list) else value
+
+    return plain(results)
+
+
+class Schedule:
+    def __init__(self, bench, server, backend):
+        self.bench, self.server, self.dice = bench, server, random.Random(server.seed)
+        self.workers = self.dice.choice((1, 2, 4, 8))
+        self.ledger = bench.dir / "run" / "calls.jsonl"
+        # Recall is 0.5, so half the schedules pass and half fail.
+        self.gate = ("0.5", "0.6")[server.seed % 2]
+        cases = [(f"CASE-{c} is red.", f"CASE-{c} is big.", f"CASE-{c} is old.") for c in "abc"]
+        items = (item(f"{red}\n{big}", red, old) for red, big, old in cases)
+        bench.golden(*items, precision=0.5, grounding="reference")
+        bench.env.update(OPENAI_API_KEY=KEY, ANTHROPIC_API_KEY=KEY)
+        worker = [sys.executable, "-S", str(Path(__file__).with_name("worker.py"))]
+        bench.backend = ["--backend", backend] + (
+            ["--command", shlex.join([*worker, str(server.port)])]
+            if backend == "command"
+            else ["--model", "m", "--base-url", f"http://127.0.0.1:{server.port}/v1"]
+        )
+        self.words = bench.eval_words("--json", "--canary", bench.canary())
+        self.words += ["--workers", self.workers, "--min-recall", self.gate]
+        if (backend, self.gate) not in CLEAN:
+            ran = bench.run(*self.words, "--run-dir", "clean")
+            assert (ran.code, ran.value("recall"), len(server.asked)) == (
+                server.seed % 2,
+                0.5,
+                JOBS,
+            )
+            sizes = [path.stat().st_size for path in bench.dir.glob("clean/*.*")]
+            CLEAN[backend, self.gate] = (ran.code, outcome(ran.json), sizes)
+            server.asked.clear()
+        self.code, self.clean, self.sizes = CLEAN[backend, self.gate]
+
+    def foul_start(self):
+        dice, server = self.dice, self.server
+        server.rate = dice.choice((0.1, 0.25, 0.5))
+        number = dice.choice((None, signal.SIGKILL, signal.SIGKILL, signal.SIGTERM, signal.SIGINT))
+        limit = dice.randrange(dice.choice(self.sizes) * 5 // 4) if dice.random() < 0.4 else None
+        # A kill follows a request, by a little, or else the start, by as long as a start takes.
+        after, delay = dice.choice((0, *range(JOBS // 2))), dice.random() ** 3
+        self.start(["--timeout", "1"], limit, number, after, delay * (0.1 if after else 0.6))
+
+    def fair_start(self):
+        self.server.rate = 0
+        ran = self.start([])
+        assert (ran.code, outcome(ran.json)) == (self.code, self.clean)
+        assert len(self.stored()) == JOBS
+        assert not [*self.bench.dir.rglob("*.tmp")], "half-written files are left"
+
+    def start(self, more, limit=None, number=None, after=0, delay=0):
+        bench, server = self.bench, self.server
+        stored, lines, failures = self.stored(), self.whole_lines(), self.time_outs()
+        asked, answered = len(server.asked), len(server.answered)
+        print(f"start: {server.rate=} {limit=} {number=} {after=} {delay=:.3f}")
+        due = threading.Event()
+        server.on_request = lambda: len(server.asked) - asked >= after and due.set()
+        limited = [sys.executable, "-S", "-c", LIMITED, str(limit), str(SCRIPTS / "run.py")]
+        child = bench.start(*self.words, *more, program=None if limit is None else limited)
+        if number:
+            wait_for(lambda: not after or due.wait(0.05) or child.poll() is not None, 120)
+            time.sleep(delay)
+            child.send_signal(number)
+        ran = self.finish(child, number)
+
+        wait_for(lambda: not server.lines)  # or a child process is left
+        assert self.whole_lines().startswith(lines), "a stored reply was lost"
+        assert not stored & set(server.asked[asked:]), "a stored reply was asked again"
+        unstored = len(server.answered) - answered - len(self.stored() - stored)
+        in_flight = self.workers if number or limit is not None else 0
+        assert unstored <= in_flight + self.time_outs() - failures, "a reply was not stored"
+        self.check_files(ran)
+        self.check_verdict(ran, number)
+        return ran
+
+    def finish(self, child, number):
+        """Not `Bench.finish`: Ctrl-C while Python is starting gives a traceback of its own."""
+        try:
+            out, err = child.communicate(timeout=180)
+        finally:
+            child.kill()
+        print(f"exit {child.returncode}\n{err}")
+        assert "Traceback" not in err or (number == signal.SIGINT and "KeyboardInterrupt" in err)
+        return Ran(child.returncode, out, err)
+
+    def check_verdict(self, ran, number):
+        with suppress(FileNotFoundError):
+            saved = json.loads(self.bench.read("run/results.json"))
+            assert saved["verdict"] == "error" or outcome(saved) == self.clean
+        if number and (ran.code == -number or "KeyboardInterrupt" in ran.err):
+            return
+        if ran.code == 2:
+            assert CAUSES.search(ran.err), "exit 2 without its cause"
+        else:
+            assert (ran.code, outcome(ran.json)) == (self.code, self.clean)
+
+    def check_files(self, ran):
+        assert KEY not in ran.out + ran.err
+        for folder in (self.bench.dir, self.bench.home, self.bench.tmp):
+            for path in filter(Path.is_file, folder.rglob("*")):
+                assert KEY.encode() not in path.read_bytes(), f"{path} holds the key"
+
+    def whole_lines(self):
+        data = self.ledger.read_bytes() if self.ledger.exists() else b""
+        return data[: data.rfind(b"\n") + 1]
+
+    def stored(self):
+        calls = [call for call in self.bench.calls() if call["status"] == "accepted"]
+        return {(call["role"], call["case"] if call["iteration"] else "canary") for call in calls}
+
+    def time_outs(self):
+        """On a loaded machine a good reply, too, can come late."""
+        return self.whole_lines().count(b"timed out")
+
+
+@pytest.mark.parametrize(
+    ("seed", "backend"),
+    [pytest.param(n, BACKENDS[n % 3], id=f"seed{n}-{BACKENDS[n % 3]}") for n in SEEDS],
+)
+def test_a_run_comes_through_faults_with_the_clean_result(bench, seed, backend):
+    with StormyModel(seed) as server:
+        schedule = Schedule(bench, server, backend)
+        for _ in range(STARTS):
+            schedule.foul_start()
+        schedule.fair_start()
+        print(f"faults: {dict(server.struck)}")
