@@ -75,6 +75,26 @@ def test_no_key_reaches_a_file_or_a_message(bench):
     assert "key-from-the" not in stored and "key-in-the" not in stored
 
 
+def test_a_key_in_a_reply_is_hidden_with_a_warning_but_plain_words_stay(bench):
+    given = "a-value-that-the-input-holds"
+    bench.golden(item(f"Red. {given}", "Red."))
+    bench.env.update(MY_API_KEY="key-from-the-environment", DB_PASSWORD="postgres", A_TOKEN=given)
+    bench.rules({"role": "target", "reply": f"Red. key-from-the-environment postgres {given}"})
+    ran = bench.eval()
+    assert bench.read("run/outputs/a/1.md") == f"Red. [hidden] postgres {given}"
+    assert "key-from-the" not in bench.read("run/calls.jsonl")
+    assert any("held a key" in warning for warning in ran.json["warnings"])
+
+
+def test_half_written_files_of_a_killed_run_are_cleared_away(bench):
+    bench.golden(*items(1))
+    bench.eval()
+    for name in (".0123456789ab.tmp", "outputs/a/.0123456789ab.tmp", "mine.tmp"):
+        bench.write(f"run/{name}", "half")
+    bench.eval()
+    assert [path.name for path in bench.dir.rglob("*.tmp")] == ["mine.tmp"]
+
+
 @posix
 def test_a_command_that_does_not_exist_stops_the_run(bench):
     bench.golden(*items(4))

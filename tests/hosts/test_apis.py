@@ -4,11 +4,15 @@ import json
 import socket
 import threading
 import time
+import tracemalloc
 from dataclasses import replace
 
 import pytest
 
+from aissert.backends.api.dialects import DIALECTS
+from aissert.backends.api.endpoint import Endpoint
 from aissert.backends.scripted.turns import Turn
+from aissert.core.job import Usage
 from support.bench import item
 from support.hosts import pipeline, role_of
 
@@ -104,6 +108,25 @@ def test_a_hanging_server_times_out(bench, api):
     api.script = lambda request: time.sleep(waits.pop() if waits else 0) or script(request)
     assert bench.eval("--timeout", "0.5").code == 1
     assert "timed out" in bench.calls()[0]["problem"] and bench.calls()[0]["seconds"] < 2
+
+
+def test_a_call_takes_no_more_memory_than_its_reply_needs(serve):
+    endpoint = Endpoint(serve(lambda request: Turn("long " * 40_000)).url, {}, "", "KEY")
+    tracemalloc.start()
+    try:
+        body = endpoint.post("/v1/chat/completions", {}, 60)
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+        endpoint.close()
+    assert len(body["choices"][0]["message"]["content"]) == 200_000 and peak < 10_000_000
+
+
+@pytest.mark.parametrize("count", [-1, True, pytest.param(10**400, id="huge"), "12"])
+def test_a_senseless_token_count_is_unknown(count):
+    choices = [{"message": {"content": "Red."}}]
+    used = {"prompt_tokens": count, "completion_tokens": 2}
+    assert DIALECTS["openai"].read({"choices": choices, "usage": used})[0].usage == Usage(None, 2)
 
 
 def test_a_plain_proxy_gets_the_request_and_its_own_login(bench, api, serve):
