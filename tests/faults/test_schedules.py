@@ -59,7 +59,9 @@ class Schedule:
         # Recall is 0.5, so half the schedules pass and half fail.
         self.gate = ("0.5", "0.6")[server.seed % 2]
         cases = [(f"CASE-{c} is red.", f"CASE-{c} is big.", f"CASE-{c} is old.") for c in "abc"]
-        items = (item(f"{red}\n{big}", red, old) for red, big, old in cases)
+        # Files make the command backend work in scratch folders.
+        more = {"files": [{"path": "a.txt", "content": "a"}]} if backend == "command" else {}
+        items = (item(f"{red}\n{big}", red, old, **more) for red, big, old in cases)
         bench.golden(*items, precision=0.5, grounding="reference")
         bench.env.update(OPENAI_API_KEY=KEY, ANTHROPIC_API_KEY=KEY)
         worker = [sys.executable, "-S", str(Path(__file__).with_name("worker.py"))]
@@ -114,6 +116,7 @@ class Schedule:
         ran = self.finish(child, number)
 
         wait_for(lambda: not server.lines)  # or a child process is left
+        wait_for(lambda: not any(bench.tmp.glob("aissert-*")))  # or a scratch folder
         assert self.whole_lines().startswith(lines), "a stored reply was lost"
         assert not stored & set(server.asked[asked:]), "a stored reply was asked again"
         unstored = len(server.answered) - answered - len(self.stored() - stored)

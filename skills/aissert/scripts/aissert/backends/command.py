@@ -4,16 +4,15 @@ from __future__ import annotations
 
 import json
 import os
-import tempfile
 from collections.abc import Mapping
 from dataclasses import replace
-from pathlib import Path
 
 from ..core.backend import AttemptFailed, timed_out
 from ..core.errors import AissertError
 from ..core.job import Job, Reply
 from ..core.process import Children
 from ..core.secrets import excerpt
+from ..core.watchdog import scratch_folder
 from ..core.workspace import Watch
 from ..formats.text import decode
 from .stage import Stage
@@ -30,8 +29,8 @@ class CommandBackend:
         workspace = job.workspace
         if not (workspace and (workspace.allowance.files or workspace.watch != Watch())):
             return self._run(job, timeout, {})
-        with tempfile.TemporaryDirectory(prefix="aissert-") as scratch:
-            stage = Stage(workspace, Path(scratch).resolve())
+        with scratch_folder() as scratch:
+            stage = Stage(workspace, scratch)
             reply = self._run(job, timeout, {"AISSERT_WORKSPACE": str(stage.folder)})
             return replace(reply, trace=stage.observe((), self._children, timeout, reply.usage))
 

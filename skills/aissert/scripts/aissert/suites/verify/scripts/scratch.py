@@ -5,12 +5,12 @@ from __future__ import annotations
 import os
 import shutil
 import stat
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 
+from ....core.watchdog import scratch_folder
 from ..package import files_under
 from ..suite import Suite
 from .cases import maker_of
@@ -44,10 +44,10 @@ class Scratch:
     @contextmanager
     def copy(self) -> Iterator[Path]:
         """The copy of the suite's folder."""
-        with tempfile.TemporaryDirectory(prefix="aissert-verify-") as name:
+        with scratch_folder() as scratch:
 
             def twin(path: Path) -> Path:
-                return Path(name, path.relative_to(self._base))
+                return scratch / path.relative_to(self._base)
 
             for folder in {self._suite.folder, *(file.parent for file in self._files)}:
                 twin(folder).mkdir(parents=True, exist_ok=True)
