@@ -1,0 +1,1 @@
+"""Run folders that earlier releases wrote, and that this one must still open."""
