@@ -12,6 +12,7 @@ from aissert.core.backend import AttemptFailed
 from aissert.core.process import Children
 from support.bench import SCRIPTS, item, wait_for
 from support.hosts import pipeline
+from support.verify import write_suite
 
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="uses POSIX signals and ps")
 
@@ -50,6 +51,17 @@ def test_kill_9_ends_the_workers_what_they_started_and_the_watchdog(bench):
     child.kill()
     bench.finish(child)
     wait_for(lambda: family.isdisjoint(processes()))
+
+
+def test_kill_9_of_verify_ends_its_script_and_removes_its_copy(bench):
+    pid = bench.write("pid", "")
+    write_suite(bench, command=["sh", "-c", 'echo $$ > "$0"; sleep 60', str(pid)])
+    child = bench.start("verify", "suite")
+    wait_for(pid.read_text)
+    assert any(bench.tmp.glob("*/tasks.json"))
+    child.kill()
+    bench.finish(child)
+    wait_for(lambda: int(pid.read_text()) not in processes() and not any(bench.tmp.iterdir()))
 
 
 def test_a_kill_at_the_moment_of_a_start_leaves_no_child(bench):

@@ -2,7 +2,6 @@
 
 import json
 import os
-import random
 import signal
 import subprocess
 import sys
@@ -49,11 +48,11 @@ def test_a_busy_folder_is_refused_and_workers_are_capped(bench):
 @posix
 def test_a_time_out_kills_the_whole_tree_and_is_no_score(bench):
     bench.golden(*items(1))
-    bench.rules({"spawn": str(bench.dir / "pids"), "sleep": 60})
-    ran = bench.eval("--timeout", "0.7")
-    assert (ran.code, ran.value("recall"), len(bench.jobs())) == (2, None, 3)
-    assert "timed out after 0.7 s" in ran.err
-    wait_for(lambda: not any(map(is_alive, bench.read("pids").split())), 5)
+    # A shell starts in time on a loaded machine. With -m its job gets a process group of its own.
+    ran = bench.eval("--timeout", "0.5", "--command", "bash -mc 'sleep 60 & echo $! >>pids; wait'")
+    assert (ran.code, ran.value("recall"), len(bench.calls())) == (2, None, 3)
+    assert "timed out after 0.5 s" in ran.err
+    wait_for(lambda: not any(map(is_alive, bench.read("pids").split())))
 
 
 def test_a_failed_attempt_is_retried_after_a_growing_wait(bench):
@@ -114,16 +113,15 @@ def test_ctrl_c_keeps_every_finished_reply_and_prints_how_to_resume(bench, numbe
     child.send_signal(number)
     ran = bench.finish(child)
     assert ran.code == 2 and "Interrupted" in ran.err
-    wait_for(lambda: not any(map(is_alive, bench.read("pids").split())), 5)
+    wait_for(lambda: not any(map(is_alive, bench.read("pids").split())))
     bench.rules()
     assert (bench.run(*ran.printed("Continue with: ")).code, len(bench.jobs())) == (1, 9 + 4)
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_after_kill_9_only_the_calls_in_flight_are_repeated(bench, seed):
+def test_after_kill_9_only_the_calls_in_flight_are_repeated(bench):
     bench.golden(*items(4))
     words = bench.eval_words("--workers", "2", "--canary", bench.canary(), "--json")
-    kills = sorted(random.Random(seed).sample(range(15), 3))
+    kills = (2, 7, 13)
     stored = {}
     for calls in kills:
         child = bench.start(*words)

@@ -10,6 +10,7 @@ from aissert.core import files, windows
 from aissert.core.errors import AissertError
 from aissert.core.job import TARGET, Job, Slot
 from aissert.engine.folder import new_folder
+from support.bench import item
 
 JSON = '{"allow": ["Bash(a & b)"], "at": "100%"}\n'
 NODE_LAUNCHER = r"""@ECHO off
@@ -75,3 +76,12 @@ def test_the_names_that_aissert_makes_up_are_legal_everywhere(tmp_path, monkeypa
     odd = 'kit:con/<a>|"b"?*. ' * 20
     for name in (new_folder(odd).name, Job(Slot(odd, 1, TARGET), "ab" * 32, "", "", None, {}).id):
         assert re.fullmatch(r"[\w-]{1,64}", name)
+
+
+def test_a_run_is_utf8_whatever_the_systems_encoding(bench):
+    bench.golden(item("Żółć 東京.", "Żółć 東京.", "Ἀθῆναι."))
+    bench.env.update(LC_ALL="C", PYTHONUTF8="0", PYTHONCOERCECLOCALE="0", PYTHONIOENCODING="cp1252")
+    assert bench.eval().value("recall") == 0.5
+    assert bench.read("run/outputs/a/1.md") == "Żółć 東京."
+    assert "Ἀθῆναι." in bench.run("check", "run", "--json").out
+    assert "Ἀθῆναι." in bench.read("run/report.html")

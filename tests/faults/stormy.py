@@ -13,6 +13,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from aissert.backends.scripted import chat, messages
 from aissert.backends.scripted.turns import Turn
 from support import model
+from support.bench import wait_for
 from support.hosts import payload_of, role_of
 
 KEY = "dummy-key-of-the-fault-test"
@@ -45,6 +46,21 @@ class StormyModel(ThreadingHTTPServer):
                 line.shutdown(socket.SHUT_RDWR)
         self.server_close()
 
+    def process_request(self, request, client_address):
+        self.lines.add(request)
+        super().process_request(request, client_address)
+
+    def shutdown_request(self, request):
+        super().shutdown_request(request)
+        self.lines.discard(request)
+
+    def wait_until_alone(self):
+        """Lines are taken in turn, so once ours has been, `lines` has all that came before it."""
+        with socket.create_connection(self.server_address, 60) as own:
+            own.shutdown(socket.SHUT_WR)
+            own.recv(1)
+        wait_for(lambda: not self.lines)
+
     def decide(self, role, payload):
         """The text, the fault and its dice. The n-th asking of a job meets the same on each run."""
         case = re.search(r"CASE-(\w)", json.dumps(payload))
@@ -76,10 +92,8 @@ class _Handler(BaseHTTPRequestHandler):
     disable_nagle_algorithm = True
 
     def handle(self):
-        self.server.lines.add(self.connection)
         with suppress(OSError):
             super().handle()
-        self.server.lines.discard(self.connection)
 
     def do_POST(self):
         try:

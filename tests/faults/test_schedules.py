@@ -115,7 +115,7 @@ class Schedule:
             child.send_signal(number)
         ran = self.finish(child, number)
 
-        wait_for(lambda: not server.lines)  # or a child process is left
+        server.wait_until_alone()  # or a child process is left
         wait_for(lambda: not any(bench.tmp.glob("aissert-*")))  # or a scratch folder
         assert self.whole_lines().startswith(lines), "a stored reply was lost"
         assert not stored & set(server.asked[asked:]), "a stored reply was asked again"

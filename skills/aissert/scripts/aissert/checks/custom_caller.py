@@ -26,7 +26,7 @@ def faults_of(function: Callable[..., Any], arguments: list[Any]) -> list[str]:
 
 def main(file: str, name: str) -> None:
     arguments = json.loads(sys.stdin.buffer.read())
-    with os.fdopen(os.dup(1), "w") as answer:
+    with os.fdopen(os.dup(1), "w", encoding="utf-8") as answer:
         os.dup2(2, 1)  # what the function prints is not its answer
         sys.path[0] = os.path.dirname(file)
         function = runpy.run_path(file).get(name)
