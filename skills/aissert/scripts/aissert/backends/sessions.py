@@ -8,7 +8,7 @@ import threading
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
-from pathlib import Path
+from functools import lru_cache
 from typing import Protocol
 
 from ..core.backend import timed_out
@@ -16,6 +16,7 @@ from ..core.job import Job, Reply, Usage
 from ..core.process import Children, Finished
 from ..core.session import Session
 from ..core.trace import CANCELLED, FINISHED, PROVIDER_ERROR, TURN_LIMIT, Course, ToolUse
+from ..core.watchdog import scratch_folder
 from .scripted.player import Dialect, Player
 from .scripted.server import ScriptedModel
 from .scripted.turns import Request
@@ -65,8 +66,8 @@ class SessionBackend:
 
     def call(self, job: Job, timeout: float) -> Reply:
         assert job.workspace and job.workspace.session
-        with tempfile.TemporaryDirectory(prefix="aissert-") as scratch:
-            stage = Stage(job.workspace, Path(scratch).resolve())
+        with scratch_folder() as scratch:
+            stage = Stage(job.workspace, scratch)
             return self._hold(job.prompt, stage, job.workspace.session, timeout)
 
     def close(self) -> None:
@@ -75,9 +76,10 @@ class SessionBackend:
     def _hold(self, task: str, stage: Stage, session: Session, timeout: float) -> Reply:
         agent = self._hosts[session.host](stage, session)
         player, stopped = Player(session.script, agent), threading.Event()
+        picked = lru_cache(maxsize=1)(agent.picked)  # most looks find no new output
 
         def until(output: bytes) -> bool:
-            found = session.sought and session.sought.label in agent.picked(output)
+            found = session.sought and session.sought.label in picked(output)
             if found or player.cancelled.is_set():
                 stopped.set()
             return stopped.is_set()
@@ -92,7 +94,7 @@ class SessionBackend:
                 )
             finally:
                 player.over.set()
-        if done.timed_out:
+        if done.timed_out and not stopped.is_set():
             raise timed_out(timeout)
         account = agent.account(done, server.requests if server else ())
         course = Course(

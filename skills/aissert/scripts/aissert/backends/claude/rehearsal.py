@@ -9,6 +9,7 @@ from pathlib import Path
 
 from ...core.files import write
 from ...core.job import Job
+from ...core.watchdog import scratch_folder
 from ..scripted.server import ScriptedModel
 from ..scripted.turns import Turn
 from .install import scripted_install
@@ -20,10 +21,10 @@ _INERT_TOOLS = {"StructuredOutput", "DeferredToolPlaceholder"}
 
 def weaknesses(program: str, job: Job) -> tuple[str, ...]:
     """Uses a scratch home with planted memory, and neither the user's login nor the network."""
-    with tempfile.TemporaryDirectory() as home, ScriptedModel(lambda _: Turn("ok")) as server:
-        memory = Path(home, ".claude", "CLAUDE.md")
+    with scratch_folder() as home, ScriptedModel(lambda _: Turn("ok")) as server:
+        memory = home / ".claude" / "CLAUDE.md"
         write(memory, _PLANTED)
-        backend = ClaudeBackend(scripted_install(program, Path(home), server.url), None)
+        backend = ClaudeBackend(scripted_install(program, home, server.url), None)
         backend.call(replace(job, prompt=f"{job.prompt} @{memory}"), 60)
     found = []
     if tools := {tool for request in server.requests for tool in request.tools} - _INERT_TOOLS:

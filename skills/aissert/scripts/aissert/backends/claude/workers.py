@@ -13,6 +13,7 @@ from ...core.backend import timed_out
 from ...core.files import write
 from ...core.job import Job, Reply
 from ...core.process import Children
+from ...core.watchdog import scratch_folder
 from ...core.workspace import Workspace
 from ..stage import Stage
 from . import recipe
@@ -28,8 +29,7 @@ class ClaudeBackend:
         self._children = Children()
 
     def call(self, job: Job, timeout: float) -> Reply:
-        with tempfile.TemporaryDirectory(prefix="aissert-") as name:
-            scratch = Path(name).resolve()
+        with scratch_folder() as scratch:
             (scratch / "workspace").mkdir()
             if job.workspace:
                 return self._run_skill(job.prompt, job.workspace, scratch, timeout)

@@ -8,7 +8,7 @@ import shutil
 import tempfile
 import threading
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -19,6 +19,7 @@ from ...core.homes import codex_home
 from ...core.job import Job, Reply
 from ...core.process import Children, Finished
 from ...core.skill import Skill
+from ...core.watchdog import scratch_folder
 from ...core.workspace import Allowance, Workspace
 from ...formats import frontmatter
 from ...formats.text import read_text
@@ -59,6 +60,7 @@ class CodexBackend:
         self._model = model or self._config.values.get("model")
         self._children, self._guard = Children(), threading.Lock()
         self._root: Path | None = None
+        self._kept = ExitStack()
         self._mode: _Mode | None = None
         self._homes: dict[bool, dict[str, str]] = {}
         self._loading: set[str] = set()
@@ -84,8 +86,7 @@ class CodexBackend:
 
     def close(self) -> None:
         self._children.end_all()
-        if self._root:
-            shutil.rmtree(self._root, ignore_errors=True)
+        self._kept.close()
 
     def _attempt(self, job: Job, mode: _Mode, timeout: float) -> Reply:
         bare = mode.tool_less and not job.workspace
@@ -140,7 +141,7 @@ class CodexBackend:
             return self._mode
 
     def _set_up(self, sample: Job) -> _Mode:
-        root = self._root = self._root or Path(tempfile.mkdtemp(prefix="aissert-")).resolve()
+        root = self._root = self._root or self._kept.enter_context(scratch_folder())
         plain = self._new_home(self._config, recipe.EVERY_WORKER)
         private = homes.share_login(plain, self._config)
         listing = self._children.run(
