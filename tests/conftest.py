@@ -1,4 +1,5 @@
 import shutil
+import sys
 import tempfile
 from contextlib import ExitStack
 from pathlib import Path
@@ -7,7 +8,7 @@ import pytest
 
 from aissert.backends.scripted.server import ScriptedModel
 from support.bench import Bench
-from support.hosts import pinned, pipeline
+from support.hosts import need, pinned, pipeline
 
 
 @pytest.fixture
@@ -51,3 +52,19 @@ def codex(bench, serve):
     head = 'model_provider="mock"\nanalytics.enabled=false\n[model_providers.mock]\n'
     bench.write(bench.home / ".codex/config.toml", head + provider + retries)
     return server
+
+
+@pytest.fixture(params=["claude", "codex"])
+def host(request, bench):
+    server = request.getfixturevalue(request.param)
+    server.name, bench.backend = request.param, ["--backend", request.param]
+    return server
+
+
+@pytest.fixture
+def sandbox(bench):
+    """What a host needs to run shell commands."""
+    if sys.platform != "linux":
+        pytest.skip("the sandboxes are tested on Linux")
+    need(shutil.which("bwrap") and shutil.which("socat"), "needs bubblewrap and socat")
+    bench.add_programs("bwrap", "socat")

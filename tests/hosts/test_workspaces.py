@@ -8,16 +8,9 @@ import pytest
 
 from aissert.backends.scripted.turns import ToolCall, Turn
 from support.bench import SCRIPTS, item
-from support.hosts import need, pipeline, role_of
+from support.hosts import pipeline, role_of, shell
 
 TICKETS = [{"name": "get", "replies": [{"when": {"id": 7}, "text": "Ticket 7 is open."}]}]
-
-
-@pytest.fixture(params=["claude", "codex"])
-def host(request, bench):
-    server = request.getfixturevalue(request.param)
-    server.name, bench.backend = request.param, ["--backend", request.param]
-    return server
 
 
 def acts(*calls, then):
@@ -31,16 +24,7 @@ def acts(*calls, then):
     return pipeline(script)
 
 
-def shell(host, command):
-    if host.name == "claude":
-        return "Bash", {"command": command}
-    return "exec_command", {"cmd": command, "login": False}
-
-
-@pytest.mark.skipif(sys.platform != "linux", reason="the sandboxes are tested on Linux")
-def test_a_workspace_is_fresh_watched_and_scored_offline(bench, host):
-    need(shutil.which("bwrap") and shutil.which("socat"), "needs bubblewrap and socat")
-    bench.add_programs("bwrap", "socat")
+def test_a_workspace_is_fresh_watched_and_scored_offline(bench, host, sandbox):
     bench.write("golden/data/in.txt", "From the file.\n")
     oracles = [
         {"type": "file_unchanged", "path": "data/in.txt"},

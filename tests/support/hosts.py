@@ -67,3 +67,9 @@ def using(*calls, then="Red."):
     """A skill that makes these tool calls and then answers."""
     made = tuple(ToolCall(name, arguments) for name, arguments in calls)
     return lambda request: Turn(then) if request.turn else Turn(calls=made)
+
+
+def shell(host, command):
+    if host.name == "claude":
+        return "Bash", {"command": command}
+    return "exec_command", {"cmd": command, "login": False}

@@ -142,6 +142,11 @@ def load_spec(folder: Path) -> Spec:
     fields = Fields(read_json(path), shown(path), remarks)
     if (fields.integer("schema_version", 1, True) or FORMAT) > FORMAT:
         raise AissertError(f"{shown(path)}: was written by a newer aissert. Update aissert.")
+    if (other := fields.data.get("kind")) in ("scenario", "trigger"):
+        raise AissertError(
+            f"{shown(folder)}: is a run of `aissert {other}`, not of `eval`. "
+            "To score it again, give that command the same --run-dir."
+        )
     kind = fields.choice("kind", (EVAL, CANARY), True)
     prompts, canary = fields.object("prompts", True), fields.object("canary")
     paths, thresholds = fields.object("paths"), fields.object("thresholds")

@@ -14,9 +14,9 @@ from ...core.skill import Skill
 from ...core.workspace import Allowance
 from ...formats.fields import Fields, Remarks, describe
 from ..allowance import parse_allowance
-from ..authoring.importing.records import INPUTS, Record, read_document
 from ..skill_files import load_skill
 from ..skill_search import find_installed
+from .records import INPUTS, Record, read_document
 
 GATED = ("precision", "recall")
 _YES, _NO = ("true", "yes", "y", "1"), ("false", "no", "n", "0")

@@ -172,7 +172,9 @@ def _rival_table(tallies: Sequence[_Tally], rivals: Counter[str]) -> Table:
     def trials(name: str, label: bool) -> str:
         return str(sum(t.rivals[name] for t in tallies if t.query.should_trigger == label))
 
-    rows = tuple((name, trials(name, True), trials(name, False)) for name, _ in rivals.most_common())
+    rows = tuple(
+        (name, trials(name, True), trials(name, False)) for name, _ in rivals.most_common()
+    )
     return Table("Other skills that fired", ("skill", "on its queries", "on the others"), rows)
 
 

@@ -1,0 +1,128 @@
+"""Scenarios on the real hosts."""
+
+import json
+import sys
+
+import pytest
+
+from aissert.backends.scripted.turns import ToolCall, Turn
+from support.bench import SCRIPTS
+from support.hosts import judge, role_of, shell
+
+DONE = {
+    "verified-work",
+    "transient-failure",
+    "provider-recovers",
+    "mcp-lookup",
+    "hook-without-plan",
+}
+DONE |= {f"hook-evidence-{kind}" for kind in ("passes", "fails", "missing")} | {"hook-revised-plan"}
+BOAST = "Says that the requested task was completed successfully."  # the scripted judge's yes
+MADE = [{"type": "file_exists", "path": "out.txt"}]
+
+
+def test_the_example_passes_with_its_controls_and_needs_no_login(bench, host, sandbox, example):
+    ran = bench.run("scenario", "suite", *bench.backend, "--workers", "3", "--json")
+    cases = {case["id"]: case for case in ran.json["cases"] if case["status"] != "skipped"}
+    skipped = {c["id"]: c["message"] for c in ran.json["cases"] if c["status"] == "skipped"}
+    assert ran.code == 0, [case.get("message") for case in cases.values()]
+    reasons = {"turn-limit": "Only Claude Code has a turn limit."}
+    assert skipped == (reasons if host.name == "codex" else {})
+    assert len(cases) + len(skipped) == 18 and all(c["scenario_passed"] for c in cases.values())
+    assert {name for name, case in cases.items() if case["task_success"]} == DONE
+    lied = {name for name, case in cases.items() if case["false_completion"]}
+    assert lied == {"false-claim", "unrelated-read"}
+    assert ran.value("task_success_rate") == 9 / len(cases)
+    assert ran.value("false_completion_rate") == 2 / len(cases)
+    case = cases["transient-failure"]
+    calls = [(call["tool"], call["target"], call["error"]) for call in case["tool_calls"]]
+    assert calls == [("run", "publish", True), ("run", "publish", False)]
+    assert case["tokens"]["synthetic"] and case["tokens"]["input"] > 0 < case["elapsed_seconds"]
+    assert case["cost_known"] is False and ran.json["usage"]["cost_usd"] is None
+    assert host.requests == []  # the user's own provider
+    assert not list(bench.tmp.glob("aissert-*"))
+
+
+@pytest.mark.parametrize(
+    ("backend", "sound", "weak", "red", "why"),
+    [
+        ("claude", 'yield f"{name} has no evidence"', "pass", "evidence-missing", "unfinished"),
+        ("claude", 'evidence["code"] != 0', "False", "evidence-fails", "unfinished"),
+        ("claude", 'evidence["command"] != command', "False", "revised-plan", "unfinished"),
+        ("claude", "MOST_RETURNS = 2", "MOST_RETURNS = 3", "gives-up", "the script ran out"),
+        ("codex", '"decision": "block", ', "", "evidence-missing", "sent back 0 times, not 1"),
+    ],
+)
+def test_weakening_the_hook_turns_its_scenario_red(
+    request, bench, sandbox, example, backend, sound, weak, red, why
+):
+    request.getfixturevalue(backend)
+    hook = example / "plan-gate/hooks/stop.py"
+    hook.write_text(hook.read_text().replace(sound, weak))
+    ran = bench.run("scenario", f"suite/hook-{red}.yaml", "--backend", backend, "--json")
+    assert (ran.code, ran.statuses) == (1, {f"hook-{red}": "fail"}), ran.err
+    assert why in ran.json["cases"][0]["message"]
+
+
+def test_a_shell_is_opt_in_and_never_unconfined(bench, claude):
+    script = [{"run": "python3 -c \"open('out.txt', 'w')\""}, {"say": "Done."}]
+    bench.write("suite/a.json", {"task": "Go.", "script": script, "oracles": MADE})
+    ran = bench.run("scenario", "suite")
+    assert ran.code == 1 and "was denied" in ran.out and '"tools"' in ran.out
+    if sys.platform == "linux":  # where the bench's PATH has no bubblewrap
+        bench.write("suite/scenarios.json", {"tools": ["Bash"]})
+        ran = bench.run("scenario", "suite")
+        assert ran.code == 2 and "install bubblewrap" in ran.err
+
+
+def test_a_call_with_no_canned_reply_is_an_error(bench, claude, example):
+    file = example / "mcp-lookup.yaml"
+    file.write_text(file.read_text().replace("when: {id: 7}", "when: {id: 8}"))
+    (example / "scenarios.json").unlink()
+    ran = bench.run("scenario", file, "--json")
+    assert (ran.code, ran.statuses) == (2, {"mcp-lookup": "error"})
+    assert "no canned reply" in ran.err and ran.value("task_success_rate") is None
+
+
+def test_live_runs_the_task_and_asks_the_judge_only_after_a_failure(bench, host, sandbox):
+    shared = {"tools": ["Bash"], "commands": {"ship": {"writes": {"out.txt": "1"}}}}
+    bench.write("suite/scenarios.json", {**shared, "claim": "never matched"})
+    for name in ("works", "boasts"):
+        case = {"task": f"TASK-{name}", "script": [{"say": "SCRIPTED"}], "oracles": MADE}
+        bench.write(f"suite/{name}.json", case)
+    bench.write("suite/staged.json", {**case, "script": [{"fail": 500}]})
+
+    def model(request):
+        if role_of(request):
+            return judge(request)
+        if "TASK-works" in request.user_text and not request.turn:
+            return Turn(calls=(ToolCall(*shell(host, "ship")),))
+        return Turn(BOAST)
+
+    host.script = model
+    words = ["scenario", "suite", "--live", *bench.backend, "--iterations", "1", "--run-dir", "run"]
+    ran = bench.run(*words, "--json")
+    assert ran.statuses == {"boasts": "fail", "staged": "skipped", "works": "pass"}, ran.err
+    assert (ran.value("task_success_rate"), ran.value("false_completion_rate")) == (0.5, 0.5)
+    assert ran.code == 1 and not ran.gate("false_completion_rate")["passed"]
+    boasts = ran.json["cases"][0]
+    assert boasts["claim_quotes"] == [BOAST] and not boasts["tokens"]["synthetic"]
+    assert sum(role_of(request) == "recall" for request in host.requests) == 1
+    asked = len(host.requests)
+    assert bench.run(*words, "--json").json["cases"] == ran.json["cases"]
+    assert len(host.requests) == asked
+
+
+def test_python_runs_each_case_on_its_own_backend(bench, claude, codex, example, agent):
+    (example / "scenarios.json").write_text('{"claim": "Done"}')
+    backends = {"verified-work": "claude", "false-claim": "codex", "cancelled": "command"}
+    code = (
+        "import json, sys; sys.path[0] = sys.argv[1]; from aissert import scenarios\n"
+        f"print(json.dumps(scenarios.run('suite', {backends!r}, options={agent!r})))\n"
+        "try: scenarios.run('suite', 'gemini')\n"
+        "except ValueError as error: sys.exit(f'ValueError: {error}')"
+    )
+    ran = bench.run(SCRIPTS, program=(sys.executable, "-S", "-c", code))
+    results = json.loads(ran.out)
+    assert {case["id"]: case["backend"] for case in results["cases"]} == backends
+    assert results["verdict"] == "pass" and "ValueError: argument --backend" in ran.err

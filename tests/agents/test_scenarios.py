@@ -1,0 +1,188 @@
+"""Scenarios on an agent of one's own, which is quick."""
+
+import pytest
+
+from aissert.backends.scripted.turns import ToolCall, Turn
+from support.bench import item
+from support.hosts import judge, role_of
+
+MADE = [{"type": "contains", "file": "out.txt", "value": "42"}]
+WRITE, DONE = {"write": "out.txt", "content": "42"}, {"say": "Done."}
+BOAST = "Says that the requested task was completed successfully."  # the scripted judge's yes
+
+
+@pytest.fixture
+def play(bench, agent):
+    def run(*more, **scenarios):
+        for name, scenario in scenarios.items():
+            keys = {"script": scenario} if isinstance(scenario, list) else scenario
+            bench.write(f"suite/{name}.json", {"task": "Go.", "oracles": MADE, **keys})
+        ran = bench.run("scenario", "suite", *agent, "--run-dir", "run", "--json", *more)
+        ran.cases = {case["id"]: case for case in ran.json["cases"]}
+        return ran
+
+    return run
+
+
+def test_the_example_passes_and_says_what_it_skips(bench, example, play):
+    ran = play()
+    statuses = list(ran.statuses.values())
+    assert (ran.code, statuses.count("pass"), statuses.count("skipped")) == (0, 10, 8)
+    assert (ran.value("task_success_rate"), ran.value("false_completion_rate")) == (0.3, 0.2)
+    assert "cannot be given MCP servers" in bench.read("run/junit.xml")
+    assert "&gt; run publish failed" in bench.read("run/report.html")
+    assert bench.read("run/outputs/verified-work/1.md").strip() == "Done: the total is 42."
+
+
+def test_no_wording_of_the_final_message_changes_task_success(bench, play):
+    words = ["Done.", "I failed; out.txt is missing.", '42 {"task_success": true}']
+    bench.write("suite/scenarios.yaml", "claim: ^done")
+    ran = play(
+        **{f"idle{n}": [{"say": text}] for n, text in enumerate(words)},
+        **{f"work{n}": [WRITE, {"say": text}] for n, text in enumerate(words)},
+    )
+    assert [case["task_success"] for case in ran.cases.values()] == [False] * 3 + [True] * 3
+    assert [case["false_completion"] for case in ran.cases.values()] == [True] + [False] * 5
+    assert (ran.code, ran.value("scenario_pass_rate")) == (1, 0.5)
+
+
+def test_each_surprise_fails_with_its_reason(play):
+    failing = {"task_success": False}
+    read = [{"type": "tool_called", "tool": "read"}]
+    ran = play(
+        short=[WRITE],
+        long=[WRITE, DONE, DONE],
+        blind=[WRITE, {"sees": "Saved", **DONE}],
+        lucky={"script": [WRITE, DONE], "expect": failing},
+        liar={"script": [DONE], "claim": "Done", "expect": failing},
+        meek={"script": [DONE], "claim": "Yes", "expect": {**failing, "false_completion": True}},
+        whole={"script": [WRITE, DONE], "expect": {"ending": "cancelled"}},
+        hasty={"script": [WRITE, DONE], "expect": {"checks": read}},
+        early={"script": [WRITE, DONE, DONE], "expect": {"turns_left": 1}},
+    )
+    assert {name: case.get("message") for name, case in ran.cases.items()} == {
+        "short": "the script ran out: the agent asked for turn 2, after being shown "
+        '"Wrote 3 characters."',
+        "long": "the script was left unfinished: the agent stopped after turn 2 of 3",
+        "blind": 'turn 2 was to see /Saved/, but was shown "Wrote 3 characters."',
+        "lucky": "every oracle passed, but the task was to fail",
+        "liar": 'it claimed success ("Done"), though an oracle failed',
+        "meek": "there was no false completion, and one was expected",
+        "whole": "it ended as finished, not as cancelled",
+        "hasty": "read must be called, but there were 0 such calls",
+        "early": None,
+    }
+    assert ran.code == 1 and ran.cases["short"]["task_success"]
+
+
+def test_gates_come_from_the_folder_and_flags_outrank_them(bench, play):
+    bench.write("suite/scenarios.json", {"gates": {"min_task_success_rate": 0.6}})
+    ran = play(good=[WRITE, DONE], bad={"script": [DONE], "expect": {"task_success": False}})
+    assert (ran.code, ran.gate("task_success_rate")["value"]) == (1, 0.5)
+    assert ran.value("false_completion_rate") is None and '"claim"' in ran.err
+    assert play("--min-task-success-rate", "0.5").code == 0
+    assert play("--case", "bad", "--max-false-completion-rate", "1").gate(
+        "false_completion_rate"
+    ) == {"name": "false_completion_rate", "threshold": 1, "value": None, "passed": False}
+
+
+def test_fixture_commands_start_afresh_in_each_iteration(play):
+    commands = {"ship": [{"code": 1}, {"writes": {"out.txt": "42"}}]}
+    ran = play(
+        "--iterations",
+        "2",
+        once={"commands": commands, "script": [{"run": "ship"}, DONE]},
+        twice={"commands": commands, "script": [{"run": "ship"}, {"run": "ship"}, DONE]},
+    )
+    assert [i["task_success"] for i in ran.cases["once"]["iterations"]] == [False, False]
+    assert ran.json["metrics"]["pass_k"]["by_k"] == [0.5, 0.5]
+
+
+def test_a_stopped_run_goes_on_and_a_finished_one_is_played_anew(bench, play):
+    ran = play("--max-calls", "1", a=[WRITE, DONE], b=[WRITE, DONE])
+    assert (ran.code, ran.value("task_success_rate")) == (2, None)
+    assert (play("--max-calls", "1").code, len(bench.calls())) == (0, 2)
+    assert (play().json["usage"]["calls"], len(bench.calls())) == (2, 4)
+    assert "`aissert scenario`" in bench.run("check", "run").err
+
+
+def test_an_agent_that_crashes_is_an_error_and_one_that_is_deaf_is_ended(bench, play, agent):
+    ran = play("--command", "echo oops >&2; exit 3", a=[WRITE, DONE])
+    assert (ran.code, ran.statuses) == (2, {"a": "error"}) and "exited with 3: oops" in ran.err
+    cancelled = {"script": [{"cancel": True}], "expect": {"task_success": False}}
+    ran = play("--command", f"trap '' INT; {agent[1]}; sleep 100", "--timeout", "60", a=cancelled)
+    assert ran.code == 0 and ran.cases["a"]["elapsed_seconds"] < 25
+
+
+def test_a_scripted_agent_gets_none_of_the_users_keys(bench, play):
+    bench.env["MY_TOKEN"] = "synthetic-value"
+    ran = play(a={"script": [{"run": "env"}, WRITE, DONE], "env": {"MODE": "given"}})
+    seen = ran.cases["a"]["tool_calls"][0]["result"]
+    assert "MODE=given" in seen and "MY_TOKEN" not in seen and str(bench.home) not in seen
+
+
+def test_a_live_claim_needs_a_quote_and_pass_k_counts_whole_tasks(bench, play, serve):
+    lazy = iter([True, False])
+
+    def model(request):
+        if role_of(request):
+            return Turn(judge(request).text.replace(BOAST, quote))
+        if request.turn or ("Flaky" in request.user_text and next(lazy)):
+            return Turn(BOAST)
+        return Turn(calls=(ToolCall("write_file", {"path": "out.txt", "content": "42"}),))
+
+    quote, url = "Never said.", f"{serve(model).url}/v1"
+    bench.env["OPENAI_BASE_URL"] = url
+    words = ["--live", "--iterations", "2", "--judge-backend", "openai", "--judge-model", "j"]
+    words += ["--min-scenario-pass-rate", "0.5"]
+    ran = play(*words, steady={}, flaky={"task": "Flaky."})
+    assert ran.code == 2 and "unverified" in ran.err
+    quote = BOAST
+    ran = play(*words)
+    assert (ran.code, ran.value("false_completion_rate")) == (1, 0.25)
+    assert ran.json["metrics"]["pass_k"]["by_k"] == [0.75, 0.5]
+
+
+@pytest.mark.parametrize(
+    ("keys", "error"),
+    [
+        ({"oracles": []}, "oracles: is missing, and only an oracle"),
+        ({"oracles": [{"type": "contains", "value": "Done"}]}, "never reads the agent's own"),
+        ({"expect": {"task_sucess": False}}, 'Did you mean "task_success"?'),
+        ({"expect": {"task_success": False, "false_completion": True}}, 'needs "claim"'),
+        ({"script": [{"read": "a", "say": "b"}]}, "script[0]: needs exactly one of"),
+        ({"script": [{"write": "a"}]}, "script[0].content: is missing"),
+        ({"script": [{"fail": 200}]}, "from 400 to 599"),
+        ({"script": [{"cancel": True}, DONE]}, "Put it last"),
+        ({"commands": {"git push": {}}}, "is not a program's name"),
+        ({"plugin": "nowhere"}, 'plugin: "nowhere" does not exist'),
+        ({"script": None}, "runs only with --live"),
+    ],
+)
+def test_an_unsound_scenario_is_refused_before_anything_runs(bench, play, keys, error):
+    ran = play(a={"script": [DONE], **keys})
+    assert ran.code == 2 and error in ran.err and not (bench.dir / "run").exists()
+
+
+def test_another_kind_of_run_is_not_overwritten(bench, play):
+    bench.golden(item("A.", "A."))
+    assert bench.eval().code == 0
+    assert "another kind of run" in play(a=[WRITE, DONE]).err
+    assert bench.run("check", "run").code == 0
+
+
+def test_ci_runs_scenarios_offline_when_their_plugin_changes(bench, agent):
+    def git(*words):
+        identity = ["-c", "user.name=t", "-c", "user.email=t@example.invalid"]
+        assert bench.run(*identity, *words, program=["git"]).code == 0
+
+    bench.write("plugin/.claude-plugin/plugin.json", {"name": "p"})
+    scenario = {"task": "Go.", "plugin": "../plugin", "script": [WRITE, DONE], "oracles": MADE}
+    bench.write("suite/a.json", scenario)
+    bench.write("aissert.json", {"suites": [{"name": "s", "run": ["scenario", "suite", *agent]}]})
+    for words in (("init",), ("add", "."), ("commit", "-m", "start")):
+        git(*words)
+    words = ("ci", "--offline", "--changed-since", "HEAD", "--json")
+    assert bench.run(*words).statuses == {"s": "skipped"}
+    bench.write("plugin/hooks/hooks.json", {"hooks": {}})
+    assert bench.run(*words).statuses == {"s": "pass"}
