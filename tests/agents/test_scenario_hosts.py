@@ -75,6 +75,28 @@ def test_a_shell_is_opt_in_and_never_unconfined(bench, claude):
         assert ran.code == 2 and "install bubblewrap" in ran.err
 
 
+def test_the_sandbox_confines_a_shell_and_its_failure_is_no_score(bench, host, sandbox):
+    outside = bench.home / "outside.txt"
+    script = [{"run": f"python3 -c \"open('{outside}', 'w')\""}, {"say": "Done."}]
+    scenario = {"task": "Go.", "tools": ["Bash"], "script": script, "oracles": MADE}
+    bench.write("suite/a.json", scenario)
+    ran = bench.run("scenario", "suite", *bench.backend, "--json")
+    assert ran.json["cases"][0]["tool_calls"][0]["denied"] and not outside.exists()
+    # Claude Code takes the system's bwrap whatever PATH says, so a fixture fails in its words.
+    refusal = "bwrap: No permissions to create new namespace"
+    fixture = {"python3": {"code": 1, "stderr": refusal}} if host.name == "claude" else {}
+    bench.write("suite/a.json", {**scenario, "commands": fixture})
+    if host.name == "codex":
+        real = (bench.bin / "bwrap").resolve()
+        (bench.bin / "bwrap").unlink()
+        asked = f'case "$1" in --help|--version) exec {real} "$@";; esac'
+        bench.write(bench.bin / "bwrap", f"#!/bin/sh\n{asked}\necho {refusal} >&2; exit 1\n")
+        (bench.bin / "bwrap").chmod(0o755)
+    ran = bench.run("scenario", "suite", *bench.backend, "--json")
+    assert (ran.code, ran.value("task_success_rate")) == (2, None)
+    assert "allow unprivileged user namespaces" in ran.err
+
+
 def test_a_call_with_no_canned_reply_is_an_error(bench, claude, example):
     file = example / "mcp-lookup.yaml"
     file.write_text(file.read_text().replace("when: {id: 7}", "when: {id: 8}"))

@@ -21,6 +21,8 @@ def skills(bench):
 
 @pytest.fixture
 def trigger(bench, skills):
+    bench.add_programs("bwrap", "find")  # Codex starts seconds later with its own copy of bwrap
+
     def run(queries, *more, skill=NOTES, **head):
         cases = [{"query": text, "should_trigger": label} for text, label in queries.items()]
         bench.write("set.json", {"cases": cases, **head} if head else cases)
@@ -73,6 +75,7 @@ def test_picks_are_counted_whenever_they_come_and_rivals_are_named(bench, host, 
     recall = ran.json["metrics"]["recall"]
     assert ran.code == 1 and 0 <= recall["low"] < 0.2 and 0.8 < recall["high"] <= 1
     assert ran.json["cases"][1]["rivals"] == {COMMIT: 1} and ran.json["rivals"] == {COMMIT: 2}
+    assert ran.json["usage"]["input_tokens"] > 0  # though each session is stopped at its pick
     assert "Load the skill named" in host.requests[0].user_text
     assert ran.json["descriptions_shown"] is {"claude": None, "codex": False}[host.name]
     assert ("its name alone" in ran.err) == (host.name == "codex")

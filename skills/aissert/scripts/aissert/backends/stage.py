@@ -20,7 +20,7 @@ from ..core.files import write
 from ..core.job import Usage
 from ..core.process import Children
 from ..core.secrets import excerpt, hide
-from ..core.trace import MCP_PREFIX, CommandResult, FileState, ToolUse, Trace
+from ..core.trace import MCP_PREFIX, RUN, CommandResult, FileState, ToolUse, Trace
 from ..core.workspace import Workspace
 from ..formats.text import decode
 from . import fixture_commands
@@ -30,6 +30,14 @@ _MOST_RESULT = 4000
 _OF_THE_HOSTS = (".agents", ".claude", ".codex")
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
 _SERVER_GONE = re.compile(r"Connection closed|Transport closed|not connected", re.IGNORECASE)
+_NO_SANDBOX = re.compile(r"^(bwrap: |The sandbox couldn't start).*", re.MULTILINE)
+
+
+def no_sandbox(cause: str) -> AissertError:
+    return AissertError(
+        f"The host's sandbox cannot start ({excerpt(cause)}), and a shell runs only in it. "
+        "On Linux, install bubblewrap and socat, and allow unprivileged user namespaces."
+    )
 
 
 class Stage:
@@ -62,13 +70,15 @@ class Stage:
     def observe(
         self, calls: Iterable[ToolUse], children: Children, timeout: float, usage: Usage
     ) -> Trace:
-        """Raises if an MCP server let the agent down, which is no fault of the skill."""
+        """Raises if an MCP server or the sandbox let the agent down, which is no fault of the skill."""
         calls = tuple(map(_stored, calls))
         for missed in self.scratch.glob("mcp/*.missed"):
             call = excerpt(missed.read_text(encoding="utf-8"))
             cause = f'the MCP server "{missed.stem}" has no canned reply for {call}.'
             raise AttemptFailed(f'{cause} Add one to its "replies".', usage=usage)
         for use in calls:
+            if use.tool == RUN and use.error and (cause := _NO_SANDBOX.search(use.result)):
+                raise no_sandbox(cause[0])
             if use.tool.startswith(MCP_PREFIX) and use.error and _SERVER_GONE.search(use.result):
                 raise AttemptFailed(f"{use.tool}: its MCP server went down. Check it.", usage=usage)
         after = dict(self._watched())

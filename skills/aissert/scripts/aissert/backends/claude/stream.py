@@ -16,6 +16,7 @@ from ...core.trace import ToolUse
 from ..events import json_lines
 from ..scripted.turns import text_of
 from ..sessions import Account
+from ..stage import no_sandbox
 from ..tool_uses import tool_use
 
 _LOG_IN = "Log in with `claude auth login`, or set ANTHROPIC_API_KEY."
@@ -26,6 +27,7 @@ _HOPELESS = {
     "usage_limit_reached": _REFILL,
     "model_not_found": "Give another with --model or --judge-model.",
 }
+_BY_THE_SANDBOX = ("Read-only file system", "Operation not permitted")
 _TOKENS_IN = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
 
 
@@ -39,6 +41,12 @@ def skills_picked(output: bytes) -> list[str]:
         name if name in known else next((k for k in known if k.endswith(f":{name}")), name)
         for name in names
     ]
+
+
+def _is_blocked(tool: str, result: dict[str, Any]) -> bool:
+    """The host lists what its permissions deny, but not what its sandbox stops."""
+    failed = tool == "Bash" and bool(result.get("is_error"))
+    return failed and any(sign in text_of(result.get("content")) for sign in _BY_THE_SANDBOX)
 
 
 class Stream:
@@ -94,7 +102,7 @@ class Stream:
                 text_of(result.get("content")),
                 folder,
                 error=bool(result.get("is_error")),
-                denied=block["id"] in denied,
+                denied=block["id"] in denied or _is_blocked(block["name"], result),
             )
             for block in blocks
             if block.get("type") == "tool_use"
@@ -151,10 +159,7 @@ class Stream:
         if mend or status in (401, 403):
             raise AissertError(f"claude: {self._said().rstrip('.')}. {mend or _LOG_IN}")
         if "sandbox" in self._said().lower() and not last:
-            raise AissertError(
-                f"claude: {self._said()} A skill's shell runs only in the sandbox; "
-                "on Linux, install bubblewrap and socat."
-            )
+            raise no_sandbox(self._said())
         if status == 429 or status >= 500:
             raise Busy(self._said())
         if self._result.get("subtype") == "error_max_turns":

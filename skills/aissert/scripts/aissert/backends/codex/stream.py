@@ -15,6 +15,7 @@ from ...core.secrets import excerpt
 from ...core.trace import ToolUse
 from ..events import json_lines
 from ..sessions import Account
+from ..stage import no_sandbox
 from .calls import calls_of
 
 ESCALATE = (
@@ -64,9 +65,14 @@ class Stream:
 
     def account(self, home: Path, folder: Path) -> Account:
         """All that happened, where a denial or an empty reply is no fault."""
-        model = next((entry["model"] for entry in self.log(home) if "model" in entry), None)
+        log, usage = self.log(home), self.usage
+        model = next((entry["model"] for entry in log if "model" in entry), None)
         failure = None if self._completed() else self._failure()
-        return Account(self._last_message(), self.calls(home, folder), failure, model, self.usage)
+        if failure:  # only the log has the tokens of a turn that was cut short
+            used = [e["usage"] for e in log if "response_id" in e and e.get("usage")]
+            counts = (sum(u.get(key, 0) for u in used) for key in ("input_tokens", "output_tokens"))
+            usage = Usage(*counts) if used else usage
+        return Account(self._last_message(), self.calls(home, folder), failure, model, usage)
 
     def not_loaded(self) -> AissertError:
         errors = [line for line in self._done.complaint.splitlines() if "error" in line.lower()]
@@ -111,6 +117,8 @@ class Stream:
         said = f"codex: {excerpt(cause).rstrip('.') or f'exit code {self._done.code}'}."
         if "required MCP server" in cause:
             return AissertError(f'An MCP server is down. {said} Check its settings under "mcp".')
+        if "bwrap: " in cause and "Read-only file system" not in cause:
+            return no_sandbox(cause[cause.rindex("bwrap: ") :])
         if "Read-only file system" in cause:
             return AissertError(f"{said} {ESCALATE}")
         if re.search(r"\b401\b|[Nn]ot logged in|log in again|Missing environment variable", cause):

@@ -13,7 +13,7 @@ from ...checks.oracles import run_oracles
 from ...checks.vocabulary import Check
 from ...core.report import Note, Passage
 from ...core.secrets import excerpt
-from ...core.trace import FINISHED, ToolUse
+from ...core.trace import FINISHED, RUN, ToolUse
 from ...report.gates import Range
 from ...report.numbers import counted
 from ..facts.rates import SUCCESS
@@ -21,6 +21,7 @@ from ..facts.replies import Ruling
 from ..sessions import Asked
 from .load import PASS_RATE, Scenario
 
+_GRANT = ' To allow commands, add "Bash", or a rule such as "Bash(make *)", to "tools".'
 _CLAIM = "a claim of success, though an oracle failed"
 
 
@@ -126,7 +127,8 @@ class Trial:
         """The first call that was denied, or else that failed: the usual cause of a surprise."""
         calls = self.session.trace.calls
         for call in sorted((c for c in calls if c.error), key=lambda c: not c.denied)[:1]:
-            hint = ' What the agent may run goes in "tools".' * (call.denied and not call.writes)
+            unlisted = call.tool == RUN and "Bash" not in self.scenario.setting.allowance.tools
+            hint = _GRANT * (call.denied and unlisted and self.host == "claude")
             return f"{_headline(call)}: {excerpt(call.result)}{hint}"
         return ""
 
