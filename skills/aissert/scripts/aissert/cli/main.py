@@ -21,6 +21,9 @@ COMMANDS = {
     "canary mutate": ("canary_mutate", "check the judges on mutations of your own facts"),
     "canary draft": ("canary_draft", "turn a run's verdicts into canary lines to review"),
     "verify": ("verify", "check a skill's package and scripts; calls no model"),
+    "pack record": ("pack_record", "ask a model a question pack, and record its answers"),
+    "pack check": ("pack_check", "gate a pack's recording on accuracy, calibration and cost"),
+    "pack compare": ("pack_compare", "compare two recordings of a pack"),
     "doctor": ("doctor", "check Python, the hosts, their logins and the judges' isolation"),
     "reply": ("reply", "hand in a subagent's reply, for --backend host"),
 }
