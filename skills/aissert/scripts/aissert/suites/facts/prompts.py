@@ -74,12 +74,12 @@ def _is_reference(path: Path) -> bool:
 def render(role: str, payload: Mapping[str, Any]) -> str:
     if role == TARGET:
         return str(payload["input"])
-    return f"{_OPENINGS[role]}\n<data>\n{_inert(payload)}\n</data>"
+    return f"{_OPENINGS[role]}\n<data>\n{inert(payload)}\n</data>"
 
 
 def with_reason(prompt: str, reason: str) -> str:
-    return f"{prompt}\nYour last reply was refused: {_inert(reason)}\nGive the whole reply again."
+    return f"{prompt}\nYour last reply was refused: {inert(reason)}\nGive the whole reply again."
 
 
-def _inert(value: object) -> str:
+def inert(value: object) -> str:
     return json.dumps(value, ensure_ascii=False, separators=(",", ":")).translate(_INERT)

@@ -21,7 +21,7 @@ _OBJECT_START = re.compile(r'\{\s*"')
 _MOST_REASONS = 5
 
 
-def _object(**properties: object) -> dict[str, Any]:
+def closed_object(**properties: object) -> dict[str, Any]:
     return {
         "type": "object",
         "properties": properties,
@@ -33,17 +33,19 @@ def _object(**properties: object) -> dict[str, Any]:
 def _verdicts(role: str, ids: Sequence[str] = ()) -> dict[str, Any]:
     verdict = {"type": "string", "enum": list(VERDICTS[role])}
     length = {"minItems": len(ids), "maxItems": len(ids)} if ids else {}
-    entry = _object(
+    entry = closed_object(
         id={**_STRING, "enum": ids} if ids else _STRING,
         reason=_STRING,
         quotes=_QUOTES,
         verdict=verdict,
     )
-    return _object(verdicts={"type": "array", "items": entry, **length})
+    return closed_object(verdicts={"type": "array", "items": entry, **length})
 
 
 SCHEMAS = {
-    EXTRACTOR: _object(facts={"type": "array", "items": _object(text=_STRING, quotes=_QUOTES)}),
+    EXTRACTOR: closed_object(
+        facts={"type": "array", "items": closed_object(text=_STRING, quotes=_QUOTES)}
+    ),
     PRECISION: _verdicts(PRECISION),
     RECALL: _verdicts(RECALL),
 }
@@ -76,7 +78,7 @@ class Ruling:
 def read_reply(role: str, payload: Mapping[str, Any], text: str) -> tuple[Ruling, ...]:
     """One ruling for each fact, in the order asked or extracted."""
     key = "facts" if role == EXTRACTOR else "verdicts"
-    reply = _only_object(text, key)
+    reply = only_object(text, key)
     if faults := list(misfits(reply, SCHEMAS[role])):
         raise BadReply(f"it does not match the schema: {brief(faults)}")
     if role == EXTRACTOR:
@@ -125,7 +127,7 @@ def _check_ids(given: list[str], asked: list[str]) -> None:
         raise BadReply(f"it needs exactly one verdict per id: {brief(faults)}")
 
 
-def _only_object(text: str, key: str) -> dict[str, Any]:
+def only_object(text: str, key: str) -> dict[str, Any]:
     """The one object that has `key`. A broken one counts, or an echo could stand in for it."""
     if not text.strip():
         raise BadReply("it is empty")
