@@ -1,11 +1,17 @@
 """aissert, the test harness for agent skills.
 
-The public API is `main` and `__version__`. Every submodule is private and may change.
+The public API is what `__all__` lists. Every submodule is private and may change.
 """
 
 from __future__ import annotations
 
-__all__ = ["__version__", "main"]
+TYPE_CHECKING = False  # importing `typing` would slow every start
+if TYPE_CHECKING:
+    from os import PathLike
+
+    from .suites.packs.pack import Pack
+
+__all__ = ["__version__", "load_pack", "main", "validate_pack"]
 __version__ = "0.1.0"
 
 
@@ -14,3 +20,26 @@ def main(argv: list[str] | None = None) -> int:
     from .cli.main import run
 
     return run(argv)
+
+
+def load_pack(path: str | PathLike[str]) -> Pack:
+    """Read a question pack, from its folder. A `ValueError` lists its problems, one to a line."""
+    from pathlib import Path
+
+    from .core.errors import AissertError
+    from .formats.fields import Remarks
+    from .suites.packs.load import load
+
+    try:
+        return load(Path(path), Remarks())[0]
+    except AissertError as error:
+        raise ValueError(str(error)) from error
+
+
+def validate_pack(path: str | PathLike[str]) -> list[str]:
+    """A question pack's problems, each with its file, line and mend. A sound pack has none."""
+    try:
+        load_pack(path)
+    except ValueError as error:
+        return str(error).split("\n")
+    return []

@@ -19,11 +19,15 @@ _SAFE_IN_QUOTES = re.compile(r'[^"$`\\!]*')
 
 @dataclass(frozen=True)
 class Result:
-    """`text` replaces the usual summary. `afterwards` goes to stderr only, and to no file."""
+    """`text` replaces the usual summary, and `data` the usual results object.
+
+    `afterwards` goes to stderr only, and to no file.
+    """
 
     report: Report
     afterwards: Sequence[str] = ()
     text: str | None = None
+    data: Mapping[str, object] | None = None
 
 
 def say(line: str) -> None:

@@ -10,6 +10,7 @@ import traceback
 from collections.abc import Sequence
 
 from ..core.errors import AissertError, explain
+from ..core.files import to_json
 from ..core.report import Report
 from ..report import results, terminal
 from ..report.gates import EXIT_CODES, verdict
@@ -64,7 +65,7 @@ def _fail(kind: str, problems: Sequence[str], as_json: bool) -> int:
 def _show(result: Result, as_json: bool) -> int:
     report = result.report
     if as_json:
-        _print(results.render(report))
+        _print(results.render(report) if result.data is None else to_json(result.data))
         for line in (*report.notes, *(f"warning: {warning}" for warning in warnings_of(report))):
             say(one_line(line))
     else:

@@ -1,0 +1,1 @@
+"""Question packs: typed decisions with probabilities, gated on accuracy and calibration."""

@@ -1,0 +1,144 @@
+"""Scores a recording against its pack, into the report that every renderer shows."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+
+from ...core.report import Finding, Findings, Metric, Report, Table
+from ...formats.fields import Remarks
+from ...report.numbers import counted, figure
+from ...stats.bootstrap import Interval
+from ...stats.calibration import Share
+from . import doubts, gating
+from .figures import LEAST_TO_SUGGEST, USUAL_THRESHOLDS, Figures, Rates, Row, measure
+from .limits import Limit
+from .pack import GATES_FILE, Pack
+from .recording import Recording
+
+_MOST_STATE = 200  # characters
+
+
+@dataclass(frozen=True)
+class Settings:
+    """`limits` is None under --no-gates. `scope` names the recording, and any partition."""
+
+    scope: str
+    limits: Sequence[Limit] | None
+    rates: Rates
+    draws: int
+    target_precision: Fraction | None
+
+
+@dataclass(frozen=True)
+class Checked:
+    pack: Pack
+    recording: Recording
+    settings: Settings
+    figures: Figures
+    outcomes: tuple[gating.Outcome, ...]
+    report: Report
+
+
+def check(pack: Pack, recording: Recording, settings: Settings, remarks: Remarks) -> Checked:
+    figures = measure(pack, recording, settings.rates, settings.draws)
+    outcomes = tuple(gating.apply(limit, figures) for limit in settings.limits or ())
+    models, overall = doubts.models_of(pack, recording), figures.overall
+    warnings = [*remarks.warnings, *doubts.about_models(pack, models), *doubts.about_size(figures)]
+    warnings += doubts.about_prices(models if figures.spending.priced else (), settings.rates)
+    sizes = f"{counted(len(pack.cases), 'case')}, {counted(overall.count, 'decision')}"
+    report = Report(
+        kind="pack",
+        subject=f"{pack.id} {pack.version}",
+        notes=(
+            f"{settings.scope}: {sizes}{', by ' * bool(models)}{doubts.some(models)}.",
+            *_spending(figures, settings.rates),
+            *_on_gates(settings, outcomes),
+        ),
+        metrics={
+            "accuracy": Metric(overall.accuracy, *(overall.accuracy_interval or (None, None))),
+            "ece": Metric(overall.ece, *(figures.ece_interval or (None, None))),
+        },
+        gates=tuple(outcome.gate for outcome in outcomes),
+        findings=(Findings("Wrong decisions, the surest first", _mistakes(figures.rows)),),
+        tables=(_by_question(pack, figures), _coverage(figures, settings.target_precision))
+        if figures.rows
+        else (),
+        errors=tuple(remarks.errors),
+        warnings=tuple(warnings),
+        model_id=", ".join(models) or None,
+    )
+    return Checked(pack, recording, settings, figures, outcomes, report)
+
+
+def dollars(amount: Fraction | None) -> str:
+    return figure(amount, 6)
+
+
+def _spending(figures: Figures, rates: Rates) -> Iterator[str]:
+    spent = figures.spending
+    if spent.total is not None:
+        yield (
+            f"Cost: {dollars(spent.per_case())} USD a case, {dollars(spent.total)} in all, at "
+            f"{float(rates.input):g} in and {float(rates.output):g} out for a million tokens."
+        )
+    if spent.p50_ms is not None:
+        yield f"Latency: p50 {spent.p50_ms:,.0f} ms, p95 {spent.p95_ms:,.0f} ms."
+
+
+def _on_gates(settings: Settings, outcomes: Sequence[gating.Outcome]) -> Iterator[str]:
+    if settings.limits is None:
+        yield "The gates were skipped (--no-gates)."
+    elif not outcomes:
+        yield f"Nothing is gated. Add {GATES_FILE} to the pack."
+    for outcome in outcomes:
+        if not outcome.gate.passed:
+            yield f"{outcome.gate.name}: {outcome.detail.rstrip('.')}."
+
+
+def _mistakes(rows: Sequence[Row]) -> tuple[Finding, ...]:
+    def finding(row: Row) -> Finding:
+        name, state = row.question.id, json.dumps(row.case.state, ensure_ascii=False)
+        said = f"{name}: {row.label} at {row.probability:.2f}, expected {row.case.expect[name]}"
+        return Finding(row.case.id, said, state[:_MOST_STATE] + "..." * (len(state) > _MOST_STATE))
+
+    wrong = (row for row in rows if not row.right)
+    return tuple(map(finding, sorted(wrong, key=lambda row: -row.probability)))
+
+
+def _by_question(pack: Pack, figures: Figures) -> Table:
+    header = ("question", "type", "n", "missing", "accuracy", "95% interval", "mean p", "ECE")
+    groups = [(name, pack.questions[name].type, t) for name, t in figures.questions.items()]
+    rows = tuple(
+        (
+            *(name, kind, f"{t.count:,}", f"{t.missing:,}"),
+            *(figure(t.accuracy, 3), _span(t.accuracy_interval)),
+            *(figure(t.mean_probability, 3), figure(t.ece, 3)),
+            "" if t.brier is None else figure(t.brier, 3),
+        )
+        for name, kind, t in (*groups, ("overall", "", figures.overall))
+    )
+    return Table("By question", (*header, "Brier"), rows)
+
+
+def _span(interval: Interval | None) -> str:
+    return " to ".join(figure(end, 3) for end in interval or ())
+
+
+def _coverage(figures: Figures, target: Fraction | None) -> Table:
+    def row(rule: str, share: Share) -> tuple[str, ...]:
+        return rule, f"{share.accepted:,}", figure(share.coverage, 3), figure(share.precision, 3)
+
+    at = figures.thresholds.at
+    rows = [row(f"p >= {threshold:.2f}", at(threshold)) for threshold in USUAL_THRESHOLDS]
+    if figures.floors:
+        rows.append(row("p >= the pack's thresholds", figures.floors))
+    if target is not None:
+        goal, best = f"precision {float(target):g}", figures.suggestion(target)
+        if best is None:
+            rows.append((f"no threshold gives {goal} on {LEAST_TO_SUGGEST} or more", "", "", ""))
+        else:
+            rows.append(row(f"p >= {best:.2f}, suggested for {goal}", at(best)))
+    return Table("Coverage", ("accept when", "accepted", "coverage", "precision"), tuple(rows))

@@ -1,0 +1,70 @@
+"""Reads a recording: one line of answers for each case."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from fractions import Fraction
+from pathlib import Path
+
+from ...core.errors import collecting
+from ...core.files import shown
+from ...formats.fields import Fields, Remarks
+from ...formats.jsonfile import parse_json
+from ...formats.text import read_text
+from .answers import Decision, read_answers
+from .load import raise_errors
+from .pack import Pack
+
+
+@dataclass(frozen=True)
+class Line:
+    """`text` is the line as it stands in the file."""
+
+    case: str
+    text: str
+    model: str
+    latency_ms: Fraction | None
+    input_tokens: Fraction | None
+    output_tokens: Fraction | None
+    decisions: Mapping[str, Decision]
+    error: str
+
+
+Recording = Mapping[str, Line]
+
+
+def read_recording(path: Path, pack: Pack) -> Recording:
+    return parse_recording(read_text(path), shown(path), pack)
+
+
+def parse_recording(text: str, file: str, pack: Pack) -> dict[str, Line]:
+    remarks = Remarks()
+    lines: dict[str, Line] = {}
+    for number, raw in enumerate(text.split("\n"), 1):
+        if raw.strip():
+            with collecting(remarks.errors):
+                fields = Fields(parse_json(raw, file, number), f"{file}: line {number}", remarks)
+                line = _read_line(fields, raw, pack)
+                if line.case and lines.setdefault(line.case, line) is not line:
+                    fields.fail("case_id", f'"{line.case}" is given twice. Keep one line.')
+    raise_errors(remarks)
+    return lines
+
+
+def _read_line(fields: Fields, text: str, pack: Pack) -> Line:
+    usage, error = fields.object("usage"), str(fields.data.get("error") or "")
+    return Line(
+        case=fields.text("case_id", True),
+        text=text,
+        model=fields.text("model"),
+        latency_ms=fields.amount("latency_ms"),
+        input_tokens=usage.amount("input_tokens"),
+        output_tokens=usage.amount("output_tokens"),
+        decisions={} if error else read_answers(fields.object("answers"), pack.questions),
+        error=error or ("" if fields.has("answers") else "no answers"),
+    )
+
+
+def is_whole(line: Line | None, pack: Pack) -> bool:
+    return line is not None and len(line.decisions) == len(pack.questions)
