@@ -13,7 +13,7 @@ from pathlib import Path
 from ..core.backend import AttemptFailed, Deferred
 from ..core.errors import AissertError
 from ..core.files import shown, to_json, write, write_new
-from ..core.job import AGENTS, TARGET, Job, Reply
+from ..core.job import AGENTS, TARGET, UNDER_TEST, Job, Reply
 from ..formats.text import read_text
 
 _JOB_ID = re.compile(r"[a-z]+-[0-9a-f]+")
@@ -52,7 +52,8 @@ class HostBackend:
             if path.name in self._taken:
                 path.unlink()
         for job in jobs:
-            message = f"{job.system}\n\n{job.prompt}".lstrip() if job.role == TARGET else job.prompt
+            whole = f"{job.system}\n\n{job.prompt}".lstrip()  # a judge's agent has its own system
+            message = whole if job.role in UNDER_TEST else job.prompt
             write(self._folder / "messages" / f"{job.id}.txt", message)
             write(self._folder / "pending" / f"{job.id}.json", to_json(job.public()))
         return [
@@ -79,7 +80,7 @@ def hand_in(folder: Path, job_id: str, text: str) -> bool:
     if not (_JOB_ID.fullmatch(job_id) and (folder / "pending" / f"{job_id}.json").is_file()):
         raise AissertError(
             f'{shown(folder / "pending")}: holds no job "{job_id}". '
-            "Run the eval command again to list the jobs that are waiting."
+            "Run the same command again to list the jobs that are waiting."
         )
     if framed := _HAND_BACK.match(text):
         text = re.sub(r"(?m)^  ", "", framed[1])

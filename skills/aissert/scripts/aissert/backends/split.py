@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ..core.backend import Backend
-from ..core.job import TARGET, Job, Reply
+from ..core.job import UNDER_TEST, Job, Reply
 
 
 class SplitBackend:
@@ -11,7 +11,7 @@ class SplitBackend:
         self._target, self._judge = target, judge
 
     def call(self, job: Job, timeout: float) -> Reply:
-        return (self._target if job.role == TARGET else self._judge).call(job, timeout)
+        return (self._target if job.role in UNDER_TEST else self._judge).call(job, timeout)
 
     def close(self) -> None:
         self._target.close()

@@ -18,7 +18,7 @@ from ..report.summary import one_line
 from ..suites.facts.spec import Answerer, load_spec
 from .console import say
 from .options import BACKENDS
-from .seats import Address, Seat, seat, usual_url
+from .seats import Address, Seat, seat, typesafe_seat, usual_url
 
 PROBE = Job(Slot("probe", 0, RECALL), "", "Reply with the word: ok", "Are you there?", None, {})
 NO_MODEL = (
@@ -26,6 +26,7 @@ NO_MODEL = (
     "OPENAI_API_KEY and give --model; or give --base-url and --model for a local server such as "
     "Ollama; or give --command CMD. `aissert demo` needs no model."
 )
+_COMMAND_ALONE = "--backend command and --command CMD go together. Give both or neither."
 _PROBE_SECONDS = 60.0
 _HOSTS = {"claude": claude.find_program, "codex": codex.find_program}
 
@@ -43,8 +44,21 @@ def choose(args: argparse.Namespace, model: str = "", judge_model: str = "") -> 
     except AissertError:
         if not args.dry_run:
             raise
-        nobody = seat("host", "", Address(), args)  # an estimate needs no model to be at hand
-        return Choice(*[replace(nobody, who=Answerer("command"))] * 2)
+        return _nobody(args)
+
+
+def choose_typesafe(args: argparse.Namespace, model: str) -> Choice:
+    """For packs alone. `--model` outranks `model`."""
+    if args.command:
+        raise AissertError(_COMMAND_ALONE)
+    if args.dry_run:
+        return _nobody(args)
+    return Choice(*[typesafe_seat(args.model or model, args.base_url)] * 2)
+
+
+def _nobody(args: argparse.Namespace) -> Choice:
+    """An estimate needs no model to be at hand."""
+    return Choice(*[replace(seat("host", "", Address(), args), who=Answerer("command"))] * 2)
 
 
 def _choose(args: argparse.Namespace, model: str, judge_model: str) -> Choice:
@@ -52,7 +66,7 @@ def _choose(args: argparse.Namespace, model: str, judge_model: str) -> Choice:
     judge = args.judge_backend or target
     judge_model = args.judge_model or judge_model or (model if judge == target else "")
     if ("command" in (target, judge)) != bool(args.command):
-        raise AissertError("--backend command and --command CMD go together. Give both or neither.")
+        raise AissertError(_COMMAND_ALONE)
     if (target == "host" and model) or (judge == "host" and judge_model):
         say("The host backend uses the conversation's own model, not the one that was named.")
     if args.max_cost is not None and args.input_price is None and {target, judge} != {"claude"}:

@@ -15,6 +15,7 @@ from ..core.errors import AissertError
 from ..suites.facts.spec import Answerer
 
 MOUNTING = ("claude", "codex")
+TYPESAFE = "typesafe"
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,18 @@ def seat(name: str, model: str, address: Address, args: argparse.Namespace) -> S
 
         return _ready(Answerer(name, "", model), CodexBackend(model or None))
     return _api_seat(name, model, address, args.max_tokens)
+
+
+def typesafe_seat(model: str, base_url: str | None) -> Seat:
+    """The System One API, which answers a pack's questions and nothing else."""
+    from ..backends import typesafe
+
+    url = (base_url or os.environ.get(typesafe.URL_VARIABLE) or typesafe.DEFAULT_URL).rstrip("/")
+    if not (key := os.environ.get(typesafe.KEY_VARIABLE, "").strip()):
+        raise AissertError(
+            f"{typesafe.KEY_VARIABLE}: is not set. Set it, or give another --backend."
+        )
+    return _ready(Answerer(TYPESAFE, digest(url), model), typesafe.TypesafeBackend(url, model, key))
 
 
 def usual_url(name: str) -> str:

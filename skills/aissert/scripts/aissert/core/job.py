@@ -13,9 +13,13 @@ TARGET = "target"
 EXTRACTOR = "extractor"
 PRECISION = "precision"
 RECALL = "recall"
+DECISION = "decision"
+
+UNDER_TEST = (TARGET, DECISION)  # the roles whose replies are scored; the others judge
 
 AGENTS = {
     TARGET: "skill-runner",
+    DECISION: "skill-runner",
     EXTRACTOR: "fact-extractor",
     PRECISION: "judge-precision",
     RECALL: "judge-recall",

@@ -1,0 +1,26 @@
+"""The skill that answers a pack, without the pack's own answers."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from dataclasses import replace
+from pathlib import Path
+
+from ...core.digest import digest
+from ...core.skill import Skill
+from ..skill_files import load_skill
+from .pack import CASES_FILE, GATES_FILE, PACK_FILE
+
+
+def load_target(path: Path, outputs: Collection[Path]) -> Skill:
+    """A pack may lie in the skill's folder, or the skill in the pack's."""
+    skill = load_skill(path, path.resolve().parent.name if path.is_file() else path.resolve().name)
+    written = {output.resolve() for output in outputs}
+
+    def is_answer(file: Path) -> bool:
+        real = file.resolve()
+        of_a_pack = real.name in (PACK_FILE, GATES_FILE) or real.suffix == ".jsonl"
+        return real in written or (of_a_pack and real.with_name(CASES_FILE).is_file())
+
+    files = {name: mark for name, mark in skill.files.items() if not is_answer(skill.root / name)}
+    return replace(skill, files=files, hash=digest(files))
