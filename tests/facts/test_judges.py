@@ -6,7 +6,12 @@ import pytest
 
 from support.bench import item, lines
 
-FACTS = ("The ferry is late.", "The fare is 12 euros.", "The captain goes by Oda.", "Cars may board.")
+FACTS = (
+    "The ferry is late.",
+    "The fare is 12 euros.",
+    "The captain goes by Oda.",
+    "Cars may board.",
+)
 
 
 def test_a_labelled_file_is_measured_and_each_line_asked_once(bench):

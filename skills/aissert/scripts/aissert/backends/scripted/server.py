@@ -9,13 +9,14 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 from urllib.parse import urlsplit
 
-from . import chat, messages, responses
+from . import chat, messages, responses, system_one
 from .turns import Request, Response, Turn
 
 _APIS = {
     "/v1/messages": (messages.parse, messages.render),
     "/v1/responses": (responses.parse, responses.render),
     "/v1/chat/completions": (chat.parse, chat.render),
+    "/v1/systemone": (system_one.parse, system_one.render),
 }
 
 
