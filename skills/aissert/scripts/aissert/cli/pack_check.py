@@ -73,8 +73,9 @@ def run(args: argparse.Namespace) -> Result:
 def _render(checked: Checked, form: str) -> str:
     if form == "html":
         from ..report import html
+        from ..suites.packs.charts import illustrated
 
-        return html.render(checked.report)
+        return html.render(illustrated(checked))
     from ..report import junit, markdown
 
     render = junit.render if form == "junit" else markdown.render

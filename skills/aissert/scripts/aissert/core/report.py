@@ -68,6 +68,38 @@ class Table:
 
 
 @dataclass(frozen=True)
+class Point:
+    """Two shares, from 0 to 1. `note` shows under the pointer, and `label` always."""
+
+    x: float
+    y: float
+    note: str
+    label: str = ""
+
+
+@dataclass(frozen=True)
+class Chart:
+    """For the HTML report. With a `diagonal`, the ideal is that x equals y."""
+
+    title: str
+    caption: str
+    x_title: str
+    y_title: str
+    line: tuple[Point, ...]
+    marks: tuple[Point, ...]
+    diagonal: bool = False
+
+
+@dataclass(frozen=True)
+class Matrix:
+    """For the HTML report. `counts[i][j]` expected `labels[i]`, and answered `labels[j]`."""
+
+    title: str
+    labels: tuple[str, ...]
+    counts: tuple[tuple[int, ...], ...]
+
+
+@dataclass(frozen=True)
 class Note:
     """A ruling, to show. `tone` is good, bad or doubt; `marks` are its passages in the text."""
 
@@ -113,6 +145,8 @@ class Report:
     findings: tuple[Findings, ...] = ()
     tables: tuple[Table, ...] = ()
     panels: tuple[Panel, ...] = ()
+    charts: tuple[Chart, ...] = ()
+    matrices: tuple[Matrix, ...] = ()
     errors: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
     hashes: Mapping[str, Any] = field(default_factory=dict)

@@ -54,11 +54,11 @@ def read_json(path: Path) -> Any:
 
 def read_json_lines(path: Path, problems: list[str]) -> Iterator[tuple[str, Any]]:
     """Each line's place and value. Lines that do not parse are added to `problems`."""
+    file = shown(path)
     for number, line in enumerate(read_text(path).split("\n"), 1):
         if line.strip():
             with collecting(problems):
-                value = parse_json(line, shown(path), number)
-                yield f"{shown(path)}: line {number}", value
+                yield f"{file}: line {number}", parse_json(line, file, number)
 
 
 def parse_json(text: str, where: str, first_line: int = 1) -> Any:

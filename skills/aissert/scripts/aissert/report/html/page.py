@@ -8,7 +8,7 @@ from pathlib import Path
 from ...core.report import Findings, Report, Table
 from ..gates import verdict
 from ..summary import Figure, figures, headline, usage_lines, warnings_of
-from . import panels
+from . import charts, panels
 from .text import SIGNS, TONES, escaped, status_badge
 
 _OPEN_ROWS = 12
@@ -41,6 +41,7 @@ def _body(report: Report) -> Iterator[str]:
     yield from (
         f'<p class="alert doubt"><b>Warning</b> {escaped(w)}</p>' for w in warnings_of(report)
     )
+    yield from charts.render(report.charts, report.matrices)
     for findings in report.findings:
         yield from _findings(findings, anchors)
     for table in report.tables:

@@ -43,9 +43,8 @@ def _figure(limit: Limit, figures: Figures) -> tuple[str, Fraction | float | Non
         thresholds, goal = figures.thresholds, f"precision {float(limit.precision):g}"
         best = thresholds.widest(thresholds.distinct(), limit.precision)
         if best is None:
-            return f"no threshold reaches {goal}, so coverage", Fraction(
-                0
-            ) if figures.rows else None
+            none = Fraction(0) if figures.rows else None
+            return f"no threshold reaches {goal}, so coverage", none
         return f"coverage at {goal} (threshold {best:g})", thresholds.at(best).coverage
     tally = figures.questions[limit.question] if limit.question else figures.overall
     interval = tally.accuracy_interval

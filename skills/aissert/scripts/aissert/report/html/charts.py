@@ -1,0 +1,89 @@
+"""Charts as inline SVG, and confusion matrices as tables. Neither needs a script."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+
+from ...core.report import Chart, Matrix, Point
+from .text import escaped
+
+_WIDTH, _HEIGHT = 440, 340
+_LEFT, _RIGHT, _TOP, _BOTTOM = 52, 424, 14, 294
+_FINE_TICKS = 6  # an axis of more tenths than this has a tick at every second one
+
+
+def render(charts: Sequence[Chart], matrices: Sequence[Matrix]) -> Iterator[str]:
+    if charts:
+        yield f'<div class="charts">{"".join(map(_chart, charts))}</div>'
+    if matrices:
+        yield "<h2>Confusion: what was expected, by row, and what was answered</h2>"
+        yield f'<div class="matrices">{"".join(map(_matrix, matrices))}</div>'
+
+
+def _chart(chart: Chart) -> str:
+    points = (*chart.line, *chart.marks)
+    xs, ys = [point.x for point in points], [point.y for point in points]
+    x_ticks, y_ticks = (_ticks(xs + ys if chart.diagonal else values) for values in (xs, ys))
+    x, y = _scale(x_ticks[0], _LEFT, _RIGHT), _scale(y_ticks[0], _BOTTOM, _TOP)
+    parts = [
+        *(f'<path class="rule" d="M{x(tick)} {_TOP}V{_BOTTOM}"/>' for tick in x_ticks),
+        *(f'<path class="rule" d="M{_LEFT} {y(tick)}H{_RIGHT}"/>' for tick in y_ticks),
+        *(_text(f"{tick:g}", x(tick), _BOTTOM + 18) for tick in x_ticks),
+        *(_text(f"{tick:g}", _LEFT - 17, y(tick) + 4) for tick in y_ticks),
+        _text(chart.x_title, (_LEFT + _RIGHT) / 2, _HEIGHT - 6),
+        f'<g transform="rotate(-90)">{_text(chart.y_title, -(_TOP + _BOTTOM) / 2, 12)}</g>',
+        f'<path class="ideal" d="M{_LEFT} {_BOTTOM}L{_RIGHT} {_TOP}"/>' * chart.diagonal,
+        f'<polyline points="{" ".join(f"{x(p.x)},{y(p.y)}" for p in chart.line)}"/>',
+        *(_dot(point, x(point.x), y(point.y)) for point in chart.marks),
+    ]
+    title = escaped(chart.title)
+    return (
+        f'<section><h2>{title}</h2><figure class="card">'
+        f'<svg viewBox="0 0 {_WIDTH} {_HEIGHT}" role="img" aria-label="{title}">'
+        f"{''.join(parts)}</svg><figcaption><small>{escaped(chart.caption)}</small></figcaption>"
+        "</figure></section>"
+    )
+
+
+def _ticks(values: Sequence[float]) -> list[float]:
+    """From a round share at or below every value, up to 1."""
+    tenths = max(1, 10 - math.floor(10 * min(values)))
+    step = 1 if tenths <= _FINE_TICKS else 2
+    return [tenth / 10 for tenth in range(10, 10 - tenths - step, -step)][::-1]
+
+
+def _scale(least: float, start: int, end: int) -> Callable[[float], float]:
+    return lambda value: round(start + (end - start) * (value - least) / (1 - least), 1)
+
+
+def _text(text: str, x: float, y: float) -> str:
+    return f'<text x="{x}" y="{y}">{escaped(text)}</text>'
+
+
+def _dot(point: Point, x: float, y: float) -> str:
+    dot = f'<circle cx="{x}" cy="{y}" r="4.5"><title>{escaped(point.note)}</title></circle>'
+    if not point.label:
+        return dot
+    anchor = "end" if x > (_LEFT + _RIGHT) / 2 else "start"
+    label = _text(point.label, x, y + 20 if y < _BOTTOM - 24 else y - 10)
+    return f'<g class="named {anchor}">{dot}{label}</g>'
+
+
+def _matrix(matrix: Matrix) -> str:
+    head = "".join(f'<th scope="col">{escaped(label)}</th>' for label in matrix.labels)
+    rows = []
+    for expected, counts in enumerate(matrix.counts):
+        cells = (
+            f'<td class="{"good" if answered == expected else "bad"}">{count:,}</td>'
+            if count
+            else "<td>0</td>"
+            for answered, count in enumerate(counts)
+        )
+        label = escaped(matrix.labels[expected])
+        rows.append(f'<tr><th scope="row">{label}</th>{"".join(cells)}</tr>')
+    return (
+        f'<div class="card scroll" tabindex="0"><table class="grid matrix">'
+        f"<caption>{escaped(matrix.title)}</caption><tr><td></td>{head}</tr>{''.join(rows)}"
+        "</table></div>"
+    )
