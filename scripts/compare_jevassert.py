@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Compares `aissert pack` with jevassert: figures, recordings and speed.
 
-It installs jevassert from PyPI in a scratch folder, so run it on a Python that jevassert supports.
+It installs jevassert from PyPI outside the tree, so run it on a Python that jevassert supports.
 Both tools then run offline, or against a scripted server on loopback. Exits 1 on any difference,
 or if `pack check` is less than three times as fast.
 """
@@ -11,108 +11,74 @@ from __future__ import annotations
 import argparse
 import json
 import math
-import os
 import random
 import re
 import statistics
-import subprocess
-import sys
 import tarfile
 import tempfile
-import time
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from shipping import ROOT, SCRIPTS
 from shipping.program import call, exit_with
 
 from aissert.backends.scripted.server import ScriptedModel
 from aissert.backends.scripted.turns import Request, Turn
 from aissert.core.errors import AissertError
 from aissert.core.files import write
+from benchmarks.lab import AISSERT, Lab, Row, Timing
+from benchmarks.peers import python_with
 from synthetic_packs import answer, write_pack
 
-RELEASE = "jevassert==0.2.1"
-LEAST_RATIO = 3
-_AISSERT = (sys.executable, str(ROOT / SCRIPTS / "run.py"), "pack")
+_RELEASE = "jevassert==0.2.1"
+_LEAST_RATIO = 3
+_ROUNDS = 5
+_AISSERT = (*AISSERT, "pack")
 _NOT_POINT_FIGURES = ("accuracy_ci", "ece_ci", "detail")
 _Words = Sequence[object]
 
 
-@dataclass(frozen=True)
-class Timing:
-    """Median seconds for one `check` of 800 cases x 3 questions, with the default intervals."""
-
-    aissert: float
-    jevassert: float
-    aissert_cpu: float
-    jevassert_cpu: float
-
-    @property
-    def ratio(self) -> float:
-        return self.jevassert / self.aissert
-
-
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--timing-only", action="store_true", help="print just the timing, as JSON")
+    parser.add_argument("--timing-only", action="store_true", help="compare no figures")
     parser.add_argument("--seeds", type=int, default=20, help="generated packs (default: 20)")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory(prefix="aissert-jevassert-") as name:
-        scratch = Path(name)
-        theirs = install(scratch)
-        timing = time_both(theirs, scratch)
-        if args.timing_only:
-            print(json.dumps({**vars(timing), "ratio": timing.ratio}))
-            return int(timing.ratio < LEAST_RATIO)
+        lab = Lab(Path(name).resolve())
         parts = {
-            "its example packs": _on_examples(theirs, scratch),
-            f"{args.seeds} generated packs": _on_generated(theirs, scratch, args.seeds),
-            "each other's recordings": _on_recordings(theirs, scratch),
+            "its example packs": _on_examples(lab),
+            f"{args.seeds} generated packs": _on_generated(lab, args.seeds),
+            "each other's recordings": _on_recordings(lab),
         }
-        agreed = [_tell(title, list(results)) for title, results in parts.items()]
-    print(
-        f"check, 800 cases x 3 questions: aissert {timing.aissert:.2f} s, jevassert "
-        f"{timing.jevassert:.2f} s, {timing.ratio:.1f} times as fast "
-        f"(CPU {timing.aissert_cpu:.2f} s and {timing.jevassert_cpu:.2f} s)"
-    )
-    return int(not all(agreed) or timing.ratio < LEAST_RATIO)
+        agreed = [_tell(title, list(part)) for title, part in parts.items() if not args.timing_only]
+        (row,) = timing(lab)
+    print(f"{row.work}: {row.measured}")
+    return int(not (all(agreed) and row.met))
 
 
-def install(scratch: Path) -> Path:
-    """jevassert's program, in a new virtual environment under `scratch`."""
-    call(sys.executable, "-m", "venv", str(scratch / "venv"))
-    programs = scratch / "venv" / ("Scripts" if os.name == "nt" else "bin")
-    mend = "Check that PyPI can be reached, and use a Python that jevassert supports."
-    call(str(programs / "pip"), "install", "--quiet", RELEASE, mend=mend)
-    return programs / "jevassert"
+def jevassert() -> Path:
+    return python_with(_RELEASE).with_name("jevassert")
 
 
-def time_both(theirs: Path, scratch: Path, rounds: int = 5) -> Timing:
+def timing(lab: Lab) -> Iterator[Row]:
     """The tools take turns, so that a busy machine slows both. A first round warms the caches."""
-    pack = write_pack(Path(tempfile.mkdtemp(dir=scratch)), 0, 800, 3)
-    words = ["check", pack, "-p", pack / "a.jsonl", "--json"]
-    runs = [(*_timed([*_AISSERT, *words]), *_timed([theirs, *words])) for _ in range(rounds + 1)]
-    our_wall, our_cpu, their_wall, their_cpu = map(statistics.median, zip(*runs[1:]))
-    return Timing(our_wall, their_wall, our_cpu, their_cpu)
+    pack = write_pack(Path(tempfile.mkdtemp(dir=lab.folder)), 0, 800, 3)
+    words, tools = ["check", pack, "-p", pack / "a.jsonl", "--json"], (_AISSERT, [jevassert()])
+    rounds = [[_run(lab, *tool, *words).seconds for tool in tools] for _ in range(_ROUNDS + 1)]
+    ours, theirs = map(statistics.median, zip(*rounds[1:]))
+    yield Row(
+        "`pack check`, 800 cases x 3 questions",
+        f"{ours:.2f} s; jevassert {theirs:.2f} s; {theirs / ours:.1f} times as fast",
+        f"{_LEAST_RATIO} times as fast",
+        theirs >= _LEAST_RATIO * ours,
+    )
 
 
-def _timed(words: _Words) -> tuple[float, float]:
-    start, cpu = time.perf_counter(), sum(os.times()[2:4])
-    _run(words)
-    return time.perf_counter() - start, sum(os.times()[2:4]) - cpu
-
-
-def _run(words: _Words) -> subprocess.CompletedProcess[str]:
-    """With a dummy key, and with no proxy that could take a request off this machine."""
-    env = {name: value for name, value in os.environ.items() if "PROXY" not in name.upper()}
-    env |= {"TYPESAFE_API_KEY": "dummy-key", "NO_PROXY": "127.0.0.1"}
-    command = list(map(str, words))
-    done = subprocess.run(command, capture_output=True, encoding="utf-8", env=env)
-    if done.returncode not in (0, 1) or "Traceback" in done.stderr:
-        raise AissertError(f"{' '.join(command)}: failed: {done.stderr.strip()}")
+def _run(lab: Lab, *words: object) -> Timing:
+    """Exit 1 may be a failed gate. It may also be a crash, which prints no result."""
+    done = lab.run(list(map(str, words)), {"TYPESAFE_API_KEY": "dummy-key"}, codes=(0, 1))
+    if not done.output.strip():
+        raise AissertError(f"{' '.join(map(str, words))}: printed nothing. Run it to see why.")
     return done
 
 
@@ -124,50 +90,60 @@ def _tell(title: str, results: Sequence[list[str]]) -> bool:
     return bool(results) and not differences
 
 
-def _on_examples(theirs: Path, scratch: Path) -> Iterator[list[str]]:
-    source = ("download", "--quiet", "--no-deps", "--no-binary", "jevassert", RELEASE)
-    call(str(theirs.with_name("pip")), *source, "--dest", str(scratch))
-    with tarfile.open(next(scratch.glob("jevassert-*.tar.gz"))) as archive:
+def _on_examples(lab: Lab) -> Iterator[list[str]]:
+    source = ("download", "--quiet", "--no-deps", "--no-binary", "jevassert", _RELEASE)
+    call(str(jevassert().with_name("pip")), *source, "--dest", str(lab.folder))
+    with tarfile.open(next(lab.folder.glob("jevassert-*.tar.gz"))) as archive:
         for member in archive:
             wanted = re.fullmatch(r"[^/]+/(examples/[\w-]+/[\w-]+\.\w+)", member.name)
             if wanted and (content := archive.extractfile(member)):
-                write(scratch / wanted[1], content.read())
-    for path in sorted(scratch.glob("examples/*/predictions*.jsonl")):
-        yield from _checks(theirs, path.parent, path, 0)
-        yield _compared(theirs, path.parent, path.with_name("predictions.jsonl"), path)
+                write(lab.folder / wanted[1], content.read())
+    for path in sorted(lab.folder.glob("examples/*/predictions*.jsonl")):
+        yield from _checks(lab, path.parent, path, 0)
+        yield _compared(lab, path.parent, path.with_name("predictions.jsonl"), path)
 
 
-def _on_generated(theirs: Path, scratch: Path, seeds: int) -> Iterator[list[str]]:
+def _on_generated(lab: Lab, seeds: int) -> Iterator[list[str]]:
     for seed in range(1, seeds + 1):
         chance, gaps = random.Random(seed), 0.2 * (seed % 4 == 0)
-        pack = write_pack(scratch, seed, chance.choice((23, 64, 157, 400)), 1 + seed % 5, gaps)
+        pack = write_pack(lab.folder, seed, chance.choice((23, 64, 157, 400)), 1 + seed % 5, gaps)
         allowance = ["--allow-missing"] * bool(gaps)
-        yield from _checks(theirs, pack, pack / "a.jsonl", seed, allowance)
-        yield _compared(theirs, pack, pack / "a.jsonl", pack / "b.jsonl", allowance)
+        yield from _checks(lab, pack, pack / "a.jsonl", seed, allowance)
+        yield _compared(lab, pack, pack / "a.jsonl", pack / "b.jsonl", allowance)
 
 
-def _on_recordings(theirs: Path, scratch: Path) -> Iterator[list[str]]:
+def _on_recordings(lab: Lab) -> Iterator[list[str]]:
     """Both record from one server, and must send the same. Both check, and resume, each file."""
-    pack = write_pack(Path(tempfile.mkdtemp(dir=scratch)), 0, 40, 3)
-    files, sent = [scratch / "theirs.jsonl", scratch / "ours.jsonl"], []
+    pack = write_pack(Path(tempfile.mkdtemp(dir=lab.folder)), 0, 40, 3)
+    files, sent = [lab.folder / "theirs.jsonl", lab.folder / "ours.jsonl"], []
     with ScriptedModel(_system_one) as server:
         common = ["record", pack, "--base-url", server.url, "--shuffle-options", 7]
-        tools = [[theirs, *common], [*_AISSERT, *common, "--run-dir", scratch / "run"]]
+        tools = [[jevassert(), *common], [*_AISSERT, *common, "--run-dir", lab.folder / "run"]]
         for tool, file in zip(tools, files):
-            _run([*tool, "-o", file, "--limit", 25])
+            _run(lab, *tool, "-o", file, "--limit", 25)
         for tool, file in zip(tools, reversed(files)):
             server.requests.clear()
-            _run([*tool, "-o", file, "--resume"])
+            _run(lab, *tool, "-o", file, "--resume")
             parts = ("state", "model", "questions")
             sent.append(sorted(json.dumps([r.body[key] for key in parts]) for r in server.requests))
         yield list(_differences(sent[0], sent[1], "requests"))
         yield list(_differences(40 - 25, len(sent[1]), "resumed cases"))
         general = ["--backend", "openai", "--model", "general", "--base-url", server.url]
-        files.append(scratch / "general.jsonl")
+        files.append(lab.folder / "general.jsonl")
         server.script = _general_model
-        _run([*_AISSERT, "record", pack, *general, "-o", files[-1], "--run-dir", scratch / "run"])
+        _run(
+            lab,
+            *_AISSERT,
+            "record",
+            pack,
+            *general,
+            "-o",
+            files[-1],
+            "--run-dir",
+            lab.folder / "run",
+        )
     for file in files:
-        yield from _checks(theirs, pack, file, 0)
+        yield from _checks(lab, pack, file, 0)
 
 
 def _system_one(request: Request) -> Turn:
@@ -189,7 +165,7 @@ def _general_model(request: Request) -> Turn:
 
 
 def _checks(
-    theirs: Path, pack: Path, recording: Path, seed: int, ours_only: _Words = ()
+    lab: Lab, pack: Path, recording: Path, seed: int, ours_only: _Words = ()
 ) -> Iterator[list[str]]:
     split = ["--partition-seed", seed, "--partition-ratio", 0.5 + seed % 3 / 10]
     for options in (
@@ -198,8 +174,8 @@ def _checks(
         ["--partition", "test", *split, "--input-price", 3, "--output-price", 15, "--no-gates"],
     ):
         words = ["check", pack, "-p", recording, "--json", "--bootstrap", 0, *options]
-        runs = _run([theirs, *words]), _run([*_AISSERT, *words, *ours_only])
-        expected, got = ({**json.loads(r.stdout), "exit": r.returncode} for r in runs)
+        runs = _run(lab, jevassert(), *words), _run(lab, *_AISSERT, *words, *ours_only)
+        expected, got = ({**json.loads(r.output), "exit": r.code} for r in runs)
         if ours_only:  # with gaps, the cost gate differs on purpose
             for results in (expected, got):
                 results["gates"] = [g for g in results["gates"] if "cost" not in g["gate"]]
@@ -207,11 +183,11 @@ def _checks(
         yield list(_differences(expected, got, f"{pack.name} {recording.name} {options[:2]}"))
 
 
-def _compared(theirs: Path, pack: Path, a: Path, b: Path, ours_only: _Words = ()) -> list[str]:
+def _compared(lab: Lab, pack: Path, a: Path, b: Path, ours_only: _Words = ()) -> list[str]:
     """jevassert gives these figures only as text."""
     words = ["compare", pack, "--a", a, "--b", b]
-    text = _run([theirs, *words]).stdout
-    ours = json.loads(_run([*_AISSERT, *words, "--json", *ours_only]).stdout)
+    text = _run(lab, jevassert(), *words).output
+    ours = json.loads(_run(lab, *_AISSERT, *words, "--json", *ours_only).output)
     test = next(line for line in text.splitlines() if "McNemar" in line)
     expected = [re.findall(r"\d[\d.]*", test)]
     expected += [line.split()[:4] for line in text.splitlines()[-len(ours["per_question"]) :]]

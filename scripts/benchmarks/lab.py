@@ -40,6 +40,7 @@ class Timing:
     seconds: float
     megabytes: float
     output: str
+    code: int
 
 
 @dataclass(frozen=True)
@@ -68,7 +69,7 @@ class Lab:
             said = (done.stdout + done.stderr)[-2000:]
             raise AissertError(f"{' '.join(map(str, command))}: exit {done.returncode}: {said}")
         seconds, megabytes = json.loads(figures.read_bytes())
-        return Timing(seconds, megabytes, done.stdout)
+        return Timing(seconds, megabytes, done.stdout, done.returncode)
 
     def median(self, times: int, command: Sequence[str | Path], stdin: str = "") -> float:
         """Seconds, after one run that warms the caches."""

@@ -45,10 +45,15 @@ asyncio.run(main())
 
 
 def ragas_python() -> Path:
-    folder = _CACHE / _RAGAS[0].replace("==", "-")
+    return python_with(*_RAGAS)
+
+
+def python_with(*packages: str) -> Path:
+    """The Python of an environment of its own, which is named after the first package."""
+    folder = _CACHE / packages[0].replace("==", "-")
     if not (folder / "installed").exists():
         call(sys.executable, "-m", "venv", str(folder))
-        call(str(folder / "bin" / "python"), "-m", "pip", "install", "--quiet", *_RAGAS)
+        call(str(folder / "bin" / "python"), "-m", "pip", "install", "--quiet", *packages)
         (folder / "installed").touch()
     return folder / "bin" / "python"
 
