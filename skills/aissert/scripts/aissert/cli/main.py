@@ -26,6 +26,7 @@ COMMANDS = {
     "pack check": ("pack_check", "gate a pack's recording on accuracy, calibration and cost"),
     "pack compare": ("pack_compare", "compare two recordings of a pack"),
     "doctor": ("doctor", "check Python, the hosts, their logins and the judges' isolation"),
+    "ci": ("ci", "run the suites in aissert.json, for one summary and one exit code"),
     "reply": ("reply", "hand in a subagent's reply, for --backend host"),
 }
 
@@ -33,12 +34,12 @@ COMMANDS = {
 def run(argv: Sequence[str] | None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
     _speak_utf8()
-    for name, (module, summary) in COMMANDS.items():
+    for name in COMMANDS:
         length = len(name.split())
         if words[:length] == name.split():
             from .execute import execute
 
-            return execute(name, module, summary, words[length:])
+            return execute(name, words[length:])
     if words == ["--version"]:
         print(f"aissert {__version__}")
         return 0

@@ -28,7 +28,8 @@ _FILES = ("report", "html", "junit")
 def configure(parser: options.Parser) -> None:
     pack_options.add_pack(parser)
     add, path, ratio = parser.add_argument, options.path, options.ratio
-    add("-p", "--predictions", type=path, default=RECORDING, metavar="FILE", help="(%(default)s)")
+    summary = f"the recording (default: {RECORDING}, in the current folder)"
+    add("-p", "--predictions", type=path, default=RECORDING, metavar="FILE", help=summary)
     pack_options.add_scoring(parser)
     add("--no-gates", action="store_true", help="do not read gates.yaml")
     add("--bootstrap", type=whole, default=1000, metavar="N", help="resamples (1000); 0 for none")

@@ -36,17 +36,17 @@ def configure(parser: options.Parser) -> None:
     options.add_running(parser)
     add = parser.add_argument_group("recording").add_argument
     count, path = options.count, options.path
-    add("-o", "--out", type=path, default=RECORDING, metavar="FILE", help="(%(default)s)")
+    add("-o", "--out", type=path, default=RECORDING, metavar="FILE", help="to write (%(default)s)")
     add("--backend", choices=(TYPESAFE, *options.BACKENDS), help=f"who answers ({TYPESAFE})")
     add("--base-url", metavar="URL", help="for the typesafe, openai and anthropic backends")
+    add("--max-tokens", type=count, metavar="N", help="for openai and anthropic: the longest reply")
     add("--target-skill-file", type=path, metavar="PATH", help="a skill that makes the decisions")
     add("--resume", action="store_true", help="ask only the cases that FILE has no answers for")
     add("--limit", type=whole, metavar="N", help="only the first N cases")
     add("--repeat", type=count, default=1, metavar="N", help="more rounds, to FILE-r2.jsonl...")
     add("--shuffle-options", type=int, metavar="SEED", help="offer choices in another order")
-    add(
-        "--concurrency", "--workers", dest="workers", type=count, default=8, metavar="N", help="(8)"
-    )
+    in_flight = ("--concurrency", "--workers")
+    add(*in_flight, dest="workers", type=count, default=8, metavar="N", help="calls in flight (8)")
     add("--rpm", type=whole, metavar="N", help="start at most this many calls a minute; 0: any")
     judging = ("--judge-backend", "--judge-base-url", "--judge-model")
     add(*judging, type=_no_judges, default=argparse.SUPPRESS, help=argparse.SUPPRESS)

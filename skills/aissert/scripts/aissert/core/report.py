@@ -69,12 +69,12 @@ class Table:
 
 @dataclass(frozen=True)
 class Point:
-    """Two shares, from 0 to 1. `note` shows under the pointer, and `label` always."""
+    """Two shares, from 0 to 1. `note` shows under the pointer; a `ringed` one stands out."""
 
     x: float
     y: float
     note: str
-    label: str = ""
+    ringed: bool = False
 
 
 @dataclass(frozen=True)

@@ -10,18 +10,20 @@ from itertools import count
 from pathlib import Path
 
 from ..core.errors import AissertError
-from ..core.files import shown
+from ..core.files import remove_drafts, shown
+from ..report.files import remove_reports
 from . import ledger
 
 RUNS = "eval-runs"
 SETTINGS = "run.json"
 _OWNED = (SETTINGS, "outputs", "results.json", "report.md", "report.html", "junit.xml")
 _MAILBOX = ("pending", "messages", "replies")
+_LONGEST_LABEL = 48  # a name has 255 bytes, and on Windows a whole path 260 letters
 
 
 def new_folder(label: str) -> Path:
     """`eval-runs/<time>-<label>`, created, so that two runs in one second get two folders."""
-    safe = "".join(letter if letter.isalnum() else "-" for letter in label)
+    safe = "".join(letter if letter.isalnum() else "-" for letter in label[:_LONGEST_LABEL])
     name = f"{time.strftime('%Y%m%d-%H%M%S')}-{safe}"
     Path(RUNS).mkdir(exist_ok=True)
     for number in count(1):
@@ -36,6 +38,14 @@ def new_folder(label: str) -> Path:
 
 def is_run(folder: Path) -> bool:
     return (folder / ledger.FILE).is_file() and (folder / SETTINGS).is_file()
+
+
+def clear_for_reports(folder: Path) -> None:
+    """For a command that makes no recording, and so must not write over a run's reports."""
+    if folder.is_file() or is_run(folder):
+        what = "a file" if folder.is_file() else "a recorded run, whose reports would be lost"
+        raise AissertError(f"{shown(folder)}: is {what}. Give --run-dir another folder.")
+    remove_reports(folder)
 
 
 @contextmanager
@@ -59,6 +69,8 @@ def locked(folder: Path) -> Iterator[None]:
                 f"{shown(folder)}: is busy: another run is using it. "
                 "Wait for that one to end, or give another --run-dir."
             ) from None
+        for place in (folder, *folder.glob("outputs/*/")):
+            remove_drafts(place)
         yield
 
 

@@ -55,10 +55,20 @@ def read_json(path: Path) -> Any:
 def read_json_lines(path: Path, problems: list[str]) -> Iterator[tuple[str, Any]]:
     """Each line's place and value. Lines that do not parse are added to `problems`."""
     file = shown(path)
-    for number, line in enumerate(read_text(path).split("\n"), 1):
-        if line.strip():
-            with collecting(problems):
-                yield f"{file}: line {number}", parse_json(line, file, number)
+    for number, line in json_lines(read_text(path), file):
+        with collecting(problems):
+            yield f"{file}: line {number}", parse_json(line, file, number)
+
+
+def json_lines(text: str, file: str) -> list[tuple[int, str]]:
+    """The lines that are not blank, with their numbers."""
+    lines = [(number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
+    if lines and lines[0][1].strip() in ("[", "{"):
+        raise AissertError(
+            f"{file}: line {lines[0][0]}: spreads JSON over several lines. "
+            "Write each object on one line, with no list around them."
+        )
+    return lines
 
 
 def parse_json(text: str, where: str, first_line: int = 1) -> Any:

@@ -28,7 +28,7 @@ def gate_figures(gate: Gate) -> tuple[str, str]:
     )
     for places in range(0 if whole else 2, 16):
         value, threshold = figure(gate.value, places), figure(gate.threshold, places)
-        vanishes = bool(gate.value) and float(value) == 0 and places < 4
+        vanishes = bool(gate.value) and float(value) == 0 and places < 6
         if (value != threshold or gate.value == gate.threshold) and not vanishes:
             break
     return value, threshold

@@ -62,12 +62,8 @@ def _text(text: str, x: float, y: float) -> str:
 
 
 def _dot(point: Point, x: float, y: float) -> str:
-    dot = f'<circle cx="{x}" cy="{y}" r="4.5"><title>{escaped(point.note)}</title></circle>'
-    if not point.label:
-        return dot
-    anchor = "end" if x > (_LEFT + _RIGHT) / 2 else "start"
-    label = _text(point.label, x, y + 20 if y < _BOTTOM - 24 else y - 10)
-    return f'<g class="named {anchor}">{dot}{label}</g>'
+    shape = 'class="ring" r="6"' if point.ringed else 'r="4.5"'
+    return f'<circle {shape} cx="{x}" cy="{y}"><title>{escaped(point.note)}</title></circle>'
 
 
 def _matrix(matrix: Matrix) -> str:

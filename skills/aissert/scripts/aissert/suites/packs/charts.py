@@ -45,20 +45,21 @@ def _reliability(figures: Figures) -> Chart:
 
 
 def _coverage(figures: Figures) -> Chart:
-    def point(rule: str, share: Share, label: str = "") -> Point:
+    def point(rule: str, share: Share, ringed: bool = False) -> Point:
         coverage, precision = float(share.coverage or 0), float(share.precision or 0)
         note = f"{rule}: coverage {figure(coverage, 3)}, precision {figure(precision, 3)}"
-        return Point(coverage, precision, note, label)
+        return Point(coverage, precision, note, ringed)
 
     at, every = figures.thresholds.at, figures.thresholds.distinct()
     line = tuple(point("", at(p)) for p in every[:: math.ceil(len(every) / _MOST_POINTS)])
     marks = [point(f"p >= {p:.2f}", at(p)) for p in USUAL_THRESHOLDS if at(p).accepted]
-    if figures.floors and figures.floors.accepted:
-        marks.append(point("the pack's thresholds", figures.floors, "the pack's thresholds"))
     caption = (
-        "Accept only the decisions above some probability, and review the rest: further left, "
-        "fewer are accepted. The dots are the rows of the coverage table."
+        "Accept only the decisions above some probability, and review the rest. "
+        "The dots are the thresholds of the coverage table."
     )
+    if figures.floors and figures.floors.accepted:
+        marks.append(point("the pack's thresholds", figures.floors, ringed=True))
+        caption += " The ring is the pack's own."
     titles = ("coverage: share accepted", "precision: share right")
     return Chart("Coverage against precision", caption, *titles, line, tuple(marks))
 

@@ -92,7 +92,7 @@ def _on_gates(settings: Settings, outcomes: Sequence[gating.Outcome]) -> Iterato
     if settings.limits is None:
         yield "The gates were skipped (--no-gates)."
     elif not outcomes:
-        yield f"Nothing is gated. Add {GATES_FILE} to the pack."
+        yield f"Nothing is gated. Set gates in the pack's {GATES_FILE}."
     for outcome in outcomes:
         if not outcome.gate.passed:
             yield f"{outcome.gate.name}: {outcome.detail.rstrip('.')}."

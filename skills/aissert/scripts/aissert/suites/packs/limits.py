@@ -46,6 +46,8 @@ def load_limits(pack: Pack, remarks: Remarks) -> tuple[Limit, ...]:
             refuse_unknown_keys(own)
         refuse_unknown_keys(questions)
         refuse_unknown_keys(fields)
+        if not limits:
+            fields.warn("", f"sets no gate, so any figures pass. Add one, such as {ACCURACY}.")
     return tuple(limits)
 
 

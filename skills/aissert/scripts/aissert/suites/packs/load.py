@@ -27,6 +27,8 @@ _YAML_BOOLEANS = {"yes": YES, "on": YES, "no": NO, "off": NO}  # as YAML 1.1 rea
 def load(path: Path, remarks: Remarks, gated: bool = True) -> tuple[Pack, tuple[Limit, ...]]:
     """The pack at `path`, its folder or its pack.yaml, and its gates. Raises every error found."""
     file = path if path.is_file() else path / PACK_FILE
+    if file.suffix.lower() not in (".yaml", ".yml"):
+        raise AissertError(f"{shown(file)}: is not a pack. Give the folder that holds {PACK_FILE}.")
     with yaml_fields(file, remarks) as fields:
         if not fields.data:
             raise AissertError(f"{shown(file)}: holds no pack. Give a pack's folder, or mend it.")

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
 
-from ...core.errors import collecting
+from ...core.errors import AissertError, collecting
 from ...core.files import shown
 from ...formats.fields import Fields, Remarks
-from ...formats.jsonfile import parse_json
+from ...formats.jsonfile import json_lines, parse_json
 from ...formats.text import read_text
 from .answers import Decision, read_answers
 from .load import raise_errors
@@ -35,19 +35,22 @@ Recording = Mapping[str, Line]
 
 
 def read_recording(path: Path, pack: Pack) -> Recording:
+    if not path.exists():
+        beside = pack.folder / path.name
+        mend = f"Did you mean {shown(beside)}?" if beside.is_file() else "`pack record` writes one."
+        raise AissertError(f"{shown(path)}: no such recording. {mend}")
     return parse_recording(read_text(path), shown(path), pack)
 
 
 def parse_recording(text: str, file: str, pack: Pack) -> dict[str, Line]:
     remarks = Remarks()
     lines: dict[str, Line] = {}
-    for number, raw in enumerate(text.split("\n"), 1):
-        if raw.strip():
-            with collecting(remarks.errors):
-                fields = Fields(parse_json(raw, file, number), f"{file}: line {number}", remarks)
-                line = _read_line(fields, raw, pack)
-                if line.case and lines.setdefault(line.case, line) is not line:
-                    fields.fail("case_id", f'"{line.case}" is given twice. Keep one line.')
+    for number, raw in json_lines(text, file):
+        with collecting(remarks.errors):
+            fields = Fields(parse_json(raw, file, number), f"{file}: line {number}", remarks)
+            line = _read_line(fields, raw, pack)
+            if line.case and lines.setdefault(line.case, line) is not line:
+                fields.fail("case_id", f'"{line.case}" is given twice. Keep one line.')
     raise_errors(remarks)
     return lines
 

@@ -5,37 +5,49 @@ from __future__ import annotations
 import os
 import shutil
 import stat
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 
+from ....core.watchdog import scratch_folder
 from ..package import files_under
 from ..suite import Suite
-from .cases import maker_of
+from .cases import maker_of, sources_of
+
+
+def inputs_of(suite: Suite) -> set[Path]:
+    """The folders and files whose content can change the suite's result."""
+    checks = [check for case in suite.cases for check in case.invariants]
+    named = (suite.folder / name for name in sources_of(checks) if not maker_of(name))
+    return {*_roots(suite), *_files(suite), *_named(suite), *named}
+
+
+def _roots(suite: Suite) -> set[Path]:
+    return {suite.folder, *(package.plugin or package.folder for package in suite.packages)}
+
+
+def _named(suite: Suite) -> Iterator[Path]:
+    for case in suite.cases:
+        sources = [source for source in case.inputs.values() if not maker_of(source)]
+        outside = [word for word in case.command if word.startswith("../")]
+        yield from (Path(os.path.normpath(suite.folder / name)) for name in sources + outside)
+
+
+def _files(suite: Suite) -> set[Path]:
+    files = {file for root in _roots(suite) for file in files_under(root, suite.outputs)}
+    return files | set(filter(os.path.isfile, _named(suite)))
 
 
 class Scratch:
     """Skills and inputs outside the suite's folder keep their place beside it."""
 
     def __init__(self, suite: Suite) -> None:
-        self._suite = suite
-
-    @cached_property
-    def _roots(self) -> set[Path]:
-        return {self._suite.folder, *(p.plugin or p.folder for p in self._suite.packages)}
+        self._suite, self._roots = suite, _roots(suite)
 
     @cached_property
     def _files(self) -> set[Path]:
-        suite = self._suite
-        files = {file for root in self._roots for file in files_under(root, suite.outputs)}
-        for case in suite.cases:
-            sources = [source for source in case.inputs.values() if not maker_of(source)]
-            outside = [word for word in case.command if word.startswith("../")]
-            named = (Path(os.path.normpath(suite.folder / name)) for name in sources + outside)
-            files.update(filter(os.path.isfile, named))
-        return files
+        return _files(self._suite)
 
     @cached_property
     def _base(self) -> Path:
@@ -44,10 +56,10 @@ class Scratch:
     @contextmanager
     def copy(self) -> Iterator[Path]:
         """The copy of the suite's folder."""
-        with tempfile.TemporaryDirectory(prefix="aissert-verify-") as name:
+        with scratch_folder() as scratch:
 
             def twin(path: Path) -> Path:
-                return Path(name, path.relative_to(self._base))
+                return scratch / path.relative_to(self._base)
 
             for folder in {self._suite.folder, *(file.parent for file in self._files)}:
                 twin(folder).mkdir(parents=True, exist_ok=True)
