@@ -69,6 +69,15 @@ def test_the_pack_inputs_become_a_pack_check(tree, action, report, path):
     assert (Path(ran.outputs["reports"]) / path).stat().st_size > 2**21
 
 
+def test_a_pack_is_gated_and_its_report_is_the_summary(bench, action):
+    shutil.copytree(ROOT / "golden/example-pack", bench.dir / "pack")
+    for name, code, verdict in (("predictions", 0, "pass"), ("predictions-worse", 1, "fail")):
+        ran = action(pack="pack", predictions=f"pack/{name}.jsonl")
+        assert (ran.code, ran.outputs["verdict"]) == (code, verdict)
+        assert ran.summary == bench.read(Path(ran.outputs["reports"], "aissert-report.md"))
+        assert ran.summary.startswith(f"## aissert {verdict.upper()}: example-pack")
+
+
 @pytest.mark.parametrize(
     ("inputs", "cause"),
     [
