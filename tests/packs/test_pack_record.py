@@ -14,7 +14,7 @@ KEY = "dummy-key-for-tests"
 SPREADS = {
     "spam": {"true": 0.6, "false": 0.2},
     "team": {"red": 0.1, "blue": 0.3, "unknown": 0.1},
-    "size": {"low": 0, "high": 1},
+    "size": {"low": 0, "high": 1, "unknown": 0},
 }
 REPLY = json.dumps({"answers": SPREADS})
 NORMALISED = answers(0.75, (0.2, 0.6, 0.2), (0, 1, 0), choice="blue")
@@ -173,7 +173,7 @@ def test_a_general_model_is_normalised_and_sees_no_label(bench, server, record, 
     ran = record("--backend", api, "--base-url", server.url + path, "--model", "m", "--limit", "1")
     assert (ran.code, answers_in(bench)) == (0, {"a": NORMALISED})
     (request,) = server.requests
-    assert request.user_text.endswith('<data>\n{"text": "a"}\n</data>')
+    assert request.user_text.endswith('<data>\n{"text":"a"}\n</data>')
     assert "expect" not in json.dumps(request.body) and KEY not in str(request.headers)
 
 

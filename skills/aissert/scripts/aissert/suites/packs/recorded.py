@@ -64,11 +64,12 @@ def summary(plan: Plan, calls: Sequence[Call], prices: Prices | None) -> Report:
         )
     flips = (Finding(f["case_id"], f["question"], ", ".join(f["labels"])) for f in _flips(plan))
     usage = usage_of(calls, prices)
+    error_rate = Fraction(len(failed), len(plan.cases) * len(plan.outputs))
     return Report(
         kind=KIND,
         subject=f"recording {plan.pack.id} {plan.pack.version}",
         notes=tuple(notes),
-        gates=(at_most("case_errors", Fraction(0), exactly(Fraction(len(failed)))),) * bool(failed),
+        gates=(at_most("case_error_rate", Fraction(0), exactly(error_rate)),) * bool(failed),
         findings=(
             Findings("Failed cases, which --resume asks again", tuple(failed)),
             Findings("Flipped decisions", tuple(flips)),
