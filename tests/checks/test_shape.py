@@ -61,3 +61,23 @@ def test_each_keyword_accepts_and_rejects(schema, good, bad, said):
 )
 def test_a_schema_that_cannot_be_applied_is_refused(schema, said):
     assert said in "".join(schema_faults(schema))
+
+
+@pytest.mark.parametrize(
+    ("entry", "fault"),
+    [
+        ({"id": "a", "tags": []}, None),
+        ({"id": "c", "tags": []}, '$[0].id is "c", not "a" or "b"'),
+        ({"id": "a"}, '$[0] lacks "tags"'),
+        ({"id": "a", "tags": [1]}, "$[0].tags[0] is 1, not of type string"),
+        ({"id": "a", "tags": "x"}, '$[0].tags is "x", not of type array'),
+        ({"id": "a", "tags": [], "more": ""}, '$[0] has the unknown key "more"'),
+        ([], "$[0] is a list, not of type object"),
+    ],
+)
+def test_a_plain_schema_is_as_strict_as_any_other(entry, fault):
+    text = {"type": "string"}
+    named = {"id": {**text, "enum": ["a", "b"]}, "tags": {"type": "array", "items": text}}
+    closed = {"properties": named, "required": list(named), "additionalProperties": False}
+    schema = {"type": "array", "items": {"type": "object", **closed}}
+    assert list(misfits([entry], schema)) == [fault] * bool(fault)

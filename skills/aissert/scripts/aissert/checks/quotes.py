@@ -66,7 +66,7 @@ class Source:
     def holds(self, quote: str) -> bool:
         """Whether the quote says something, and stands in the text as whole words and numbers."""
         needle = fold(quote)
-        if not any(character.isalnum() for character in needle):
+        if not any(map(str.isalnum, needle)):
             return False
         start = self._folded.find(needle)
         while start >= 0:

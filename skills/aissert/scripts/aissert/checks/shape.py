@@ -15,6 +15,7 @@ from .values import identity, is_number
 
 Schema = Union[Mapping[str, Any], bool]
 
+_PLAIN = frozenset(("type", "enum", "items", "properties", "required", "additionalProperties"))
 _LIMITS = {
     "minimum": (operator.ge, "at least"),
     "maximum": (operator.le, "at most"),
@@ -25,7 +26,32 @@ _LIMITS = {
 
 def misfits(value: Any, schema: Schema, path: str = "$") -> Iterator[str]:
     """Each way in which `value` departs from `schema`."""
-    return _Validator(schema).misfits(value, schema, path)
+    return (
+        iter(())
+        if _plainly_fits(value, schema)
+        else _Validator(schema).misfits(value, schema, path)
+    )
+
+
+def _plainly_fits(value: Any, schema: Schema) -> bool:
+    """A quick yes for the few keywords of a reply's schema. A no means only: look properly."""
+    if isinstance(schema, bool) or not _PLAIN.issuperset(schema):
+        return False
+    kind = schema.get("type")
+    if kind == "string":
+        return type(value) is str and ("enum" not in schema or value in schema["enum"])
+    if "enum" in schema:
+        return False
+    if kind == "array" and type(value) is list:
+        inner = schema.get("items", False)
+        return all(_plainly_fits(element, inner) for element in value)
+    if kind == "object" and type(value) is dict:
+        named = schema.get("properties", {})
+        for key, member in value.items():
+            if not _plainly_fits(member, named.get(key, False)):
+                return False
+        return all(map(value.__contains__, schema.get("required", ())))
+    return False
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import difflib
+import gc
 import importlib
 import os
 import sys
@@ -20,6 +21,7 @@ from .console import Result, say
 from .main import COMMANDS
 from .options import Parser, as_flags
 
+_BETWEEN_COLLECTIONS = 50_000  # new objects; a large run keeps millions, and makes few cycles
 _KINDS = {"smoke": "eval", "check": "eval", "demo": "eval"}
 
 
@@ -47,10 +49,14 @@ def parse(name: str, words: Sequence[str]) -> argparse.Namespace:
 
 
 def attempt(args: argparse.Namespace) -> Result:
+    usual = gc.get_threshold()
+    gc.set_threshold(_BETWEEN_COLLECTIONS)
     try:
         result: Result = _module(args.name).run(args)
     except (Exception, KeyboardInterrupt) as error:
         return _failure(args.name, _problems(error))
+    finally:
+        gc.set_threshold(*usual)
     return result
 
 

@@ -20,14 +20,31 @@ def utf8(text: str) -> bytes:
     return text.encode("utf-8", "backslashreplace")
 
 
-def to_json(value: object) -> str:
-    return json.dumps(value, indent=2, ensure_ascii=False, allow_nan=False, default=_plain) + "\n"
-
-
 def _plain(value: object) -> float:
     if isinstance(value, (Decimal, Fraction)):
         return float(value)
     raise TypeError(f"{type(value).__name__} has no JSON form")
+
+
+_in_one_line = json.JSONEncoder(ensure_ascii=False, allow_nan=False, default=_plain).encode
+
+
+def to_json(value: object, levels: int = 100) -> str:
+    """Indented for `levels` levels. What lies deeper stays on one line, which is far quicker."""
+    return _indented(value, levels, "\n") + "\n"
+
+
+def _indented(value: object, levels: int, margin: str) -> str:
+    if not (levels and isinstance(value, (dict, list, tuple)) and value):
+        return _in_one_line(value)
+    inner = margin + "  "
+    if isinstance(value, dict):
+        rows = [
+            f"{_in_one_line(str(k))}: {_indented(v, levels - 1, inner)}" for k, v in value.items()
+        ]
+        return f"{{{inner}{f',{inner}'.join(rows)}{margin}}}"
+    rows = [_indented(element, levels - 1, inner) for element in value]
+    return f"[{inner}{f',{inner}'.join(rows)}{margin}]"
 
 
 def write(path: Path, content: str | bytes) -> None:

@@ -7,6 +7,7 @@ from ..core.report import Report
 from .gates import verdict
 
 FORMAT = 1
+_LEVELS = 6  # so that a ruling on a fact takes one line
 
 
 def render(report: Report) -> str:
@@ -38,5 +39,6 @@ def render(report: Report) -> str:
                 }
                 for c in report.cases
             ],
-        }
+        },
+        _LEVELS,
     )

@@ -19,7 +19,7 @@ _CONTROL = re.compile(
 
 def printable(text: str) -> str:
     """Text from a skill or a model, with its control codes spelt out rather than obeyed."""
-    return _CONTROL.sub(lambda code: ascii(code[0])[1:-1], text)
+    return text if text.isprintable() else _CONTROL.sub(lambda code: ascii(code[0])[1:-1], text)
 
 
 def one_line(text: str) -> str:
