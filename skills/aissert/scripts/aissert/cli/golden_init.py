@@ -1,0 +1,47 @@
+"""`golden init`."""
+
+from __future__ import annotations
+
+import argparse
+
+from ..core.errors import AissertError
+from ..core.files import shown
+from ..core.report import Report
+from ..formats.fields import Remarks
+from ..suites.authoring.places import is_set
+from ..suites.authoring.store import SAMPLE
+from . import golden_place, options
+from .console import Result, command_line
+
+
+def configure(parser: options.Parser) -> None:
+    summary = "the new set's folder, or the skill to start one for"
+    parser.add_argument("path", nargs="?", type=options.path, metavar="PATH", help=summary)
+    golden_place.configure(parser)
+
+
+def run(args: argparse.Namespace) -> Result:
+    if args.path:
+        is_skill = args.path.name == "SKILL.md" or (args.path / "SKILL.md").is_file()
+        option = "target_skill_file" if is_skill else "out"
+        if getattr(args, option):
+            raise AissertError(f"PATH and --{option.replace('_', '-')} say the same. Give one.")
+        setattr(args, option, args.path)
+    place, remarks = golden_place.find_place(args), Remarks()
+    store, folder = place.store, shown(place.store.folder)
+    if is_set(store.folder) or store.paths():
+        raise AissertError(
+            f"{folder}: holds a golden set already. Add to it with `golden draft` or "
+            "`golden import`, or give another folder."
+        )
+    place.start(remarks)
+    store.save(SAMPLE)
+    store.add_thresholds()
+    report = Report(
+        "golden",
+        f"{folder} is a new golden set for {store.load().target_skill}",
+        notes=(f"Write items like {shown(store.path(SAMPLE['id']))}, or draft them.",),
+        warnings=tuple(remarks.warnings),
+        details={"folder": folder},
+    )
+    return Result(report, [f"Next: {command_line('golden', 'draft', 'EXAMPLES', '--out', folder)}"])

@@ -1,0 +1,1 @@
+"""Making golden sets: scaffolding, importing, drafting, reviewing and lint."""

@@ -1,0 +1,76 @@
+"""Has the pipeline's extractor split known-good answers into facts."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from ...core.job import EXTRACTOR, Job, Slot
+from ...engine.ledger import Ledger
+from ...formats.fields import Remarks
+from ..facts.items import Item
+from ..facts.plan import FactSuite
+from ..facts.prompts import judging_prompts
+from ..facts.recording import Question, Recording
+from ..facts.spec import Answerer, Spec
+from .draft import FACT, numbered, quoted
+from .names import Names
+from .store import Store
+
+
+class Answers(Recording):
+    """One question for each item's answer."""
+
+    def __init__(self, items: Sequence[Item], who: Answerer, ledger: Ledger) -> None:
+        super().__init__(Spec("golden", judging_prompts(), who, who, None, {}), ledger)
+        self._items = items
+
+    def questions(self) -> Iterator[Question]:
+        for item in self._items:
+            yield self._question(Slot(item.id, 1, EXTRACTOR), {"output": item.answer})
+
+
+class DraftSuite(FactSuite):
+    def __init__(self, answers: Answers) -> None:
+        super().__init__(answers)
+        self._answers = answers
+
+    def ready(self, after: Slot | None) -> Iterator[Job]:
+        if after is None:
+            yield from (self._job(asked) for asked in self._answers.questions() if not asked.call)
+
+
+def needs_facts(item: Item) -> bool:
+    return bool(item.answer.strip()) and not (item.reviewed or item.facts)
+
+
+def enter_facts(answers: Answers, store: Store, remarks: Remarks) -> dict[str, int]:
+    """Write the extracted facts into their items, and say how many each got."""
+    # Read again: a review may have gone on while the model worked.
+    waiting = {item.id: item for item in store.load().items if needs_facts(item)}
+    counts = {}
+    for question in answers.questions():
+        item = waiting.get(question.slot.case)
+        if question.call and question.failed:
+            remarks.errors.append(f"{question.slot}: failed: {question.call.problem}")
+        elif item and question.answered and item.answer == question.payload["output"]:
+            counts[item.id] = _enter(item, question, store, remarks)
+    return counts
+
+
+def _enter(item: Item, question: Question, store: Store, remarks: Remarks) -> int:
+    taken = Names(fact.id for fact in item.judged)
+    facts = numbered(FACT, (ruling.text.strip() for ruling in question.rulings))
+    remarks.warnings += [
+        f"{item.id}: {quoted(ruling.text)} may not be what the answer says: {ruling.flaw}."
+        for ruling in question.rulings
+        if ruling.flaw
+    ]
+    if facts:
+        data = store.read(item.id)
+        data["reference"]["reference_facts"] = [{**f, "id": taken.take(f["id"])} for f in facts]
+        store.save(data)
+    else:
+        remarks.warnings.append(
+            f"{item.id}: the extractor found no claim in the answer. Add facts in `golden review`."
+        )
+    return len(facts)

@@ -1,0 +1,100 @@
+"""The changes that a review makes to an item's file. Every key that it does not use is kept."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from fractions import Fraction
+from itertools import count
+from typing import Any
+
+from .draft import CRITERION, FACT, FORBIDDEN, PREFIXES
+
+_PLACES = 12
+
+
+@dataclass(frozen=True)
+class Statement:
+    """`entry` is the object in the file's data."""
+
+    kind: str
+    entry: dict[str, Any]
+
+
+def _lists(item: dict[str, Any]) -> dict[str, tuple[dict[str, Any], str]]:
+    """Each kind's holder and key."""
+    return {
+        FACT: (item.get("reference") or {}, "reference_facts"),
+        CRITERION: (item, "criteria"),
+        FORBIDDEN: (item, "forbidden"),
+    }
+
+
+def is_begun(item: dict[str, Any]) -> bool:
+    entries = (entry for holder, key in _lists(item).values() for entry in holder.get(key) or [])
+    return any(isinstance(entry, dict) and entry.get("reviewed") for entry in entries)
+
+
+class Review:
+    """`data` is a valid item after every change, so it can be saved at any point."""
+
+    def __init__(self, data: dict[str, Any]) -> None:
+        data["reference"] = data.get("reference") or {}
+        self.data, self._lists = data, _lists(data)
+        for kind, (holder, key) in self._lists.items():
+            for index, entry in enumerate(holder.get(key) or []):
+                # An id that comes from the position would shift when another entry is dropped.
+                own = {"text": entry} if isinstance(entry, str) else entry
+                holder[key][index] = {**own, "id": own.get("id") or f"{PREFIXES[kind]}{index + 1}"}
+
+    @property
+    def statements(self) -> list[Statement]:
+        return [
+            Statement(kind, entry)
+            for kind, (holder, key) in self._lists.items()
+            for entry in holder.get(key) or []
+        ]
+
+    @property
+    def open(self) -> list[Statement]:
+        return [s for s in self.statements if not s.entry.get("reviewed")]
+
+    @property
+    def checks(self) -> list[tuple[str, dict[str, Any]]]:
+        return [(key, check) for key in ("checks", "oracles") for check in self.data.get(key) or []]
+
+    def accept(self, statement: Statement, **changes: Any) -> None:
+        statement.entry.update(changes, reviewed=True)
+
+    def add(self, kind: str, entry: dict[str, Any]) -> None:
+        taken = {statement.entry["id"] for statement in self.statements}
+        new_id = next(name for n in count(1) if (name := f"{PREFIXES[kind]}{n}") not in taken)
+        holder, key = self._lists[kind]
+        holder[key] = [*(holder.get(key) or []), {"id": new_id, **entry, "reviewed": True}]
+        holder[key][-1]["id"] = new_id
+        if kind == FACT and (weights := self.data.get("weights")):
+            self._weigh({**weights, new_id: Fraction(1, len(weights))})
+
+    def drop(self, statement: Statement) -> None:
+        holder, key = self._lists[statement.kind]
+        holder[key].remove(statement.entry)
+        if statement.kind == FACT and (weights := self.data.get("weights")):
+            self._weigh({name: w for name, w in weights.items() if name != statement.entry["id"]})
+
+    def move(self, statement: Statement, kind: str) -> None:
+        self.drop(statement)
+        self.add(kind, {key: value for key, value in statement.entry.items() if key != "required"})
+
+    def drop_check(self, key: str, check: dict[str, Any]) -> None:
+        self.data[key].remove(check)
+
+    def finish(self) -> None:
+        for statement in self.statements:
+            del statement.entry["reviewed"]
+        self.data["reviewed"] = True
+
+    def _weigh(self, shares: dict[str, Any]) -> None:
+        """In the same proportions, adding up to 1. If all that are left weigh 0, they are equal."""
+        total = sum(map(Fraction, shares.values()))
+        self.data["weights"] = {
+            name: round(Fraction(share) / total, _PLACES) for name, share in shares.items() if total
+        }
