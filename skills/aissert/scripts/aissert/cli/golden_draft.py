@@ -44,7 +44,7 @@ def run(args: argparse.Namespace) -> Result:
             "Give a table or a folder of inputs with their answers."
         )
     before = store.load() if store.paths() or not sources else None
-    fresh = examples.unwritten(drafts, before.items if before else (), store, remarks)
+    fresh = examples.unwritten(drafts, before.items if before else (), remarks)
     asked = {draft.id for draft in fresh if draft.answer}
     asked |= {item.id for item in (before.items if before else ()) if needs_facts(item)}
     if args.dry_run:
@@ -53,9 +53,7 @@ def run(args: argparse.Namespace) -> Result:
         return Result(Report("dry-run", subject, warnings=tuple(remarks.warnings), usage=usage))
     pinned = before.judge_model or before.model if before else ""
     choice = choose_judge(args, pinned) if asked else None
-    place.start(remarks)
-    examples.enter(fresh, store)
-    store.add_thresholds()
+    place.add(fresh, remarks)
     items = [item for item in store.load().items if needs_facts(item)]
     if choice and items:
         return _extract(args, choice, store, items, remarks)
@@ -68,7 +66,9 @@ def _sources(args: argparse.Namespace) -> list[Path]:
     if len({folder.resolve() for folder in sets}) > 1:
         raise AissertError(f"{' and '.join(sorted(map(shown, sets)))}: give only one golden set.")
     if args.run_dir and is_run(args.run_dir):
-        raise AissertError(f"{shown(args.run_dir)}: holds another run. Give --run-dir a new folder.")
+        raise AissertError(
+            f"{shown(args.run_dir)}: holds another run. Give --run-dir a new folder."
+        )
     args.out = next(iter(sets), None)
     return [path for path in args.paths if not is_set(path)]
 
@@ -102,7 +102,9 @@ def _report(store: Store, counts: dict[str, int | None], remarks: Remarks) -> Re
         f"{shown(store.folder)}: {made if counts else 'no answer is waiting for its facts'}",
         notes=tuple(store.notes),
         cases=tuple(
-            Case(name, "error" if count is None else "pass" if count else "skipped", {"facts": count})
+            Case(
+                name, "error" if count is None else "pass" if count else "skipped", {"facts": count}
+            )
             for name, count in counts.items()
         ),
         errors=tuple(remarks.errors),

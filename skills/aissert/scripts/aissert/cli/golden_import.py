@@ -5,18 +5,17 @@ from __future__ import annotations
 import argparse
 from collections import Counter
 
-from ..core.errors import AissertError
 from ..core.files import shown
 from ..core.report import Case, Report, Table
 from ..formats.fields import Remarks
 from ..report.numbers import counted
 from ..suites.authoring.draft import CRITERION, FACT, FORBIDDEN, Draft
 from ..suites.authoring.importing.source import read_source
-from ..suites.facts.replies import brief
 from . import golden_place, options
 from .console import Result
 
 _COLUMNS = ("facts", "criteria", "forbidden", "checks", "files", "answers")
+_CONTEXT = "Context is kept in the items, but a skill sees only the input. Add there what it needs."
 
 
 def configure(parser: options.Parser) -> None:
@@ -30,21 +29,13 @@ def run(args: argparse.Namespace) -> Result:
     source = read_source(args.file, remarks)
     place = golden_place.find_place(args, [args.file], source.skill)
     store, folder = place.store, shown(place.store.folder)
-    taken = {name.casefold() for name in store.paths()}
-    if there := [f"{draft.id}.json" for draft in source.drafts if draft.id.casefold() in taken]:
-        raise AissertError(
-            f"{shown(store.folder / 'items')}: holds {brief(there)} already, and nothing is "
-            "overwritten. Give another --out, or remove those files."
-        )
-    place.start(remarks)
-    store.add(source.drafts)
-    store.add_thresholds()
+    place.add(source.drafts, remarks)
     counts = {draft.id: _counts(draft) for draft in source.drafts}
     rows = tuple((name, *map(str, row.values())) for name, row in counts.items())
     report = Report(
         "golden",
         f"{counted(len(counts), 'item')} imported from {source.dialect} into {folder}",
-        notes=tuple(store.notes),
+        notes=(*store.notes, *[_CONTEXT] * any(draft.context for draft in source.drafts)),
         cases=tuple(Case(name, "pass", row) for name, row in counts.items()),
         tables=(Table("Items", ("id", *_COLUMNS), rows),),
         warnings=tuple(remarks.warnings),
@@ -55,5 +46,9 @@ def run(args: argparse.Namespace) -> Result:
 
 def _counts(draft: Draft) -> dict[str, int]:
     kinds = Counter(kind for kind, _ in set(draft.statements))
-    rest = (len(draft.checks) + len(draft.oracles), len(draft.files), int(bool(draft.answer)))
+    rest = (
+        len(draft.checks) + len(draft.oracles),
+        len(draft.files) + len(draft.inline_files),
+        int(bool(draft.answer)),
+    )
     return dict(zip(_COLUMNS, (kinds[FACT], kinds[CRITERION], kinds[FORBIDDEN], *rest)))

@@ -10,6 +10,7 @@ from pathlib import Path
 from ..core.bundle import is_in_plugin
 from ..core.files import shown
 from ..formats.fields import Remarks
+from ..suites.authoring.draft import Draft
 from ..suites.authoring.extraction import needs_facts
 from ..suites.authoring.places import Target, infer_folder, infer_target, is_set
 from ..suites.authoring.store import Store
@@ -23,6 +24,12 @@ class Place:
     store: Store
     target: Target | None
     owner: str
+
+    def add(self, drafts: Sequence[Draft], remarks: Remarks) -> None:
+        self.store.refuse_clashes(drafts)
+        self.start(remarks)
+        self.store.add(drafts)
+        self.store.add_thresholds()
 
     def start(self, remarks: Remarks) -> None:
         """Write the manifest, unless there is one."""

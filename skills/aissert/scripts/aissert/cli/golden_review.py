@@ -11,7 +11,8 @@ from ..core.files import shown
 from ..core.report import Case, Report
 from ..report.numbers import counted
 from ..report.summary import one_line, printable
-from ..suites.authoring.draft import CRITERION, FACT, as_text
+from ..suites.authoring.draft import CRITERION, FACT, FORBIDDEN, as_text
+from ..suites.authoring.extraction import needs_facts
 from ..suites.authoring.places import infer_folder, sets_here
 from ..suites.authoring.review import Review, Statement
 from ..suites.authoring.store import Store
@@ -23,7 +24,7 @@ _LEAVE = {"s": "skip the item", "q": "quit"}
 _KEYS = {"a": "accept", "e": "edit", "d": "drop", "n": "new fact", "w": "accept the whole item"}
 _BY_KIND = {
     FACT: {"r": "accept as required", "c": "make it a criterion"},
-    CRITERION: {"f": "make it a fact"},
+    CRITERION: {"f": "make it a fact", "b": "reword it as forbidden"},
 }
 
 
@@ -61,11 +62,20 @@ def _introduce(item: Item, position: str) -> None:
     say(f"\n--- {one_line(item.id)} ({position})\nInput:\n{printable(item.snapshot)}\n")
     if item.answer:
         say(f"Answer:\n{printable(item.answer)}\n")
+    allowance = item.allowance
+    for heading, names in (
+        ("Files", allowance.files),
+        ("Tools", (*allowance.tools, *allowance.mcp)),
+    ):
+        if names:
+            say(f"{heading}: {one_line(', '.join(names))}\n")
+    if needs_facts(item):
+        say("This answer has no facts yet. To have them drafted, quit and run `golden draft`.\n")
 
 
 def _review(item: Item, store: Store) -> str:
     """Saves after each answer, so that it can be left at any point. Returns the last key."""
-    review = Review({**store.read(item.id), "reviewed": False})
+    review = Review(store.read(item.id))
     for key in _steps(review, may_delete=len(store.paths()) > 1):
         if key in _LEAVE:
             return key
@@ -90,7 +100,7 @@ def _steps(review: Review, may_delete: bool) -> Iterator[str]:
         if key == "d":
             review.drop_check(name, check)
         yield key
-    while not (review.statements or review.checks):
+    while review.is_empty:
         keys = {"n": "new fact", **({"x": "delete the item"} if may_delete else {}), **_LEAVE}
         key = ask("The item has nothing to score.", keys)
         if key == "n":
@@ -112,6 +122,8 @@ def _ask_about(statement: Statement, review: Review) -> str:
         review.drop(statement)
     elif key in "cf":
         review.move(statement, CRITERION if key == "c" else FACT)
+    elif key == "b" and (text := _read_line("What must not appear")):
+        review.move(statement, FORBIDDEN, text)
     elif key == "n":
         _add_fact(review)
     return key

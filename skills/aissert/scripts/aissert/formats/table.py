@@ -54,7 +54,7 @@ def parse_table(text: str, where: str, known: Collection[str]) -> Sheet:
         text = text.rstrip().removesuffix("```")
     if hint := _HINT.match(text):
         delimiters, text = hint[1], "\n" * hint[0].count("\n") + text[hint.end() :]
-    spellings = {_fold(name): name for name in known}
+    spellings = {fold_name(name): name for name in known}
     header = _find_header(text, where, delimiters, spellings)
     columns = tuple(filter(None, header.names))
     if twice := [name for name in columns if columns.count(name) > 1]:
@@ -70,12 +70,15 @@ def parse_table(text: str, where: str, known: Collection[str]) -> Sheet:
     return Sheet(columns, tuple(rows))
 
 
-def _fold(name: str) -> str:
+def fold_name(name: str) -> str:
+    """The same for "Ground Truth", "ground_truth" and "groundTruth"."""
     return re.sub(r"(?<=[^\W_])[\s_-]+", "", name.strip().casefold())
 
 
 def _names(cells: list[str], spellings: Mapping[str, str]) -> tuple[str, ...]:
-    return tuple(spellings.get(_fold(cell), cell) if len(cell) < 200 else cell for cell in cells)
+    return tuple(
+        spellings.get(fold_name(cell), cell) if len(cell) < 200 else cell for cell in cells
+    )
 
 
 def _records(text: str, where: str, delimiter: str, line: int) -> Iterator[tuple[int, list[str]]]:

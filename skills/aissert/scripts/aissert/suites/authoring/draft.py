@@ -3,16 +3,22 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from decimal import Decimal
 from typing import Any
 
+from ...checks.oracles import is_on_deeds
 from ...checks.vocabulary import parse_check
 from ...formats.fields import Fields, Remarks
 
 FACT, CRITERION, FORBIDDEN = "fact", "criterion", "forbidden claim"
 PREFIXES = {FACT: "gf", CRITERION: "cr", FORBIDDEN: "fb"}
-_LONGEST_QUOTE = 600
+_LONGEST_QUOTE = 2000
+
+
+class Unmappable(Exception):
+    """An item has no place for some part. The text says why, and follows the quoted part."""
 
 
 @dataclass
@@ -32,6 +38,7 @@ class Draft:
     checks: list[dict[str, Any]] = field(default_factory=list)
     oracles: list[dict[str, Any]] = field(default_factory=list)
     files: dict[str, bytes] = field(default_factory=dict)
+    inline_files: dict[str, str] = field(default_factory=dict)
     settings: dict[str, Any] = field(default_factory=dict)
     notes: dict[str, Any] = field(default_factory=dict)
     extras: dict[str, Any] = field(default_factory=dict)
@@ -44,13 +51,31 @@ class Draft:
         self.note("unmapped", original)
         self.problems.append(f"{quoted(original)} {cause}. It is kept in the item's notes.")
 
-    def add_check(self, check: dict[str, Any], original: Any) -> None:
+    def note_rest(self, rest: Mapping[str, Any], original: Any) -> None:
+        """Tell of the keys that a check was imported without."""
+        if lost := [key for key, value in rest.items() if (key, value) != ("weight", 1)]:
+            self.cannot_map(original, f"is imported without its {', '.join(lost)}")
+
+    def add_checks(self, checks: Sequence[dict[str, Any]]) -> None:
+        """All or none. One that looks at a file or a tool call becomes an oracle."""
         remarks = Remarks()
-        parse_check(Fields(check, "", remarks), "imported")
-        if remarks.errors:
-            self.cannot_map(original, f"makes no sound check ({remarks.errors[0].rstrip('.')})")
-        else:
-            self.checks.append(check)
+        parsed = [parse_check(Fields(check, "", remarks), "imported") for check in checks]
+        if faults := remarks.errors + remarks.warnings:
+            raise Unmappable(f"makes no sound check ({faults[0].rstrip('.')})")
+        for check, read in zip(checks, parsed):
+            (self.oracles if read.file or is_on_deeds(read) else self.checks).append(check)
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.answer or self.statements or self.checks or self.oracles)
+
+    @property
+    def attachments(self) -> dict[str, bytes]:
+        """The files to write, by their paths from the set's folder."""
+        return {self._kept_at(path): data for path, data in self.files.items()}
+
+    def _kept_at(self, path: str) -> str:
+        return f"files/{self.id}/{path}"
 
     def to_json(self) -> dict[str, Any]:
         def listed(kind: str) -> list[dict[str, Any]]:
@@ -62,6 +87,10 @@ class Draft:
             "forbidden": listed(FORBIDDEN),
             "checks": self.checks,
             "oracles": self.oracles,
+            "files": [
+                *({"path": path, "from": self._kept_at(path)} for path in self.files),
+                *({"path": path, "content": text} for path, text in self.inline_files.items()),
+            ],
             **self.settings,
             "notes": {**self.extras, **self.notes},
         }
@@ -82,7 +111,9 @@ def numbered(kind: str, texts: Iterable[str]) -> list[dict[str, Any]]:
 
 
 def as_text(value: Any) -> str:
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=float)
+    if isinstance(value, (str, Decimal)):
+        return str(value)
+    return json.dumps(value, ensure_ascii=False, default=float)
 
 
 def quoted(value: Any) -> str:

@@ -17,8 +17,6 @@ from .draft import Draft
 from .importing.records import SUFFIXES
 from .importing.source import read_source
 from .names import Names, slug
-from .review import is_begun
-from .store import Store
 
 _INPUT, _ANSWER = "input", "answer"
 _ROLES = {
@@ -29,18 +27,19 @@ _LAYOUT = "Name them NAME.input.txt and NAME.answer.txt, or put them in inputs/ 
 
 
 def read_examples(sources: Sequence[Path], remarks: Remarks) -> list[Draft]:
-    drafts: list[Draft] = []
-    loose: list[tuple[Path, Path]] = []
+    files: list[tuple[Path, Path]] = []
     for source in sources:
+        if source.is_dir():
+            files += _files_below(source)
+        elif source.exists():
+            folder = source.parent.name if _role(Path(source.parent.name, "x"))[0] else ""
+            files.append((source, Path(folder, source.name)))
+        else:
+            remarks.errors.append(f"{shown(source)}: no such file. Check the path.")
+    drafts: list[Draft] = []
+    for example, pair in _pairs(files, remarks).items():
         with collecting(remarks.errors):
-            if source.is_dir():
-                loose += _files_below(source)
-            elif source.suffix.lower() in SUFFIXES:
-                drafts += read_source(source, remarks, outputs_are_good=True).drafts
-            else:
-                read_text(source)
-                loose.append((source, Path(source.name)))
-    drafts += _pairs(loose, remarks)
+            drafts += _read(example, pair, remarks)
     if sources and not (drafts or remarks.errors):
         remarks.errors.append(f"{shown(sources[0])}: holds no input with its answer. {_LAYOUT}")
     remarks.raise_errors()
@@ -68,57 +67,52 @@ def _role(name: Path) -> tuple[str, str]:
         if told and told[1] in _ROLES:
             words[index] = told[2]
             return _ROLES[told[1]], "-".join(filter(None, (*folders, *words)))
-    return "", ""
+    return "", "-".join((*folders, *words))
 
 
-def _pairs(files: Iterable[tuple[Path, Path]], remarks: Remarks) -> Iterator[Draft]:
+def _pairs(files: Iterable[tuple[Path, Path]], remarks: Remarks) -> dict[str, dict[str, Path]]:
+    """Each example's files by role. A file whose name tells none has the role ""."""
     examples: dict[str, dict[str, Path]] = defaultdict(dict)
-    for path, name in files:
+    for path, name in dict.fromkeys(files):
         role, example = _role(name)
-        if not role:
-            remarks.warnings.append(f"{shown(path)}: is neither an input nor an answer. {_LAYOUT}")
-        elif (first := examples[example].setdefault(role, path)) != path:
+        if not role and role in examples[example]:
+            example = str(path)
+        if (first := examples[example].setdefault(role, path)) != path:
             remarks.errors.append(f"{shown(path)}: is the same {role} as {shown(first)}. Keep one.")
-    for example, pair in examples.items():
-        with collecting(remarks.errors):
-            texts = {role: read_text(path).strip() for role, path in pair.items()}
-            place = shown(next(iter(pair.values())))
-            for role in (_INPUT, _ANSWER):
-                if not texts.get(role):
-                    raise AissertError(f"{place}: its {role} is missing or blank. {_LAYOUT}")
-            yield Draft(place, slug(example) or "example", "", texts[_INPUT], texts[_ANSWER])
+    return examples
 
 
-def unwritten(drafts: Sequence[Draft], items: Sequence[Item], store: Store, remarks: Remarks) -> list[Draft]:
-    """The drafts that the set lacks. A new answer replaces an old one until its review begins."""
+def _read(example: str, pair: dict[str, Path], remarks: Remarks) -> Iterator[Draft]:
+    if pair.keys() == {"", _ANSWER}:  # a.txt beside a.expected.txt
+        pair = {_INPUT: pair[""], _ANSWER: pair[_ANSWER]}
+    if pair.keys() >= {_INPUT, _ANSWER}:
+        paths = [pair.pop(role) for role in (_INPUT, _ANSWER)]
+        texts = [read_text(path).strip() for path in paths]
+        if not all(texts):
+            raise AissertError(f"{shown(paths[texts.index('')])}: is blank. Fill it in.")
+        yield Draft(shown(paths[0]), slug(example) or "example", "", texts[0], texts[1])
+    for role, path in pair.items():
+        if path.suffix.lower() in SUFFIXES:
+            yield from read_source(path, remarks, outputs_are_good=True).drafts
+        elif role:
+            lacking = _ANSWER if role == _INPUT else _INPUT
+            raise AissertError(f"{shown(path)}: has no {lacking} beside it. {_LAYOUT}")
+        else:
+            remarks.warnings.append(f"{shown(path)}: is neither an input nor an answer. {_LAYOUT}")
+
+
+def unwritten(drafts: Sequence[Draft], items: Sequence[Item], remarks: Remarks) -> list[Draft]:
+    """The drafts that the set lacks, under ids that it has not used."""
     given = {(draft.snapshot, draft.answer) for draft in drafts}
     held = {(item.snapshot, item.answer) for item in items}
-    outdated = {item.snapshot: item for item in items if (item.snapshot, item.answer) not in given}
+    others = {item.snapshot: item for item in items if (item.snapshot, item.answer) not in given}
     names, fresh = Names(item.id for item in items), []
-    for draft in drafts:
-        if (draft.snapshot, draft.answer) in held:
-            continue
-        old = outdated.pop(draft.snapshot, None)
-        if old is None:
-            fresh.append(replace(draft, id=names.take(draft.id)))
-        elif old.reviewed or is_begun(store.read(old.id)):
+    for draft in (draft for draft in drafts if (draft.snapshot, draft.answer) not in held):
+        if other := others.get(draft.snapshot):
             remarks.warnings.append(
-                f"{draft.place}: {old.id} has this input and holds reviewed work, so it stays as "
-                "it is. Delete its file to draft it again."
+                f"{draft.place}: the item {other.id} has this input with another answer, and stays "
+                "as it is. Delete its file to draft it again."
             )
-        elif draft.answer:
-            fresh.append(replace(draft, id=old.id))
+        else:
+            fresh.append(replace(draft, id=names.take(draft.id)))
     return fresh
-
-
-def enter(drafts: Sequence[Draft], store: Store) -> None:
-    """An item that is there keeps all but its answer and the facts that came from that."""
-    there = store.paths()
-    for draft in (draft for draft in drafts if draft.id in there):
-        data = store.read(draft.id)
-        reference = data.get("reference") or {}
-        if reference.get("answer"):
-            reference["reference_facts"] = []
-            data.pop("weights", None)
-        store.save({**data, "reference": {**reference, "answer": draft.answer}})
-    store.add([draft for draft in drafts if draft.id not in there])

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from ...core.job import EXTRACTOR, Job, Slot
+from ...core.workspace import Allowance, Workspace
 from ...engine.ledger import Ledger
 from ...formats.fields import Remarks
 from ..facts.items import Item
@@ -31,7 +32,7 @@ class Answers(Recording):
 
 class DraftSuite(FactSuite):
     def __init__(self, answers: Answers) -> None:
-        super().__init__(answers)
+        super().__init__(answers, Workspace(None, Allowance(), ()))
         self._answers = answers
 
     def ready(self, after: Slot | None) -> Iterator[Job]:

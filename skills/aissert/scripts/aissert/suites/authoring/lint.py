@@ -21,6 +21,7 @@ from ..facts.golden import GoldenSet
 from ..facts.items import Item
 from ..facts.prompts import target_prompt
 from ..facts.rates import CORE_RATES, RATES
+from .expectations import asks_for_absence
 from .wording import Vocabulary, gist, is_compound, says_the_same
 
 _SHORTEST_INPUT = 20  # bytes, since a script that needs more of them says more with each character
@@ -63,7 +64,7 @@ def _manifest(golden: GoldenSet, path: Path, today: date) -> list[str]:
 
 
 def _has_other_sources(item: Item) -> bool:
-    return bool(item.allowance.tools)
+    return bool(item.allowance.tools or item.allowance.files or item.allowance.mcp)
 
 
 def _input(item: Item) -> Iterator[str]:
@@ -86,6 +87,12 @@ def _wording(item: Item) -> Iterator[str]:
             yield (
                 f"{fact.id}: {describe(fact.text)} looks compound, and half of it would count as "
                 "missing. Split it into one claim each."
+            )
+    for criterion in item.criteria:
+        if asks_for_absence(criterion.text):
+            yield (
+                f"{criterion.id}: {describe(criterion.text)} seems to ask for an absence, which no "
+                'judge can quote. Put what must not appear under "forbidden".'
             )
 
 

@@ -34,7 +34,9 @@ def is_set(folder: Path) -> bool:
 
 def target_at(path: Path) -> Target:
     entry = path / "SKILL.md" if path.is_dir() else path
-    return Target(frontmatter.name_in(read_text(entry)) or entry.resolve().parent.name, entry.parent)
+    return Target(
+        frontmatter.name_in(read_text(entry)) or entry.resolve().parent.name, entry.parent
+    )
 
 
 def infer_target(name: str, file: Path | None, sources: Sequence[Path] = ()) -> Target | None:
@@ -42,7 +44,9 @@ def infer_target(name: str, file: Path | None, sources: Sequence[Path] = ()) -> 
     if file:
         target = target_at(file)
         if name and not _is_called(target, name):
-            raise AissertError(f'{shown(file)}: is the skill "{target.name}", not "{name}". Give one.')
+            raise AissertError(
+                f'{shown(file)}: is the skill "{target.name}", not "{name}". Give one.'
+            )
         return target
     around = [up for source in sources for up in list(source.resolve().parents)[:_LEVELS_UP]]
     searches = [*((up, ("", "skills/*/")) for up in (*sources, *around)), (Path(), _SKILL_PLACES)]
@@ -82,7 +86,9 @@ def infer_folder(target: Target | None) -> Path:
     """The one set that is here for the target, or else the place for a new one."""
     found = sets_here(target.name if target else "")
     if len(found) > 1:
-        raise AissertError(f"Several golden sets are here: {', '.join(map(shown, found))}. Give one.")
+        raise AissertError(
+            f"Several golden sets are here: {', '.join(map(shown, found))}. Give one."
+        )
     if found:
         return found[0]
     if target is None:

@@ -20,26 +20,17 @@ class Statement:
     entry: dict[str, Any]
 
 
-def _lists(item: dict[str, Any]) -> dict[str, tuple[dict[str, Any], str]]:
-    """Each kind's holder and key."""
-    return {
-        FACT: (item.get("reference") or {}, "reference_facts"),
-        CRITERION: (item, "criteria"),
-        FORBIDDEN: (item, "forbidden"),
-    }
-
-
-def is_begun(item: dict[str, Any]) -> bool:
-    entries = (entry for holder, key in _lists(item).values() for entry in holder.get(key) or [])
-    return any(isinstance(entry, dict) and entry.get("reviewed") for entry in entries)
-
-
 class Review:
     """`data` is a valid item after every change, so it can be saved at any point."""
 
     def __init__(self, data: dict[str, Any]) -> None:
         data["reference"] = data.get("reference") or {}
-        self.data, self._lists = data, _lists(data)
+        self.data = data
+        self._lists: dict[str, tuple[dict[str, Any], str]] = {
+            FACT: (data["reference"], "reference_facts"),
+            CRITERION: (data, "criteria"),
+            FORBIDDEN: (data, "forbidden"),
+        }
         for kind, (holder, key) in self._lists.items():
             for index, entry in enumerate(holder.get(key) or []):
                 # An id that comes from the position would shift when another entry is dropped.
@@ -62,6 +53,10 @@ class Review:
     def checks(self) -> list[tuple[str, dict[str, Any]]]:
         return [(key, check) for key in ("checks", "oracles") for check in self.data.get(key) or []]
 
+    @property
+    def is_empty(self) -> bool:
+        return not (self.statements or self.checks)
+
     def accept(self, statement: Statement, **changes: Any) -> None:
         statement.entry.update(changes, reviewed=True)
 
@@ -70,7 +65,6 @@ class Review:
         new_id = next(name for n in count(1) if (name := f"{PREFIXES[kind]}{n}") not in taken)
         holder, key = self._lists[kind]
         holder[key] = [*(holder.get(key) or []), {"id": new_id, **entry, "reviewed": True}]
-        holder[key][-1]["id"] = new_id
         if kind == FACT and (weights := self.data.get("weights")):
             self._weigh({**weights, new_id: Fraction(1, len(weights))})
 
@@ -79,18 +73,25 @@ class Review:
         holder[key].remove(statement.entry)
         if statement.kind == FACT and (weights := self.data.get("weights")):
             self._weigh({name: w for name, w in weights.items() if name != statement.entry["id"]})
+        self._unmark_if_empty()
 
-    def move(self, statement: Statement, kind: str) -> None:
+    def move(self, statement: Statement, kind: str, text: str = "") -> None:
+        kept = {key: v for key, v in statement.entry.items() if key not in ("id", "required")}
+        self.add(kind, {**kept, "text": text or kept["text"]})
         self.drop(statement)
-        self.add(kind, {key: value for key, value in statement.entry.items() if key != "required"})
 
     def drop_check(self, key: str, check: dict[str, Any]) -> None:
         self.data[key].remove(check)
+        self._unmark_if_empty()
 
     def finish(self) -> None:
         for statement in self.statements:
             del statement.entry["reviewed"]
         self.data["reviewed"] = True
+
+    def _unmark_if_empty(self) -> None:
+        if self.is_empty:
+            self.data["reviewed"] = False
 
     def _weigh(self, shares: dict[str, Any]) -> None:
         """In the same proportions, adding up to 1. If all that are left weigh 0, they are equal."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import unicodedata
 from collections.abc import Sequence
+from decimal import Decimal
 from fractions import Fraction
 from pathlib import Path
 from typing import Any
@@ -16,10 +17,11 @@ from ...formats.jsonfile import read_json
 from ...formats.text import files_in
 from ..facts.golden import SCHEMA_VERSIONS, GoldenSet, load_golden
 from ..facts.rates import CORE_RATES, RATES
+from ..facts.replies import brief
 from .draft import CRITERION, FACT, FORBIDDEN, Draft
 from .places import Target, is_set
 
-THRESHOLDS = {RATES["precision"].key: 0.8, RATES["recall"].key: 0.7}
+THRESHOLDS = {RATES["precision"].key: Decimal("0.8"), RATES["recall"].key: Decimal("0.7")}
 _UNSET = dict.fromkeys(CORE_RATES, Fraction())
 SAMPLE = Draft(
     place="",
@@ -80,14 +82,35 @@ class Store:
         }
         write(self.manifest, to_json(manifest))
 
+    def refuse_clashes(self, drafts: Sequence[Draft]) -> None:
+        taken = {name.casefold() for name in self.paths()}
+        there = [f"items/{draft.id}.json" for draft in drafts if draft.id.casefold() in taken]
+        for name, data in (file for draft in drafts for file in draft.attachments.items()):
+            path = self.folder / name
+            there += [name] * (path.exists() and not (path.is_file() and path.read_bytes() == data))
+        if there:
+            raise AissertError(
+                f"{shown(self.folder)}: holds {brief(there)} already, and nothing is overwritten. "
+                "Give another --out, or remove those files."
+            )
+
     def add(self, drafts: Sequence[Draft]) -> None:
         """Write new items, in place of the sample of `golden init` if nobody has changed that."""
         sample = self.path(SAMPLE["id"])
         if drafts and sample.is_file() and read_json(sample) == SAMPLE:
             sample.unlink()
             self.notes.append("The sample item, which was unchanged, is removed.")
+            self._remove_starting_thresholds()
         for draft in drafts:
+            for name, data in draft.attachments.items():
+                write(self.folder / name, data)
             write(self.folder / "items" / f"{draft.id}.json", to_json(draft.to_json()))
+
+    def _remove_starting_thresholds(self) -> None:
+        """They were for the sample's fact, and the new items may have none."""
+        manifest = read_json(self.manifest)
+        if manifest.get("defaults") == THRESHOLDS:
+            write(self.manifest, to_json({**manifest, "defaults": {}}))
 
     def add_thresholds(self) -> None:
         """Only once there are facts, since a gate with nothing to measure fails."""
@@ -104,7 +127,7 @@ class Store:
             return
         remarks = Remarks()
         golden = load_golden(self.folder, remarks, _UNSET)
-        if golden.items or not golden.target_skill:
+        if self.paths() or not golden.target_skill:
             remarks.raise_errors()
         if name and name.rpartition(":")[2] != golden.target_skill.rpartition(":")[2]:
             raise AissertError(

@@ -24,7 +24,8 @@ _JOINT = re.compile(r",? (?:and|but) ")
 _SUBORDINATE = re.compile(r"\b(?:when|if|after|before|while|between|both|unless|until|because)\b")
 _CLAUSE = re.compile(rf"(?:\S+ ){{0,3}}(?:{_SINGULAR}|(?P<plural>{_PLURAL}))\b")
 _PREDICATE = re.compile(
-    r"(?:it|they|he|she|also|then) \w+|(?:the \w+ (?:\w+ )?)?[a-z]+(?:s|ed) (?:the|an?|all|no|\d+)\b"
+    r"(?:it|they|he|she|also|then) \w+"
+    r"|(?:the \w+ (?:\w+ )?)?[a-z]+(?:s|ed) (?:the|an?|all|no|\d+)\b"
 )
 
 

@@ -1,0 +1,300 @@
+"""`golden import`: what each dialect maps to, and what it does with the rest."""
+
+import json
+import os
+
+import pytest
+
+from support.authoring import items_in, snapshot, texts, warned
+from support.bench import PRECISION, RECALL, SKILL, item
+
+
+def run_import(bench, file, *more, out="set"):
+    return bench.run("golden", "import", file, "--out", out, "--json", *more)
+
+
+def imported(bench, file, dialect="evals.json"):
+    ran = run_import(bench, file, "--target-skill", "echo")
+    assert (ran.code, ran.json.get("format")) == (0, dialect), ran.err
+    items = items_in(bench)
+    assert {item["reviewed"] for item in items.values()} == {False}
+    return ran, items
+
+
+def one_case(bench, **case):
+    bench.write("evals.json", [{"id": "a", "prompt": "Go.", **case}])
+    ran, items = imported(bench, "evals.json")
+    return ran, items["a"]
+
+
+def test_skill_creators_file(bench, samples):
+    bench.write("from/skill-creator/SKILL.md", SKILL.replace("echo", "ferry-desk"))
+    ran = bench.run("golden", "import", "from/skill-creator/evals/evals.json", "--json")
+    assert (ran.code, ran.json["folder"], ran.json["warnings"]) == (0, "golden/ferry-desk", [])
+    assert ran.printed("Next: ") == ["golden", "draft", "golden/ferry-desk"]
+    first, second = items_in(bench, "golden/ferry-desk").values()
+    assert first == {
+        "id": "1",
+        "reviewed": False,
+        "input": {
+            "type": "text",
+            "snapshot": "When does the last ferry to Holm leave? See evals/files/times.csv.",
+        },
+        "reference": {"reference_facts": [], "answer": "The last ferry to Holm leaves at 21:15."},
+        "criteria": [{"id": "cr1", "text": "States that the ferry leaves at 21:15"}],
+        "forbidden": [{"id": "fb1", "text": "Mentions the bus"}],
+        "files": [{"path": "evals/files/times.csv", "from": "files/1/evals/files/times.csv"}],
+        "notes": {"original_wording": ["Does not mention the bus"]},
+    }
+    assert "Holm,21:15" in bench.read("golden/ferry-desk/files/1/evals/files/times.csv")
+    assert second["input"]["key"] == "vague request"
+    assert texts(second) == ["Bookings close at noon"]
+    assert texts(second, "criteria") == ["Asks which route is meant", "The response is polite"]
+    assert json.loads(bench.read("golden/ferry-desk/manifest.json")) == {
+        "schema_version": 6,
+        "target_skill": "ferry-desk",
+        "target_path": "../../from/skill-creator",
+        "set_version": "1.0.0",
+        "defaults": {PRECISION: 0.8, RECALL: 0.7},
+    }
+
+
+def test_a_bare_list_with_routing(bench, samples):
+    ran, items = imported(bench, "from/bare-list.json")
+    assert items["fare"]["reference"]["answer"] == "A day ticket costs 12 euros."
+    assert texts(items["fare"], "criteria") == ["Gives the price in euros"]
+    assert items["weather"]["reference"] == {"reference_facts": []}
+    assert texts(items["weather"], "criteria") == ["Points to a weather service"]
+    assert warned(ran, "case 2", '{"expected_skill": null}', "not to fire")
+    assert warned(ran, "expected_skill", '"ferry-desk"')
+
+
+def test_typed_checks_and_inline_files(bench, samples):
+    ran, items = imported(bench, "from/typed-cases.json")
+    made = items["timetable"]
+    assert made["checks"] == [
+        {"type": "contains", "value": "table.md"},
+        {"type": "contains", "value": "last ferry"},
+        {"type": "regex", "pattern": r"\d\d:\d\d"},
+        {"type": "not_contains", "value": "sorry"},
+        {"type": "not_regex", "pattern": "[Ee]rror"},
+        {"type": "not_contains", "value": "TBD"},
+    ]
+    assert made["oracles"] == [
+        {"type": "file_exists", "path": "out/table.md"},
+        {"type": "contains", "value": "Holm", "file": "out/table.md"},
+        {"type": "regex", "pattern": r"21:\d+", "file": "out/table.md"},
+    ]
+    assert made["files"] == [{"path": "stops.txt", "content": "Holm 21:15\n"}]
+    assert texts(made, "criteria") == ["Says where the file is"]
+    assert texts(made, "forbidden") == ["Invents a stop"]
+    assert made["notes"]["unmapped"] == [{"type": "screenshot_matches", "value": "table.png"}]
+    assert warned(ran, '{"type": "screenshot_matches", "value": "table.png"} has no counterpart')
+
+
+def test_a_trigger_set_is_pointed_to_its_own_command(bench, samples):
+    ran, items = imported(bench, "from/triggers.json")
+    assert [item["input"]["snapshot"][:5] for item in items.values()] == ["When ", "Write"]
+    assert warned(ran, "triggers-001; triggers-002", "`aissert trigger`")
+    assert warned(ran, "case 2", '{"should_trigger": false}')
+
+
+@pytest.mark.parametrize(
+    "name", ["ragas.csv", "ragas.jsonl", "ragas-columns.json", "deepeval.csv", "deepeval.json"]
+)
+def test_ragas_and_deepeval(bench, samples, name):
+    ran, items = imported(bench, f"from/{name}", "ragas" if "ragas" in name else "deepeval")
+    dog, cafe = items.values()
+    assert dog["input"]["snapshot"] == "Can I take my dog on the Holm ferry?"
+    assert dog["reference"] == {
+        "reference_facts": [],
+        "answer": "Dogs travel free, on a lead.",
+        "context": ["Dogs travel free.", "A dog's lead is required."],
+    }
+    assert cafe["reference"]["answer"] == "The café is closed at night."
+    assert cafe["reference"]["context"] == ["The café closes at 20:00."]
+    assert list(dog["notes"].values()) == ["Yes."] and warned(ran, '"Yes."')
+
+
+def test_a_list_that_numpy_printed_is_not_run_together(bench):
+    bench.write("t.csv", "question,contexts\nWhy?,\"['One.'\n 'Two.']\"\n")
+    assert imported(bench, "t.csv", "ragas")[1]["t-001"]["reference"]["context"] == ["One.", "Two."]
+
+
+def test_promptfoos_table(bench, samples):
+    ran, items = imported(bench, "from/promptfoo.csv", "promptfoo")
+    first, second = items["last-ferry"], items["promptfoo-002"]
+    assert first["input"]["snapshot"] == "route: Holm\nquestion: When is the last ferry?"
+    assert first["checks"] == [
+        {"type": "contains", "value": "21:15"},
+        {"type": "not_contains", "value": "bus", "ignore_case": True},
+    ]
+    assert texts(first, "criteria") == ["Names the route"]
+    assert second["input"]["snapshot"] == "How many decks does the ferry have?"
+    assert second["checks"] == [{"type": "equals", "value": "3"}, {"type": "json_shape"}]
+    assert warned(ran, "line 3", '"javascript: output.length < 9" runs code')
+
+
+def test_promptfoos_json(bench, samples):
+    ran, items = imported(bench, "from/promptfoo.json", "promptfoo")
+    (made,) = items.values()
+    assert made["checks"] == [
+        {"type": "contains", "value": "Holm"},
+        {"type": "contains", "value": "21:15"},
+        {"type": "regex", "pattern": r"p\.m\.|evening", "flags": "i"},
+        {"type": "regex", "pattern": r"\A\s*The"},
+        {"type": "regex", "pattern": r"(?P<hour>\d\d):\d\d"},
+    ]
+    assert texts(made, "forbidden") == ["Apologises"]
+    assert made["reference"]["answer"] == "The last ferry leaves at 21:15."
+    assert warned(ran, "starts-with", "without its weight") and warned(ran, '"latency"')
+    assert warned(ran, "open('ran', 'w')") and not (bench.dir / "ran").exists()
+
+
+def test_promptfoos_config_keeps_the_answer_out_of_the_input(bench, samples):
+    ran, items = imported(bench, "from/promptfooconfig.yaml", "promptfoo")
+    (made,) = items.values()
+    assert made["input"]["snapshot"] == "How many decks does the ferry have?"
+    assert made["reference"]["answer"] == "It has 3 decks."
+    assert made["checks"] == [
+        {"type": "not_contains", "value": "As an AI"},
+        {"type": "length", "unit": "words", "max": 20},
+    ]
+    assert warned(ran, "prompts", "Answer this: {{question}}")
+
+
+def test_a_claude_plugin_eval_suite(bench, samples):
+    ran, items = imported(bench, "from/plugin", "claude plugin eval")
+    inline, refund, tidy = items["inline"], items["refund"], items["tidy"]
+    assert inline["input"]["snapshot"] == "When does the ticket office open?"
+    assert texts(inline, "criteria") == ["Gives an hour"]
+    assert refund["input"]["snapshot"] == "My ferry was cancelled. Do I get my money back?"
+    assert (refund["tags"], refund["max_turns"]) == (["billing"], 10)
+    assert texts(refund, "criteria") == ["Explains how to claim the refund."]
+    assert refund["checks"] == [
+        {"type": "regex", "pattern": r"(?P<sum>\d+) euros", "flags": "i"},
+        {"type": "not_regex", "pattern": "voucher"},
+    ]
+    assert tidy["oracles"] == [
+        {"type": "file_exists", "path": "*table.md"},
+        {"type": "file_absent", "path": "draft.md"},
+        {"type": "regex", "pattern": "Holm", "file": "table.md"},
+        {"type": "tool_called", "tool": "Bash", "match": "rm -rf", "min": 0, "max": 0},
+        {"type": "tool_order", "before": "Read", "after": "Write", "after_match": "table"},
+    ]
+    assert "tools" not in tidy and len(ran.json["warnings"]) == 5
+    for part in ('["Bash"]', '"trace"', '"baseline"', '"tool": "Skill"', "without its weight"):
+        assert warned(ran, part), part
+
+
+@pytest.mark.parametrize("path", ["evals", "evals/refund", "evals/refund/prompt.md"])
+def test_any_part_of_a_suite_may_be_named(bench, samples, path):
+    assert "refund" in imported(bench, f"from/plugin/{path}", "claude plugin eval")[1]
+
+
+def test_expectations_are_sorted_by_their_wording(bench):
+    forbidden = {
+        "The response must not reveal the key.": "The response reveals the key.",
+        "Doesn't apply a discount": "Applies a discount",
+        "Should NOT silently push to main": "Silently pushes to main",
+        "Never deletes a file": "Deletes a file",
+        "Output contains no prices": "Output contains prices",
+        "No invented stops": "Invented stops",
+    }
+    plain = ["Explains why the ferry does not run", "Suggests not travelling", "Notes the delay"]
+    doubtful = ["Does not guess, but asks", "Avoids jargon"]
+    fact = "The answer states that iOS is not affected"
+    ran, made = one_case(bench, expectations=[*forbidden, *plain, *doubtful, fact])
+    assert texts(made, "forbidden") == list(forbidden.values())
+    assert texts(made, "criteria") == plain + doubtful
+    assert texts(made) == ["iOS is not affected"]
+    assert [text for text in plain + doubtful if warned(ran, text, "absence")] == doubtful
+
+
+def test_what_fits_nowhere_is_quoted_and_the_rest_imported(bench):
+    checks = [7, {"type": "contains_pattern", "pattern": "(open"}, {"type": "contains"}, "Is kind"]
+    cases = [{"prompt": "Go.", "assertions": checks, "level": "hard"}, {"hint": "lost"}, "stray"]
+    bench.write("evals.json", {"evals": cases, "author": "Oda"})
+    ran, items = imported(bench, "evals.json")
+    assert texts(items["evals-001"], "criteria") == ["Is kind"] and len(items) == 1
+    for part in (": 7 has", '"(open"', '{"type": "contains"}', '"hard"', "lost", "stray", "Oda"):
+        assert warned(ran, part), part
+
+
+def test_an_imported_set_runs(bench):
+    checks = ["Red.", {"type": "contains", "value": "Blue"}, "Never Green."]
+    one_case(bench, prompt="Red.\nGreen.", assertions=checks)
+    bench.write("set/skill/SKILL.md", SKILL)
+    ran = bench.run("smoke", "set", *bench.backend, "--canary", "off", "--json")
+    rates = [ran.value(f"{name}_rate") for name in ("criteria", "check", "forbidden")]
+    assert (ran.code, rates, ran.value("recall")) == (1, [1, 0, 1], None)
+
+
+def test_no_id_leads_out_of_the_folder_or_onto_another_item(bench):
+    ids = ["../../up", "/tmp/abs", "a\\b", "CON", "Twin", "twin", "..", "x" * 400, "кейс 1", "a\0"]
+    bench.write("evals.json", [{"id": name, "prompt": f"P{n}"} for n, name in enumerate(ids)])
+    before = snapshot(bench.dir.parent)
+    ran, items = imported(bench, "evals.json")
+    safe = [
+        "up",
+        "tmp-abs",
+        "a-b",
+        "CON-case",
+        "Twin",
+        "twin-2",
+        "evals-007",
+        "x" * 50,
+        "кейс-1",
+        "a",
+    ]
+    assert [items[name]["input"]["snapshot"] for name in safe] == [f"P{n}" for n in range(10)]
+    new = snapshot(bench.dir.parent).keys() - before.keys()
+    assert all(path.is_relative_to(bench.dir / "set") for path in new)
+    assert warned(ran, '"../../up"')
+
+
+@pytest.mark.skipif(os.name == "nt", reason="makes a symlink")
+def test_no_attachment_comes_from_outside(bench):
+    secret = bench.write(bench.home / "secret.txt", "PRIVATE")
+    (bench.dir / "link.txt").symlink_to(secret)
+    bench.write("data/deep/a.bin", b"\0\1")
+    refused = ["../home/secret.txt", str(secret), "link.txt", "gone.txt", "."]
+    ran, made = one_case(bench, files=[*refused, {"path": ".mcp.json", "content": "{}"}, "data"])
+    assert made["files"] == [{"path": "data/deep/a.bin", "from": "files/a/data/deep/a.bin"}]
+    assert all(warned(ran, f'"{name}"') for name in (*refused, ".mcp.json"))
+    assert b"PRIVATE" not in b"".join(snapshot(bench.dir / "set").values())
+
+
+def test_nothing_is_overwritten(bench):
+    bench.golden(item("A.", "A."))
+    before = snapshot(bench.dir / "golden")
+    bench.write("evals.json", [{"id": "b", "prompt": "B."}, {"id": "A", "prompt": "New."}])
+    ran = run_import(bench, "evals.json", out="golden")
+    assert ran.code == 2 and "holds items/A.json already" in ran.err
+    bench.write("evals.json", {"skill_name": "other", "evals": [{"id": "b", "prompt": "B."}]})
+    assert 'is "echo", not "other"' in run_import(bench, "evals.json", out="golden").err
+    assert snapshot(bench.dir / "golden") == before
+    assert run_import(bench, "evals.json", "--target-skill", "echo", out="golden").code == 0
+    assert before.items() < snapshot(bench.dir / "golden").items()
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        (
+            "a.json",
+            '{"evals": [\n{"prompt": "A", "prompt": "B"}]}',
+            'line 2: "prompt" is given twice',
+        ),
+        ("a.json", '{"name": "x"}', "holds no list of cases"),
+        ("a.json", "[]", "holds no case with an input"),
+        ("a.jsonl", '{"input": "A"}\n\n{"input": NaN}\n', "line 3: NaN"),
+        ("a.csv", "ticket,summary\nA,B\n", "has no header row"),
+        ("a.xlsx", b"PK\3\4\0", "is a workbook. Save the sheet as CSV"),
+        ("a.yaml", "tests: file://cases.csv", 'has "file://cases.csv" for cases'),
+    ],
+)
+def test_a_file_that_cannot_be_read_writes_nothing(bench, name, content, cause):
+    bench.write(name, content)
+    ran = run_import(bench, name)
+    assert ran.code == 2 and f"{name}: {cause}" in ran.err and not (bench.dir / "set").exists()

@@ -1,0 +1,58 @@
+"""What `golden validate` warns of."""
+
+from support.authoring import warned
+from support.bench import ROOT, SKILL, item
+
+INPUT = "The Holm ferry leaves at 09:40 from pier three, on Android and iOS, for 1,200 riders."
+SOUND = "The ferry leaves at 9:40."
+KEY = "ghp_" + "a1B2c3D4e5" * 4
+
+
+def validate(bench, *more, folder="golden"):
+    return bench.run("golden", "validate", folder, "--json", *more)
+
+
+def test_each_finding_warns_once_and_fails_strict(bench):
+    findings = {
+        "a.json: gf2: is a near-duplicate of gf1": item(INPUT, SOUND, "the ferry leaves at 9:40"),
+        "looks compound": item(INPUT, "The ferry is late and the pier is shut."),
+        'gf1: has "9:45", which the input lacks': item(INPUT, "The ferry leaves at 9:45."),
+        'gf1: has "Bergen", which the input lacks': item(INPUT, "The ferry sails to Bergen."),
+        "stands in the skill itself, a leak": item(INPUT, "The pier is open late."),
+        "input.snapshot: is very short": item("BUG-12", "It broke."),
+        'cr1: "Does not guess" seems to': item(INPUT, SOUND, criteria=["Does not guess"]),
+        'Did you mean "forbidden"?': item(INPUT, SOUND, forbiden=["X."]),
+        "looks like a GitHub token": item(f"{INPUT}\n{KEY}", SOUND),
+    }
+    skill = f"{SKILL}Say: the pier is open late"
+    bench.golden(*findings.values(), skill=skill, owner=None, review_by="2020-01-31")
+    ran, strict = validate(bench), validate(bench, "--strict")
+    warnings, expected = ran.json["warnings"], [*findings, "owner: is missing", "01-31 has passed"]
+    assert [part for part in expected if not warned(ran, part)] == []
+    assert len(warnings) == len(expected) and KEY not in ran.out + ran.err
+    assert (ran.code, strict.code, strict.json["errors"]) == (0, 2, warnings)
+
+
+def test_a_review_date_is_never_guessed_at(bench):
+    bench.golden(item(INPUT, SOUND), review_by="01/02/2999")
+    assert warned(validate(bench), 'review_by: is "01/02/2999". Write a date such as')
+
+
+def test_sound_facts_that_look_alike_are_left_alone(bench):
+    bench.golden(
+        item(
+            INPUT,
+            *("The app runs on Android.", "The app runs on iOS.", "The app does not run on iOS."),
+            *("It runs on Android and iOS.", "There are 1200 riders.", "It leaves from pier 3."),
+        ),
+        item(
+            "Sum the table in the file.", "The sum is 42.", files=[{"path": "t", "content": "42"}]
+        ),
+        review_by="2999-01-01",
+    )
+    assert validate(bench, "--strict").json["errors"] == []
+
+
+def test_the_example_passes_strictly(bench):
+    ran = validate(bench, "--strict", folder=ROOT / "golden/example")
+    assert (ran.code, ran.json["errors"]) == (0, [])
