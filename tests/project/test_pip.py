@@ -52,6 +52,7 @@ def test_an_install_runs_the_demo_and_an_eval(tree, bench, posix, source):
     pip(bench, "install", "--no-compile", "--target", site, source(tree))
     shutil.rmtree(tree.dir)
     assert not list(site.rglob("private")) and (site / "aissert/py.typed").exists()
+    assert (site / "aissert/_bundle/references/schemas/item.schema.json").exists()
     bench.env["PYTHONPATH"] = str(site)
     program = [site / "bin/aissert"]
     assert bench.run("--version", program=program).out == f"aissert {__version__}\n"

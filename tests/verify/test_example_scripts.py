@@ -38,10 +38,6 @@ def test_a_planted_bug_is_caught(bench, script, right, wrong, catcher):
 
 def test_aisserts_own_plugin_passes(bench):
     ran = verify(bench, path=ROOT)
-    if (ROOT / "skills/aissert/references/golden-set.md").exists():
-        assert (ran.code, not_passed(ran)) == (0, {})
-    else:
-        (seen,) = (case["seen"] for case in ran.json["cases"] if case["status"] != "pass")
-        assert seen.split(": ", 2)[2] == "references/golden-set.md is missing"
+    assert (ran.code, not_passed(ran)) == (0, {})
     skills = {case["skill"] for case in ran.json["cases"]}
-    assert skills >= {"aissert", "eval", "smoke", "verify", f"plugin:{ROOT.name}"}
+    assert skills >= {"aissert", "eval", "new", "smoke", "verify", f"plugin:{ROOT.name}"}
