@@ -134,6 +134,20 @@ def test_a_failed_job_is_an_error_and_only_it_is_asked_again(bench):
     assert (texts(items_in(bench)["b"]), len(bench.jobs())) == (["Green."], 1)
 
 
+def test_a_long_answer_is_drafted_in_pieces_and_entered_only_whole(bench):
+    lines = [f"Stop {n:03} is {'far ' * 21}away." for n in range(150)]  # 15,000 characters
+    bench.write("ex/a.input.txt", "List the stops.")
+    bench.write("ex/a.answer.txt", "\n".join([*lines, lines[0]]))
+    assert draft(bench, "ex", "--dry-run").json["usage"]["calls"] == 3
+    bench.rules({"when": "Stop 149", "reply": "no JSON"})
+    assert draft(bench, "ex", "--run-dir", "run").code == 2 and texts(items_in(bench)["a"]) == []
+    assert max(len(job["payload"]["output"]) for job in bench.jobs()) <= 6000
+    bench.rules()
+    bench.forget_jobs()
+    assert draft(bench, "ex", "--run-dir", "run").code == 0
+    assert (texts(items_in(bench)["a"]), len(bench.jobs())) == (lines, 1)
+
+
 def test_a_fact_without_a_quote_and_an_answer_without_a_claim_are_flagged(bench):
     invented = json.dumps({"facts": [{"text": "Pink.", "quotes": ["Pink"]}]})
     bench.rules({"when": "Red", "reply": invented}, {"reply": '{"facts": []}'})

@@ -16,7 +16,7 @@ from ..engine.usage import usage_of
 from ..formats.fields import Remarks
 from ..report.numbers import counted
 from ..suites.authoring import examples
-from ..suites.authoring.extraction import Answers, DraftSuite, enter_facts, needs_facts
+from ..suites.authoring.extraction import Answers, DraftSuite, enter_facts, needs_facts, parts_of
 from ..suites.authoring.places import is_set
 from ..suites.authoring.store import Store
 from ..suites.facts.items import Item
@@ -45,14 +45,15 @@ def run(args: argparse.Namespace) -> Result:
         )
     before = store.load() if store.paths() or not sources else None
     fresh = examples.unwritten(drafts, before.items if before else (), remarks)
-    asked = {draft.id for draft in fresh if draft.answer}
-    asked |= {item.id for item in (before.items if before else ()) if needs_facts(item)}
+    answers = [draft.answer for draft in fresh if draft.answer]
+    answers += [item.answer for item in (before.items if before else ()) if needs_facts(item)]
     if args.dry_run:
-        subject = f"an estimate of {counted(len(asked), 'call')}, one for each answer"
-        usage = {"calls": len(asked), "estimated": True}
+        calls = sum(len(parts_of(answer)) for answer in answers)
+        subject = f"an estimate of {counted(calls, 'call')} for {counted(len(answers), 'answer')}"
+        usage = {"calls": calls, "estimated": True}
         return Result(Report("dry-run", subject, warnings=tuple(remarks.warnings), usage=usage))
     pinned = before.judge_model or before.model if before else ""
-    choice = choose_judge(args, pinned) if asked else None
+    choice = choose_judge(args, pinned) if answers else None
     place.add(fresh, remarks)
     items = [item for item in store.load().items if needs_facts(item)]
     if choice and items:

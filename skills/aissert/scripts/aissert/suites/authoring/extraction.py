@@ -9,9 +9,11 @@ from ...core.workspace import Allowance, Workspace
 from ...engine.ledger import Ledger
 from ...formats.fields import Remarks
 from ..facts.items import Item
+from ..facts.parts import pieces
 from ..facts.plan import FactSuite
 from ..facts.prompts import judging_prompts
-from ..facts.recording import Question, Recording
+from ..facts.recording import Question, Recording, claims_of
+from ..facts.replies import Ruling
 from ..facts.spec import Answerer, Spec
 from .draft import FACT, numbered, quoted
 from .names import Names
@@ -19,15 +21,18 @@ from .store import Store
 
 
 class Answers(Recording):
-    """One question for each item's answer."""
+    """A question for each item's answer, or for each piece of a long one."""
 
     def __init__(self, items: Sequence[Item], who: Answerer, ledger: Ledger) -> None:
         super().__init__(Spec("golden", judging_prompts(), who, who, None, {}), ledger)
-        self._items = items
+        self.items = items
+
+    def about(self, item: Item) -> list[Question]:
+        slot = Slot(item.id, 1, EXTRACTOR)
+        return [self._question(slot, {"output": part}) for part in parts_of(item.answer)]
 
     def questions(self) -> Iterator[Question]:
-        for item in self._items:
-            yield self._question(Slot(item.id, 1, EXTRACTOR), {"output": item.answer})
+        return (question for item in self.items for question in self.about(item))
 
 
 class DraftSuite(FactSuite):
@@ -40,6 +45,10 @@ class DraftSuite(FactSuite):
             yield from (self._job(asked) for asked in self._answers.questions() if not asked.call)
 
 
+def parts_of(answer: str) -> list[str]:
+    return list(dict.fromkeys(filter(str.strip, pieces(answer))))
+
+
 def needs_facts(item: Item) -> bool:
     return bool(item.answer.strip()) and not (item.reviewed or item.facts)
 
@@ -49,21 +58,22 @@ def enter_facts(answers: Answers, store: Store, remarks: Remarks) -> dict[str, i
     # Read again: a review may have gone on while the model worked.
     waiting = {item.id: item for item in store.load().items if needs_facts(item)}
     counts = {}
-    for question in answers.questions():
-        item = waiting.get(question.slot.case)
-        if question.call and question.failed:
-            remarks.errors.append(f"{question.slot}: failed: {question.call.problem}")
-        elif item and question.answered and item.answer == question.payload["output"]:
-            counts[item.id] = _enter(item, question, store, remarks)
+    for asked in answers.items:
+        item, questions = waiting.get(asked.id), answers.about(asked)
+        remarks.errors += dict.fromkeys(
+            f"{q.slot}: failed: {q.call.problem}" for q in questions if q.call and q.failed
+        )
+        if item and item.answer == asked.answer and all(q.answered for q in questions):
+            counts[item.id] = _enter(item, claims_of(questions), store, remarks)
     return counts
 
 
-def _enter(item: Item, question: Question, store: Store, remarks: Remarks) -> int:
+def _enter(item: Item, claims: Sequence[Ruling], store: Store, remarks: Remarks) -> int:
     taken = Names(fact.id for fact in item.judged)
-    facts = numbered(FACT, (ruling.text.strip() for ruling in question.rulings))
+    facts = numbered(FACT, (ruling.text.strip() for ruling in claims))
     remarks.warnings += [
         f"{item.id}: {quoted(ruling.text)} may not be what the answer says: {ruling.flaw}."
-        for ruling in question.rulings
+        for ruling in claims
         if ruling.flaw
     ]
     if facts:
