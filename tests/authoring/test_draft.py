@@ -178,3 +178,33 @@ def test_a_host_can_relay_the_jobs(bench):
         assert bench.run("reply", "run", job["id"], "-", stdin=reply).code == 0
     assert bench.run(*ran.printed("Continue with: ")).code == 0
     assert [texts(made) for made in items_in(bench).values()] == [["Red.", "Blue."], ["Green."]]
+
+
+OWN_NAMES = {
+    "t.csv": "Ticket;Good summary;Kind\nIn A.;Red.;bug\nIn B.;Blue.;question\n",
+    "t.md": "| Ticket | Good summary |\n|---|---|\n| In A. | Red. |\n| In B. | Blue. |\n",
+    "t.json": {"ticket": ["In A.", "In B."], "good_summary": ["Red.", "Blue."]},
+}
+
+
+@pytest.mark.parametrize("name", OWN_NAMES)
+def test_a_table_may_have_names_of_its_own(bench, name):
+    bench.write(name, OWN_NAMES[name])
+    unnamed = draft(bench, name, "--input-column", "ticket")
+    assert unnamed.code == 2 and "name it with --answer-column" in unnamed.err
+    misnamed = draft(bench, name, "--input-column", "ticket", "--answer-column", "gist")
+    assert 'has no column "gist". Give one of: ticket, ' in misnamed.err
+    assert not (bench.dir / "set").exists()
+    draft(bench, name, "--input-column", "ticket", "--answer-column", "good summary")
+    made = [(one["input"]["snapshot"], *texts(one)) for one in items_in(bench).values()]
+    assert made == [("In A.", "Red."), ("In B.", "Blue.")]
+
+
+@pytest.mark.parametrize("names", ["reference,response", "answer,response"])
+def test_a_row_waits_for_its_answer_and_never_takes_the_tested_output(bench, names):
+    rows = f"id,input,{names}\na,In A.,Red.,Wrong.\nb,In B.,{{}},Wrong.\n"
+    bench.write("t.csv", rows.format(""))
+    assert warned(draft(bench, "t.csv"), "no answer and nothing to score: b.", "left out")
+    bench.write("t.csv", rows.format("Blue."))
+    assert draft(bench, "t.csv").statuses == {"b": "pass"}
+    assert [texts(made) for made in items_in(bench).values()] == [["Red."], ["Blue."]]

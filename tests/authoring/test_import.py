@@ -298,3 +298,29 @@ def test_a_file_that_cannot_be_read_writes_nothing(bench, name, content, cause):
     bench.write(name, content)
     ran = run_import(bench, name)
     assert ran.code == 2 and f"{name}: {cause}" in ran.err and not (bench.dir / "set").exists()
+
+
+def test_a_cell_that_passes_for_a_header_and_a_repeated_case_are_told_of(bench):
+    bench.write("t.csv", "Ticket,Kind\nIn A.,question\nIn B.,bug\nIn B.,bug\n")
+    ran = run_import(bench, "t.csv")
+    assert warned(ran, "line 2: is taken as the header", "--input-column")
+    assert warned(ran, "line 4: repeats t-001", "Delete t-002")
+
+
+def test_a_named_input_keeps_promptfoos_other_columns_out_of_it(bench):
+    bench.write("t.csv", "ticket,remarks,__expected\nIn A.,checked,contains: A\n")
+    assert run_import(bench, "t.csv", "--input-column", "ticket").code == 0
+    made = items_in(bench)["t-001"]
+    assert (made["input"]["snapshot"], made["notes"]) == ("In A.", {"remarks": "checked"})
+
+
+def test_an_id_is_one_that_the_locale_can_name_a_file_by(bench):
+    bench.env |= {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    bench.write("t.json", [{"id": "café", "prompt": "Grüß.", "expectations": ["Is kind"]}])
+    assert run_import(bench, "t.json").code == 0
+    assert [made["input"]["snapshot"] for made in items_in(bench).values()] == ["Grüß."]
+
+
+def test_a_folder_without_cases_says_what_it_lacks(bench):
+    bench.write("ex/a.input.txt", "A.")
+    assert "ex: holds no evals.json" in run_import(bench, "ex").err

@@ -56,3 +56,17 @@ def test_sound_facts_that_look_alike_are_left_alone(bench):
 def test_the_example_passes_strictly(bench):
     ran = validate(bench, "--strict", folder=ROOT / "golden/example")
     assert (ran.code, ran.json["errors"]) == (0, [])
+
+
+def test_the_set_is_found_or_pointed_to(bench):
+    bench.write("skills/echo/SKILL.md", SKILL)
+    bench.run("golden", "init")
+    assert "golden/echo is a valid" in bench.run("golden", "validate").out
+    for near in ("golden", "golden/echo/manifest.json", "golden/echo/items/sample.json"):
+        assert "Did you mean golden/echo?" in bench.run("golden", "validate", near).err
+
+
+def test_a_whole_number_may_have_a_point(bench):
+    for most, code in ((80.0, 0), (80.5, 2)):
+        bench.golden(item("A.", "A.", checks=[{"type": "length", "max": most}]))
+        assert bench.run("golden", "validate", "golden").code == code

@@ -68,3 +68,9 @@ def test_control_codes_in_an_item_do_not_reach_the_terminal(bench):
     bench.golden(item("In \x1b[2J.", "A \x1b[2J.", reviewed=False))
     ran, _ = review(bench)
     assert "\x1b" not in ran.err and ran.err.count("\\x1b[2J") == 2
+
+
+def test_a_sentence_typed_at_the_menu_is_not_taken_for_its_first_letter(bench):
+    bench.golden(drafted("A.", "B."))
+    _, items = review(bench, "Dogs travel free.", "exit", "Accept", "drop")
+    assert (texts(items["a"]), items["a"]["reviewed"]) == (["A."], True)

@@ -2,6 +2,7 @@
 
 import copy
 import json
+import re
 from dataclasses import fields
 
 import pytest
@@ -22,7 +23,7 @@ ALLOWANCE = {
     "tools": ["Bash"],
     "env": {"A": "b"},
     "max_turns": 3,
-    "files": [{"path": "a.txt", "content": "x"}],
+    "files": [{"path": "a.txt", "content": "x"}, {"path": "b.bin", "base64": "/w=="}],
     "mcp": {"canned": {"tools": [TOOL]}, "real": {"command": "x", "args": ["y"]}},
 }
 FULL = {
@@ -106,8 +107,10 @@ def test_the_schemas_and_the_reference_name_the_keys_that_the_loaders_ask_for(be
     for seen in (seen for seen in objects if not seen.path.startswith(("checks", "oracles"))):
         name = "manifest" if seen.file.endswith("manifest.json") else "item"
         keys = set(part_at(name, seen.path)["properties"]) | {"$schema"}
-        assert keys == seen._asked, seen.place("")
-        assert [key for key in keys if f"{key}`" not in page] == []
+        place = re.sub(r"\d", "", seen.place(""))
+        kin = [other for other in objects if re.sub(r"\d", "", other.place("")) == place]
+        assert keys == set().union(*(other._asked for other in kin)), seen.place("")
+        assert [key for key in keys if not re.search(rf"{re.escape(key)}`|`{key}\.", page)] == []
 
 
 def test_the_item_schema_has_every_type_of_check_and_its_keys():

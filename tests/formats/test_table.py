@@ -63,3 +63,12 @@ def test_rows_know_their_lines_and_cells_may_be_big():
 def test_what_is_ambiguous_is_named_with_its_line(text, message):
     with pytest.raises(AissertError, match=rf"^t\.csv: .*{re.escape(message)}"):
         parse_table(text, "t.csv", KNOWN)
+
+
+def test_a_markdown_table_has_no_quoting_and_its_rule_is_no_row():
+    text = '# Cases\n\n| Input | x |\n|:--|---|\n| "Hi" she said | a \\| b |\n| 2 | |\n'
+    rows = parse_table(text, "t.md", KNOWN).rows
+    assert [(row.line, *row.cells.values()) for row in rows] == [
+        (5, '"Hi" she said', "a | b"),
+        (6, "2", ""),
+    ]

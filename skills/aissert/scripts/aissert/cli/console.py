@@ -37,9 +37,11 @@ def ask(question: str, keys: Mapping[str, str]) -> str:
         menu = ", ".join(f"[{key}] {meaning}" for key, meaning in keys.items())
         print(f"{menu}: ", end="", file=sys.stderr, flush=True)
         line = sys.stdin.readline()
-        key = line.strip().lower()[:1] if line else "q"
-        if key in keys:
-            return key
+        typed = line.strip().lower() if line else "q"
+        for key, meaning in keys.items():
+            if typed in (key, meaning) or (typed[:1] == key and typed == meaning.split()[0]):
+                return key
+        say("Type one of the letters.")
 
 
 def command_line(*words: str) -> str:

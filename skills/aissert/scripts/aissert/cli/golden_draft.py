@@ -30,12 +30,13 @@ def configure(parser: options.Parser) -> None:
     summary = "a table, or files such as a.input.txt and a.answer.txt, or their folder; or the set"
     parser.add_argument("paths", nargs="*", type=options.path, metavar="EXAMPLES", help=summary)
     golden_place.configure(parser)
+    golden_place.add_columns(parser)
     options.add_running(parser)
 
 
 def run(args: argparse.Namespace) -> Result:
     sources, remarks = _sources(args), Remarks()
-    drafts = examples.read_examples(sources, remarks)
+    drafts = examples.read_examples(sources, golden_place.columns_of(args), remarks)
     place = golden_place.find_place(args, sources)
     store = place.store
     if not (sources or is_set(store.folder)):

@@ -10,7 +10,7 @@ from ..core.report import Case, Report, Table
 from ..formats.fields import Remarks
 from ..report.numbers import counted
 from ..suites.authoring.draft import CRITERION, FACT, FORBIDDEN, Draft
-from ..suites.authoring.importing.source import read_source
+from ..suites.authoring.importing.source import read_source, unanswered
 from . import golden_place, options
 from .console import Result
 
@@ -22,11 +22,16 @@ def configure(parser: options.Parser) -> None:
     summary = "an evals.json; ragas, deepeval or promptfoo cases; a `claude plugin eval` folder"
     parser.add_argument("file", type=options.path, metavar="FILE", help=summary)
     golden_place.configure(parser)
+    golden_place.add_columns(parser)
 
 
 def run(args: argparse.Namespace) -> Result:
     remarks = Remarks()
-    source = read_source(args.file, remarks)
+    source = read_source(args.file, remarks, golden_place.columns_of(args))
+    if lack := unanswered(source.drafts):
+        remarks.warnings.append(
+            f"{shown(args.file)}: {lack} Facts can be added in `golden review`."
+        )
     place = golden_place.find_place(args, [args.file], source.skill)
     store, folder = place.store, shown(place.store.folder)
     place.add(source.drafts, remarks)

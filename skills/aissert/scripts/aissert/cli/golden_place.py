@@ -1,4 +1,4 @@
-"""What `golden init`, `draft` and `import` share: the set to write to, and the step after."""
+"""What the `golden` commands share: the set that is meant, and the step after."""
 
 from __future__ import annotations
 
@@ -12,7 +12,8 @@ from ..core.files import shown
 from ..formats.fields import Remarks
 from ..suites.authoring.draft import Draft
 from ..suites.authoring.extraction import needs_facts
-from ..suites.authoring.places import Target, infer_folder, infer_target, is_set
+from ..suites.authoring.importing.records import Columns
+from ..suites.authoring.places import Target, infer_folder, infer_target, is_set, sets_here
 from ..suites.authoring.store import Store
 from ..suites.facts.golden import GoldenSet
 from . import options
@@ -55,6 +56,23 @@ def configure(parser: options.Parser) -> None:
     add("--out", "--golden-set", type=options.path, metavar="DIR", help=summary)
     add("--owner", default="", metavar="NAME", help="who keeps a new set true")
     options.add_target(parser)
+
+
+def add_columns(parser: options.Parser) -> None:
+    group = parser.add_argument_group("a table with names of its own")
+    for name, holds in (("input", "each input"), ("answer", "each known-good answer")):
+        summary = f"the column or key that holds {holds}"
+        group.add_argument(f"--{name}-column", default="", metavar="NAME", help=summary)
+
+
+def columns_of(args: argparse.Namespace) -> Columns:
+    return Columns(args.input_column.strip(), args.answer_column.strip())
+
+
+def find_set(args: argparse.Namespace) -> Path:
+    """The folder that is given, or else the only set that is here."""
+    given = args.folder or args.flagged or not sets_here()
+    return options.folder_of(args) if given else infer_folder(None)
 
 
 def find_place(args: argparse.Namespace, sources: Sequence[Path] = (), named: str = "") -> Place:

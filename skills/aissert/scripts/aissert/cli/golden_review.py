@@ -13,7 +13,6 @@ from ..report.numbers import counted
 from ..report.summary import one_line, printable
 from ..suites.authoring.draft import CRITERION, FACT, FORBIDDEN, as_text
 from ..suites.authoring.extraction import needs_facts
-from ..suites.authoring.places import infer_folder, sets_here
 from ..suites.authoring.review import Review, Statement
 from ..suites.authoring.store import Store
 from ..suites.facts.items import Item
@@ -36,8 +35,7 @@ def configure(parser: options.Parser) -> None:
 
 
 def run(args: argparse.Namespace) -> Result:
-    given = args.folder or args.flagged or not sets_here()
-    store = Store(options.folder_of(args) if given else infer_folder(None))
+    store = Store(golden_place.find_set(args))
     items = store.load().items
     if unknown := sorted(set(args.item) - {item.id for item in items}):
         raise AissertError(f'--item: no item has the id "{unknown[0]}". Check the items\' files.')

@@ -13,7 +13,7 @@ from ..formats.fields import Remarks
 from ..report.numbers import counted
 from ..suites.authoring.lint import lint
 from ..suites.facts.golden import find_target, load_golden, target_not_found
-from . import options
+from . import golden_place, options
 from .console import Result
 
 
@@ -25,7 +25,7 @@ def configure(parser: options.Parser) -> None:
 
 def run(args: argparse.Namespace) -> Result:
     remarks, skill = Remarks(), None
-    golden = load_golden(options.folder_of(args), remarks)
+    golden = load_golden(golden_place.find_set(args), remarks)
     with collecting(remarks.errors):
         skill = find_target(golden, args.target_skill, args.target_skill_file)
         if skill is None and golden.target_skill:

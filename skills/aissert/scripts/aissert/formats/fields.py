@@ -78,11 +78,11 @@ class Fields:
 
     def integer(self, key: str, least: int, required: bool = False) -> int | None:
         wanted = f"a whole number, {least} or more"
-        value: int | None = self.get(key, int, wanted, required)
-        if value is not None and value < least:
+        value = self.get(key, (int, Decimal), wanted, required)
+        if value is not None and (value < least or value != int(value)):
             self.fail(key, f"is {value}. Write {wanted}.")
             return None
-        return value
+        return None if value is None else int(value)
 
     def ratio(self, key: str, required: bool = False) -> Fraction | None:
         wanted = "a number from 0 to 1"

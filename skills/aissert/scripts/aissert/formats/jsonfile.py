@@ -16,6 +16,15 @@ from .text import read_text
 MAX_DEPTH = 100
 _MAX_DIGITS = 300
 _TOKEN = re.compile(r'"(?:[^"\\]|\\.)*"(\s*:)?|[][{}]|NaN|Infinity|\d[\d.eE+-]*')
+_SLIPS = {
+    r",\s*[]}]": "Remove the comma before the closing bracket.",
+    r",?(?://|/\*|#)": "Remove the comment; JSON allows none.",
+    r",?```": "Remove the code fence.",
+    r",?['\u2018\u2019\u201c\u201d\u201e]": 'Use straight double quotes (").',
+    r",?(?:True|False|None)\b": "Write true, false or null.",
+    r"\n": 'Close the string, or write its line break as "\\n".',
+    r"\\": "Double the backslash.",
+}
 
 
 class _Ambiguous(ValueError):
@@ -71,14 +80,19 @@ def parse_json(text: str, where: str, first_line: int = 1) -> Any:
         offset, cause = _find_fault(text)
     except json.JSONDecodeError as error:
         offset = error.pos
-        cause = (
-            f"is not valid JSON ({error.msg.removesuffix(' at')}, column {error.colno}). "
-            "Check the commas, quotes and brackets there; JSON allows no comments."
-        )
+        cause = f"is not valid JSON ({error.msg.removesuffix(' at')}, column {error.colno}). "
+        cause += _mend(text, offset)
     except (_Ambiguous, RecursionError):
         offset, cause = _find_fault(text)
     line = first_line + text.count("\n", 0, offset)
     raise AissertError(f"{where}: line {line}: {cause}")
+
+
+def _mend(text: str, offset: int) -> str:
+    # Python 3.13 points at a trailing comma, and earlier ones at the bracket after it.
+    rest = "," * text[:offset].rstrip().endswith(",") + text[offset:]
+    mends = (mend for slip, mend in _SLIPS.items() if re.match(slip, rest))
+    return next(mends, "Check the commas, quotes and brackets there.")
 
 
 def _depth(value: Any) -> int:

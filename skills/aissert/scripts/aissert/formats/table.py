@@ -29,10 +29,14 @@ class Row:
 
 @dataclass(frozen=True)
 class Sheet:
-    """A recognised column has the caller's spelling; any other has the file's."""
+    """A recognised column has the caller's spelling; any other has the file's.
+
+    `warnings` tell of rows above the header that may be more than a title.
+    """
 
     columns: tuple[str, ...]
     rows: tuple[Row, ...]
+    warnings: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -47,8 +51,11 @@ def read_table(path: Path, known: Collection[str]) -> Sheet:
     return parse_table(read_text(path), shown(path), known)
 
 
-def parse_table(text: str, where: str, known: Collection[str]) -> Sheet:
-    """The rows under the header, which is the first row that names a `known` column."""
+def parse_table(text: str, where: str, known: Collection[str], mend: str = "") -> Sheet:
+    """The rows under the header, which is the first row that names a `known` column.
+
+    `mend` is the caller's own advice for a file that has no such row.
+    """
     delimiters = _DELIMITERS
     if text.lstrip().startswith("```"):  # pasted from a chat
         text = text.rstrip().removesuffix("```")
@@ -56,18 +63,32 @@ def parse_table(text: str, where: str, known: Collection[str]) -> Sheet:
         delimiters, text = hint[1], "\n" * hint[0].count("\n") + text[hint.end() :]
     spellings = {fold_name(name): name for name in known}
     header = _find_header(text, where, delimiters, spellings)
+    if header is None:
+        raise AissertError(
+            f"{where}: has no header row in its first {_ROWS_TO_HEADER} lines. Name its columns, "
+            f"with at least one of: {', '.join(islice(known, 20))}. {mend}".rstrip()
+        )
     columns = tuple(filter(None, header.names))
     if twice := [name for name in columns if columns.count(name) > 1]:
         raise AissertError(
             f'{where}: line {header.line}: the column "{twice[0]}" is given twice. Keep one.'
         )
-    body = text.split("\n", header.line - 1)[-1]
+    *above, body = text.split("\n", header.line - 1)
+    is_markdown = header.delimiter == "|" and body.lstrip().startswith("|")
+    read = _markdown_records if is_markdown else _records
     rows = [
         _row(header, line, cells, where)
-        for line, cells in _records(body, where, header.delimiter, header.line)
+        for line, cells in read(body, where, header.delimiter, header.line)
         if _names(cells, spellings) != header.names  # pasted tables repeat it
     ]
-    return Sheet(columns, tuple(rows))
+    widths = (sum(map(bool, map(str.strip, line.split(header.delimiter)))) for line in above)
+    doubt = (
+        f"{where}: line {header.line}: is taken as the header, and all above it is left out. "
+        f'If the header is higher up, call a column there "{next(iter(known))}". {mend}'
+    )
+    return Sheet(
+        columns, tuple(rows), (doubt.rstrip(),) * (1 < len(columns) <= max(widths, default=0))
+    )
 
 
 def fold_name(name: str) -> str:
@@ -107,7 +128,17 @@ def _records(text: str, where: str, delimiter: str, line: int) -> Iterator[tuple
         line += text.count("\n", start, at)
 
 
-def _find_header(text: str, where: str, delimiters: str, spellings: Mapping[str, str]) -> _Header:
+def _markdown_records(text: str, _: str, pipe: str, line: int) -> Iterator[tuple[int, list[str]]]:
+    """Here a quote is only text, a row is one line, and the rule under the header is no row."""
+    for number, row in enumerate(text.split("\n"), line):
+        cells = [cell.strip().replace("\\|", pipe) for cell in re.split(r"(?<!\\)\|", row)]
+        if not all(re.fullmatch(r"(?::?-+:?)?", cell) for cell in cells):
+            yield number, cells
+
+
+def _find_header(
+    text: str, where: str, delimiters: str, spellings: Mapping[str, str]
+) -> _Header | None:
     top = list(islice(io.StringIO(text), _ROWS_TO_HEADER))
     found = []
     for delimiter in delimiters:
@@ -119,10 +150,7 @@ def _find_header(text: str, where: str, delimiters: str, spellings: Mapping[str,
                     rank = (sum(map(bool, names)) > 1, -line, hits)
                     found.append(_Header(delimiter, line, names, rank))
     if not found:
-        raise AissertError(
-            f"{where}: has no header row in its first {_ROWS_TO_HEADER} lines. "
-            f"Name its columns, with at least one of: {', '.join(islice(spellings.values(), 20))}."
-        )
+        return None
     best = max(found, key=lambda header: header.rank)
     if any(other.rank == best.rank and other.names != best.names for other in found):
         raise AissertError(

@@ -14,8 +14,8 @@ from ...formats.fields import Remarks
 from ...formats.text import is_litter, read_text
 from ..facts.items import Item
 from .draft import Draft
-from .importing.records import SUFFIXES
-from .importing.source import read_source
+from .importing.records import SUFFIXES, Columns
+from .importing.source import read_source, unanswered
 from .names import Names, slug
 
 _INPUT, _ANSWER = "input", "answer"
@@ -26,7 +26,9 @@ _ROLES = {
 _LAYOUT = "Name them NAME.input.txt and NAME.answer.txt, or put them in inputs/ and answers/."
 
 
-def read_examples(sources: Sequence[Path], remarks: Remarks) -> list[Draft]:
+def read_examples(sources: Sequence[Path], columns: Columns, remarks: Remarks) -> list[Draft]:
+    if len(sources) == 1 and sources[0].is_file() and not _role(Path(sources[0].name))[0]:
+        return _read_table(sources[0], columns, remarks)
     files: list[tuple[Path, Path]] = []
     for source in sources:
         if source.is_dir():
@@ -39,7 +41,7 @@ def read_examples(sources: Sequence[Path], remarks: Remarks) -> list[Draft]:
     drafts: list[Draft] = []
     for example, pair in _pairs(files, remarks).items():
         with collecting(remarks.errors):
-            drafts += _read(example, pair, remarks)
+            drafts += _read(example, pair, columns, remarks)
     if sources and not (drafts or remarks.errors):
         remarks.errors.append(f"{shown(sources[0])}: holds no input with its answer. {_LAYOUT}")
     remarks.raise_errors()
@@ -82,7 +84,9 @@ def _pairs(files: Iterable[tuple[Path, Path]], remarks: Remarks) -> dict[str, di
     return examples
 
 
-def _read(example: str, pair: dict[str, Path], remarks: Remarks) -> Iterator[Draft]:
+def _read(
+    example: str, pair: dict[str, Path], columns: Columns, remarks: Remarks
+) -> Iterator[Draft]:
     if pair.keys() == {"", _ANSWER}:  # a.txt beside a.expected.txt
         pair = {_INPUT: pair[""], _ANSWER: pair[_ANSWER]}
     if pair.keys() >= {_INPUT, _ANSWER}:
@@ -93,12 +97,24 @@ def _read(example: str, pair: dict[str, Path], remarks: Remarks) -> Iterator[Dra
         yield Draft(shown(paths[0]), slug(example) or "example", "", texts[0], texts[1])
     for role, path in pair.items():
         if path.suffix.lower() in SUFFIXES:
-            yield from read_source(path, remarks, outputs_are_good=True).drafts
+            yield from _read_table(path, columns, remarks)
         elif role:
             lacking = _ANSWER if role == _INPUT else _INPUT
             raise AissertError(f"{shown(path)}: has no {lacking} beside it. {_LAYOUT}")
         else:
             remarks.warnings.append(f"{shown(path)}: is neither an input nor an answer. {_LAYOUT}")
+
+
+def _read_table(path: Path, columns: Columns, remarks: Remarks) -> list[Draft]:
+    """A row without an answer waits in the table, so that it is drafted once it has one."""
+    drafts = read_source(path, remarks, replace(columns, outputs_are_good=True)).drafts
+    filled = [draft for draft in drafts if not draft.is_empty]
+    if lack := unanswered(drafts):
+        message = f"{shown(path)}: {lack} They are left out until they have an answer."
+        if not filled:
+            raise AissertError(message)
+        remarks.warnings.append(message)
+    return filled
 
 
 def unwritten(drafts: Sequence[Draft], items: Sequence[Item], remarks: Remarks) -> list[Draft]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import sys
 import unicodedata
 from collections.abc import Iterable
 from itertools import count
@@ -12,9 +13,11 @@ _DEVICE = re.compile(r"(?i)con|prn|aux|nul|(?:com|lpt)\d")
 
 
 def slug(text: str) -> str:
+    encoding = sys.getfilesystemencoding()
+    text = unicodedata.normalize("NFC", text).encode(encoding, "replace").decode(encoding)
     kept = (
         letter if letter == "_" or unicodedata.category(letter)[0] in "LNM" else " "
-        for letter in unicodedata.normalize("NFC", text)
+        for letter in text
     )
     name = "-".join("".join(kept).split())[:_LONGEST].rstrip("-")
     return f"{name}-case" if _DEVICE.fullmatch(name) else name

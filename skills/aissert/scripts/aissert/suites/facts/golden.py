@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -59,7 +60,7 @@ def load_golden(
         cause = "has no manifest.json" if folder.is_dir() else "is not a folder"
         raise AissertError(
             f"{shown(folder)}: {cause}. Give the golden set's folder, "
-            "which holds manifest.json and items/."
+            f"which holds manifest.json and items/.{_sets_near(folder)}"
         )
     if is_in_plugin(folder):
         remarks.warnings.append(
@@ -88,6 +89,17 @@ def load_golden(
     )
     manifest.warn_of_unknown_keys()
     return golden
+
+
+def _sets_near(path: Path) -> str:
+    """People give a set's manifest, one of its items, or the folder that holds their sets."""
+    near = [*list(path.parents)[:2] * path.exists(), *sorted(path.glob("*/"))]
+    sets = [
+        shown(folder)
+        for folder in near
+        if os.path.isfile(folder / "manifest.json") and os.path.isdir(folder / "items")
+    ]
+    return f" Did you mean {' or '.join(sets)}?" if sets else ""
 
 
 def _check_version(manifest: Fields) -> None:

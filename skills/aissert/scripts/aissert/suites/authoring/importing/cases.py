@@ -11,10 +11,10 @@ from ..draft import Draft, as_text
 from . import promptfoo
 from .assertions import add_assertion
 from .attachments import attach
-from .records import ANSWERS, INPUTS, Record
+from .records import ANSWERS, Columns, Record
 
 _LABELS = ("name", "eval_name", "slug", "__description")
-_OUTPUTS = ("actual_output", "response", "answer", "output")
+_OUTPUTS = ("answer", "output", "response", "actual_output")
 _CONTEXTS = ("retrieved_contexts", "contexts", "reference_contexts", "context", "retrieval_context")
 _CHECKS = ("expectations", "assertions", "expected_behavior", "assert")
 _FOR_TRIGGER = "`eval` always runs the skill; `aissert trigger` tests whether it is chosen"
@@ -22,12 +22,12 @@ _FOR_TRIGGER = "`eval` always runs the skill; `aissert trigger` tests whether it
 
 @dataclass(frozen=True)
 class Setting:
-    """What a file's cases share. With `outputs_are_good`, an output may be taken as the answer."""
+    """What a file's cases share."""
 
     skill: str
     roots: Sequence[Path]
     defaults: Mapping[str, Any]
-    outputs_are_good: bool
+    columns: Columns
 
 
 def dialect_of(record: Record) -> str:
@@ -37,20 +37,25 @@ def dialect_of(record: Record) -> str:
         return "evals.json"
     if record.has("user_input", "question"):
         return "ragas"
-    return "deepeval" if record.has("input") else "a list of cases"
+    is_deepeval = record.has("expected_output", "actual_output", *_CONTEXTS)
+    return "deepeval" if record.has("input") and is_deepeval else "a list of cases"
 
 
 def map_case(record: Record, setting: Setting) -> Draft:
     """The draft's id is as the case gives it, and may be blank."""
+    columns = setting.columns
+    answer = record.take(*_answer_names(record, columns))
+    given = record.take(columns.input) if columns.input else None
     given_id, label = record.take("id", "eval_id"), _text(record.take(*_LABELS))
     draft = Draft(record.place, _text(given_id) or label, key=label)
-    draft.answer = _text(record.take(*ANSWERS, *_OUTPUTS * setting.outputs_are_good))
+    draft.answer = _text(answer)
     add_tags(draft, record)
     if promptfoo.is_promptfoo(record):
         draft.key = draft.key or _text(None if record.is_row else record.take("description"))
+        draft.snapshot = _text(given)
         promptfoo.fill(draft, record, setting.defaults)
     else:
-        _add_input(draft, record)
+        _add_input(draft, record, given or record.take(*columns.inputs))
     for name in _CHECKS:
         for given in record.take_list(name):
             add_assertion(draft, given)
@@ -61,6 +66,15 @@ def map_case(record: Record, setting: Setting) -> Draft:
     _note_routing(draft, record, setting.skill)
     draft.extras |= record.rest
     return draft
+
+
+def _answer_names(record: Record, columns: Columns) -> tuple[str, ...]:
+    """Beside a column of references, even a blank one, an output is what was being tested."""
+    if columns.answer:
+        return (columns.answer,)
+    if columns.outputs_are_good and not record.has(*ANSWERS):
+        return tuple(filter(record.has, _OUTPUTS))[:1]
+    return ANSWERS
 
 
 def add_tags(draft: Draft, record: Record) -> None:
@@ -74,8 +88,7 @@ def _text(value: Any) -> str:
     return "" if value is None else as_text(value).strip()
 
 
-def _add_input(draft: Draft, record: Record) -> None:
-    given = record.take(*INPUTS)
+def _add_input(draft: Draft, record: Record, given: Any) -> None:
     draft.snapshot = _text(given)
     if isinstance(given, (list, dict)):
         draft.problems.append("the input is not one text, so the skill is given all of it at once.")

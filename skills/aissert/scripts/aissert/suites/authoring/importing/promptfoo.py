@@ -42,6 +42,9 @@ def _object(record: Record, name: str) -> dict[str, Any]:
 def _add_input(draft: Draft, variables: Mapping[str, Any]) -> None:
     """The skill stands in for the prompt's template, so it is given the variables alone."""
     given = Record(variables)
+    if draft.snapshot:  # from the column that the user named
+        draft.extras |= given.rest
+        return
     if len(given.rest) > 1 and not draft.answer:
         draft.answer = as_text(given.take(*ANSWERS) or "")
     texts = {name: as_text(value).strip() for name, value in given.rest.items()}

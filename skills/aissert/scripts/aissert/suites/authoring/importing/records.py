@@ -27,9 +27,22 @@ ANSWERS = (
 _YAML, _LINES = (".yaml", ".yml"), (".jsonl", ".ndjson")
 SUFFIXES = (".json", ".csv", ".tsv", ".xlsx", *_LINES, *_YAML)
 _CONTAINERS = ("evals", "cases", "tests", "test_cases", "goldens", "samples", "examples", "data")
-_HEADINGS = (*INPUTS, "__expected", "__expected1")
+NAME_THE_INPUT = "Or say which holds the input, with --input-column NAME."
 _STRING = r"""'(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*\""""
 _LIST = re.compile(rf"\[\s*(?:(?:{_STRING})\s*(?:,\s*)?)*\]")
+
+
+@dataclass(frozen=True)
+class Columns:
+    """The user's own names, if any. With `outputs_are_good`, an output may stand as the answer."""
+
+    input: str = ""
+    answer: str = ""
+    outputs_are_good: bool = False
+
+    @property
+    def inputs(self) -> tuple[str, ...]:
+        return (self.input,) if self.input else INPUTS
 
 
 class Record:
@@ -79,20 +92,23 @@ class Document:
     cases: list[tuple[str, Any]]
     head: Record = field(default_factory=lambda: Record({}))
     is_table: bool = False
+    warnings: tuple[str, ...] = ()
 
 
-def read_document(path: Path) -> Document:
+def read_document(path: Path, columns: Columns) -> Document:
     where, suffix = shown(path), path.suffix.lower()
     if suffix in (".xlsx", ".xls", ".ods", ".numbers"):
         raise AissertError(f"{where}: is a workbook. Save the sheet as CSV, and give that.")
     text = read_text(path)
     if suffix in _YAML:
-        return _unpacked(parse_yaml(text, where), where)
+        return _unpacked(parse_yaml(text, where), where, columns)
     if suffix in (".csv", ".tsv") or not (suffix in SUFFIXES or re.match(r"\s*[\[{]", text)):
-        rows = parse_table(text, where, _HEADINGS).rows
-        return Document([(f"{where}: line {row.line}", row.cells) for row in rows], is_table=True)
+        headings = (*columns.inputs, "__expected", "__expected1")
+        sheet = parse_table(text, where, headings, NAME_THE_INPUT * (not columns.input))
+        rows = [(f"{where}: line {row.line}", row.cells) for row in sheet.rows]
+        return Document(rows, is_table=True, warnings=sheet.warnings)
     try:
-        return _unpacked(parse_json(text, where), where, is_line=suffix in _LINES)
+        return _unpacked(parse_json(text, where), where, columns, is_line=suffix in _LINES)
     except AissertError:
         if not (suffix in _LINES or re.match(r"\s*\{.*\}\s*\n\{", text)):
             raise
@@ -103,11 +119,11 @@ def read_document(path: Path) -> Document:
     return Document(cases)
 
 
-def _unpacked(value: Any, where: str, is_line: bool = False) -> Document:
+def _unpacked(value: Any, where: str, named: Columns, is_line: bool = False) -> Document:
     if isinstance(value, list):
         return Document(_numbered(value, where))
     head = Record(value if isinstance(value, dict) else {})
-    if head.has(*INPUTS, "vars"):
+    if head.has(*named.inputs, "vars"):
         columns = list(value.values())
         if not is_line and all(isinstance(c, list) and len(c) == len(columns[0]) for c in columns):
             return Document(_numbered(list(_rows(value)), where))

@@ -16,7 +16,7 @@ from ..names import Names, slug
 from .attachments import roots_of
 from .cases import Setting, dialect_of, map_case
 from .plugin_evals import case_folders, map_folder
-from .records import INPUTS, Record, read_document
+from .records import INPUTS, NAME_THE_INPUT, Columns, Document, Record, read_document
 
 _PLUGIN_EVAL = "claude plugin eval"
 
@@ -30,15 +30,23 @@ class Source:
     skill: str = ""
 
 
-def read_source(path: Path, remarks: Remarks, outputs_are_good: bool = False) -> Source:
+def read_source(path: Path, remarks: Remarks, columns: Columns) -> Source:
     folders, file = case_folders(path), _file_at(path)
+    if path.is_dir() and not (folders or file.is_file()):
+        raise AissertError(
+            f"{shown(path)}: holds no evals.json and no `claude plugin eval` case. Give the file "
+            "of cases; for pairs of inputs and answers, run `golden draft`."
+        )
     source = _read_folders(folders) if folders else None
     if source and file.is_file() and file != path:
         remarks.warnings.append(f"{shown(file)}: is not read with the folder. Import it by name.")
-    source = source or _read_file(file, remarks, outputs_are_good)
+    source = source or _read_file(file, remarks, columns)
     if not source.drafts:
         names = ", ".join(f'"{name}"' for name in (*INPUTS[:5], "vars"))
-        raise AissertError(f"{shown(path)}: holds no case with an input. Give each one of {names}.")
+        raise AissertError(
+            f"{shown(path)}: holds no case with an input. Give each one of {names}. "
+            + NAME_THE_INPUT
+        )
     _name(source.drafts, slug(file.stem) or "case")
     remarks.warnings += _warnings(source.drafts, shown(path))
     return source
@@ -65,12 +73,14 @@ def _read_folders(folders: Sequence[Path]) -> Source:
     return Source(_PLUGIN_EVAL, drafts)
 
 
-def _read_file(path: Path, remarks: Remarks, outputs_are_good: bool) -> Source:
-    document = read_document(path)
+def _read_file(path: Path, remarks: Remarks, columns: Columns) -> Source:
+    document = read_document(path, columns)
+    _check_columns(document, columns, shown(path))
+    remarks.warnings += document.warnings
     head = document.head
     skill = as_text(head.take("skill_name", "skill") or "").strip()
     defaults = head.take("defaultTest") if isinstance(head.data.get("defaultTest"), dict) else {}
-    setting = Setting(skill, roots_of(path), defaults or {}, outputs_are_good)
+    setting = Setting(skill, roots_of(path), defaults or {}, columns)
     remarks.warnings += [
         f"{shown(path)}: {key}: {quoted(value)} has no place in a golden set, and is left out."
         for key, value in head.rest.items()
@@ -89,6 +99,13 @@ def _read_file(path: Path, remarks: Remarks, outputs_are_good: bool) -> Source:
     return Source("evals.json" if is_evals else " and ".join(sorted(dialects)), drafts, skill)
 
 
+def _check_columns(document: Document, columns: Columns, where: str) -> None:
+    keys = {key: None for _, case in document.cases if isinstance(case, dict) for key in case}
+    for name in (columns.input, columns.answer):
+        if name and keys and not Record(keys).has(name):
+            raise AissertError(f'{where}: has no column "{name}". Give one of: {", ".join(keys)}.')
+
+
 def _name(drafts: Sequence[Draft], stem: str) -> None:
     names = Names()
     for number, draft in enumerate(drafts, 1):
@@ -101,14 +118,28 @@ def _name(drafts: Sequence[Draft], stem: str) -> None:
 
 def _warnings(drafts: Sequence[Draft], where: str) -> Iterator[str]:
     extras: dict[str, dict[str, None]] = defaultdict(dict)
+    firsts: dict[str, Draft] = {}
     for draft in drafts:
+        content = as_text({**draft.to_json(), "id": "", "notes": ""})
+        if (first := firsts.setdefault(content, draft)) is not draft:
+            yield f"{draft.place}: repeats {first.id}, which would count twice. Delete {draft.id}."
         yield from (f"{draft.place}, now {draft.id}: {problem}" for problem in draft.problems)
         for key, value in draft.extras.items():
             extras[key][quoted(value)] = None
     for key, values in extras.items():
         yield f"{where}: {key}: is not scored, and is kept in the items' notes: {brief([*values])}"
-    if empty := [draft.id for draft in drafts if draft.is_empty]:
-        yield (
-            f"{where}: these cases have no answer and nothing to score: {brief(empty)}. Add facts "
-            "in `golden review`. A set of queries and should_trigger is for `aissert trigger`."
-        )
+
+
+def unanswered(drafts: Sequence[Draft]) -> str:
+    """Names the drafts that hold nothing but an input, and the likely reason; blank if none."""
+    empty = [draft for draft in drafts if draft.is_empty]
+    if not empty:
+        return ""
+    cause = f"these cases have no answer and nothing to score: {brief([d.id for d in empty])}."
+    spare = dict.fromkeys(key for draft in empty for key in draft.extras)
+    if "should_trigger" in spare:
+        return f"{cause} A set of queries and should_trigger is for `aissert trigger`."
+    if spare and len(empty) == len(drafts):
+        names = " or ".join(map(quoted, spare))
+        return f"{cause} If {names} holds good answers, name it with --answer-column."
+    return cause
