@@ -208,3 +208,9 @@ def test_a_row_waits_for_its_answer_and_never_takes_the_tested_output(bench, nam
     bench.write("t.csv", rows.format("Blue."))
     assert draft(bench, "t.csv").statuses == {"b": "pass"}
     assert [texts(made) for made in items_in(bench).values()] == [["Red."], ["Blue."]]
+
+
+def test_the_skill_may_stand_among_the_examples(bench):
+    bench.write("skills/other/SKILL.md", SKILL.replace("echo", "other"))
+    ran = bench.run("golden", "draft", "skills/other", table(bench), "--json", *bench.backend)
+    assert (ran.json["folder"], ran.json["warnings"]) == ("golden/other", [])

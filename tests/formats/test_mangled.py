@@ -1,5 +1,6 @@
 """Valid files, damaged at random: the answer is a result or a message, never a traceback."""
 
+import io
 import json
 import os
 import random
@@ -9,6 +10,8 @@ from pathlib import Path
 import pytest
 
 import aissert
+from aissert.formats.fields import Remarks
+from aissert.suites.facts.golden import load_golden
 from support.authoring import members
 from support.bench import ROOT, item
 
@@ -95,6 +98,25 @@ def test_a_set_and_its_skill(bench, survives):
     bench.golden(item("A.", "A.", **rich), review_by="2031-05-17", target_path="skill")
     files = [path for path in (bench.dir / "golden").rglob("*") if path.is_file()]
     assert set(survives(files, lambda _: ("golden", "validate", "golden"))) == {0, 2}
+
+
+def test_a_review_with_any_keys_leaves_a_set_that_loads(bench, survives, monkeypatch):
+    more = {"weights": {"gf1": 0.25, "gf2": 0.75}, "criteria": ["C."], "forbidden": [{"text": "D."}]}
+    bench.golden(item("In.", "A.", "B.", checks=[{"type": "contains", "value": "a"}], **more))
+    dice, copy = random.Random(5), bench.dir / "copy"
+
+    def words(_):
+        shutil.copytree(bench.dir / "golden", copy, dirs_exist_ok=True)
+        monkeypatch.setattr("sys.stdin", io.StringIO("\n".join(dice.choices("aeddnrcfbx", k=12))))
+        return "golden", "review", copy, "--item", "a"
+
+    files, codes = [bench.dir / "golden/items/a.json"], set()
+    for code in survives(files, words):
+        before = Remarks()
+        load_golden(bench.dir / "golden", before)
+        assert (code == 2) == bool(before.errors), files[0].read_bytes()
+        codes.add(code)
+    assert codes == {0, 2}
 
 
 def test_canary_lines(bench, survives):

@@ -17,7 +17,7 @@ from ..formats.fields import Remarks
 from ..report.numbers import counted
 from ..suites.authoring import examples
 from ..suites.authoring.extraction import Answers, DraftSuite, enter_facts, needs_facts, parts_of
-from ..suites.authoring.places import is_set
+from ..suites.authoring.places import is_set, is_skill
 from ..suites.authoring.store import Store
 from ..suites.facts.items import Item
 from . import golden_place, options
@@ -63,7 +63,7 @@ def run(args: argparse.Namespace) -> Result:
 
 
 def _sources(args: argparse.Namespace) -> list[Path]:
-    """The paths less the set's own folder, which becomes `--out`."""
+    """The paths less the set's own folder, which becomes `--out`, and a skill, the target."""
     sets = {*filter(is_set, args.paths), *filter(None, [args.out])}
     if len({folder.resolve() for folder in sets}) > 1:
         raise AissertError(f"{' and '.join(sorted(map(shown, sets)))}: give only one golden set.")
@@ -72,7 +72,13 @@ def _sources(args: argparse.Namespace) -> list[Path]:
             f"{shown(args.run_dir)}: holds another run. Give --run-dir a new folder."
         )
     args.out = next(iter(sets), None)
-    return [path for path in args.paths if not is_set(path)]
+    sources = [path for path in args.paths if not is_set(path)]
+    skills = list(filter(is_skill, sources))
+    # Given alone, a skill's folder is read for the examples in it.
+    if len(skills) == 1 and not args.target_skill_file and (sources[1:] or skills[0].is_file()):
+        args.target_skill_file = skills[0]
+        sources.remove(skills[0])
+    return sources
 
 
 def _extract(

@@ -8,7 +8,7 @@ from ..core.errors import AissertError
 from ..core.files import shown
 from ..core.report import Report
 from ..formats.fields import Remarks
-from ..suites.authoring.places import is_set
+from ..suites.authoring.places import is_set, is_skill
 from ..suites.authoring.store import SAMPLE
 from . import golden_place, options
 from .console import Result, command_line
@@ -22,8 +22,7 @@ def configure(parser: options.Parser) -> None:
 
 def run(args: argparse.Namespace) -> Result:
     if args.path:
-        is_skill = args.path.name == "SKILL.md" or (args.path / "SKILL.md").is_file()
-        option = "target_skill_file" if is_skill else "out"
+        option = "target_skill_file" if is_skill(args.path) else "out"
         if getattr(args, option):
             raise AissertError(f"PATH and --{option.replace('_', '-')} say the same. Give one.")
         setattr(args, option, args.path)

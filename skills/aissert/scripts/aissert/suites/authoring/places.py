@@ -32,6 +32,10 @@ def is_set(folder: Path) -> bool:
     return (folder / "manifest.json").is_file()
 
 
+def is_skill(path: Path) -> bool:
+    return path.name == "SKILL.md" or (path / "SKILL.md").is_file()
+
+
 def target_at(path: Path) -> Target:
     entry = path / "SKILL.md" if path.is_dir() else path
     return Target(
