@@ -101,7 +101,11 @@ def test_a_set_and_its_skill(bench, survives):
 
 
 def test_a_review_with_any_keys_leaves_a_set_that_loads(bench, survives, monkeypatch):
-    more = {"weights": {"gf1": 0.25, "gf2": 0.75}, "criteria": ["C."], "forbidden": [{"text": "D."}]}
+    more = {
+        "weights": {"gf1": 0.25, "gf2": 0.75},
+        "criteria": ["C."],
+        "forbidden": [{"text": "D."}],
+    }
     bench.golden(item("In.", "A.", "B.", checks=[{"type": "contains", "value": "a"}], **more))
     dice, copy = random.Random(5), bench.dir / "copy"
 
