@@ -4,7 +4,7 @@ spec: 0
 id: example-pack
 version: 1.0.0
 license: MIT
-tested: synthetic
+tested: null
 description: Triage the support tickets of an invented bicycle shop.
 state:
   description: One message from a customer.
