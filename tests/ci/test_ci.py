@@ -5,6 +5,7 @@ import signal
 import pytest
 
 from support.bench import SKILL, item, wait_for
+from support.packs import LINES, write_pack
 
 OTHER = "---\nname: other\ndescription: Does something else.\n---\nDo it.\n"
 SINCE = ("--changed-since", "main")
@@ -31,6 +32,22 @@ def test_all_suites_run_and_the_worst_result_is_the_exit_code(bench, repo):
     ran = repo.ci()
     assert (ran.code, list(ran.statuses.values())) == (2, ["error", "fail", "pass"])
     assert "error: check-runs-lost: runs/lost" in ran.err
+
+
+def test_a_pack_is_a_suite_that_reads_its_whole_folder(bench, repo):
+    write_pack(bench)
+    bench.write_lines("p.jsonl", LINES)
+    check, compare = (
+        "pack check pack/pack.yaml -p p.jsonl",
+        "pack compare pack --a p.jsonl --b p.jsonl",
+    )
+    repo.suites({"name": "check", "run": check}, {"name": "compare", "run": compare})
+    repo.commit()
+    assert set(repo.ci(*SINCE).statuses.values()) == {"skipped"}
+    bench.write("pack/gates.yaml", "min_accuracy: 0.9")
+    ran = repo.ci(*SINCE, "--offline", "--run-dir", "out")
+    assert (ran.code, ran.statuses) == (1, {"check": "fail", "compare": "pass"})
+    assert "<svg" in bench.read("out/check/report.html")
 
 
 def test_report_only_excuses_a_failed_gate_and_never_a_fault(bench, repo):

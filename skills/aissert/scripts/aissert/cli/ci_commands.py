@@ -77,6 +77,10 @@ def _of_check(args: argparse.Namespace) -> list[Path]:
     return [*paths.values(), *(_of_set(golden, args.target_skill, file) if golden else ())]
 
 
+def _of_pack(args: argparse.Namespace) -> list[Path]:
+    return [args.pack.parent] if args.pack.is_file() else []
+
+
 def _of_verify(args: argparse.Namespace) -> Iterable[Path]:
     if not is_local(args):
         raise AissertError("Another verifier may read anything.")
@@ -96,4 +100,6 @@ COMMANDS = {
     "golden validate": Command(_of_eval, writes=False),
     "canary run": Command(_nothing_more, live=True),
     "canary mutate": Command(_nothing_more, live=True),
+    "pack check": Command(_of_pack, writes=False),
+    "pack compare": Command(_of_pack, writes=False),
 }

@@ -9,11 +9,12 @@ from pathlib import Path
 
 from ..core.errors import AissertError
 from ..core.files import shown, utf8
-from ..core.report import Findings
+from ..core.report import Findings, Report
 from ..formats.fields import Remarks
 from ..report.summary import one_line
 from ..suites.packs import doubts
-from ..suites.packs.check import Checked, Settings, check
+from ..suites.packs.charts import illustrated
+from ..suites.packs.check import Settings, check
 from ..suites.packs.figures import partition
 from ..suites.packs.load import load
 from ..suites.packs.recording import read_recording
@@ -64,23 +65,23 @@ def run(args: argparse.Namespace) -> Result:
     rates, gated = pack_options.rates_of(args), None if args.no_gates else limits
     settings = Settings(scope, gated, rates, args.bootstrap, args.target_precision)
     checked = check(pack, recording, settings, remarks)
+    report = illustrated(checked)
     for name, path in files.items():
-        _save(path, _render(checked, "html" if path.suffix.lower() == ".html" else name))
-    listing = "".join(map(_listed, checked.report.findings)) if args.failures else ""
-    result = pack_options.result_of(replace(checked.report, findings=()), args, listing)
-    return replace(result, data=results(checked, args.failures))
+        _save(path, _render(report, "html" if path.suffix.lower() == ".html" else name))
+    listing = "".join(map(_listed, report.findings)) if args.failures else ""
+    result = pack_options.result_of(replace(report, findings=()), args, listing)
+    return replace(result, report=report, data=results(checked, args.failures))
 
 
-def _render(checked: Checked, form: str) -> str:
+def _render(report: Report, form: str) -> str:
     if form == "html":
         from ..report import html
-        from ..suites.packs.charts import illustrated
 
-        return html.render(illustrated(checked))
+        return html.render(report)
     from ..report import junit, markdown
 
     render = junit.render if form == "junit" else markdown.render
-    return render(replace(checked.report, findings=()))
+    return render(replace(report, findings=()))
 
 
 def _save(path: Path, text: str) -> None:
