@@ -135,3 +135,11 @@ def test_tags_and_the_review_mark_move_no_hash_and_what_is_scored_does(bench):
     assert (
         len({plain, hashed({"text": "A.", "required": True}), hashed("A.", forbidden=["B."])}) == 3
     )
+
+
+@pytest.mark.parametrize(("pattern", "code"), [("[[:digit:]]+", 2), ("[[a]", 0), ("(", 2)])
+def test_a_pattern_that_python_would_misread_is_refused(bench, pattern, code):
+    bench.golden(item("a 1", "a 1", checks=[{"type": "regex", "pattern": pattern}]))
+    ran = bench.eval()
+    assert (ran.code, "not a regular expression" in ran.err) == (code, bool(code))
+    assert "FutureWarning" not in ran.err

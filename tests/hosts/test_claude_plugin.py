@@ -78,6 +78,24 @@ def test_eval_goes_on_with_subagents_where_workers_cannot_log_in(bench, installe
     assert all("x-claude-code-agent-id" in job.headers and not job.tools for job in jobs)
 
 
+@pytest.mark.parametrize(
+    ("command", "verdict"),
+    [
+        ("compare run worse", "FAIL: worse against run"),
+        ("verify golden/skill", "PASS: golden/skill"),
+    ],
+)
+def test_the_offline_skills_run_with_no_permission_but_their_own(
+    bench, installed, command, verdict
+):
+    bench.eval("--iterations", "4")
+    bench.rules({"role": "target", "reply": "Green."})
+    bench.eval("--iterations", "4", "--run-dir", "worse")
+    words = ("--permission-mode", "manual", "--output-format", "json")
+    ran = cli(bench, "-p", f"/aissert:{command}", *words)
+    assert ran.json["permission_denials"] == [] and verdict in ran.json["result"]
+
+
 def test_an_installed_plugins_skill_is_found_at_its_source(bench, claude):
     listing = {"name": "shop", "owner": {"name": "x"}, "plugins": [{"name": "kit", "source": "./"}]}
     bench.write("kit/.claude-plugin/marketplace.json", listing)

@@ -31,8 +31,9 @@ class Orchestrator:
         return Turn(calls=tuple(ToolCall(*call) for call in self.asked))
 
     def follow(self, skill):
-        (manual,) = yield [("Read", {"file_path": re.search(r"Read `(.*?)`", skill)[1]})]
-        assert "## Running" in manual, manual
+        if page := re.search(r"Read `(.*?)`", skill):
+            (manual,) = yield [("Read", {"file_path": page[1]})]
+            assert "## Running" in manual, manual
         command = re.search(r"```\n(python3 .*)\n```", skill)[1]
         while True:
             (output,) = yield [("Bash", {"command": command, "timeout": 600000})]

@@ -10,6 +10,7 @@ from typing import Any
 from urllib.parse import unquote
 
 from ..formats.fields import describe
+from .patterns import pattern_fault
 from .values import is_number
 
 
@@ -41,10 +42,7 @@ FORMATS: dict[str, Callable[[str], object]] = {
 
 
 def _is_pattern(value: Any) -> bool:
-    try:
-        return bool(re.compile(value))
-    except (re.error, TypeError, OverflowError):
-        return False
+    return isinstance(value, str) and not pattern_fault(value)
 
 
 def _is_names(value: Any) -> bool:

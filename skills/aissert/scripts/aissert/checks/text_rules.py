@@ -10,6 +10,7 @@ from typing import Any
 from ..core.errors import AissertError
 from ..formats.fields import Fields
 from .paths import read_path, select
+from .patterns import pattern_fault
 from .subject import Outcome, Subject
 from .values import bounds, show
 
@@ -34,10 +35,8 @@ def _text(name: str, value: Any) -> str:
 
 def read_pattern(fields: Fields, key: str, flags: str = "", required: bool = True) -> str:
     pattern = fields.text(key, required)
-    try:
-        re.compile(f"(?{flags}){pattern}" if flags else pattern)
-    except (re.error, OverflowError, RecursionError) as error:
-        fields.fail(key, f"is not a regular expression ({error}). Use Python's syntax.")
+    if fault := pattern_fault(f"(?{flags}){pattern}" if flags else pattern):
+        fields.fail(key, f"is not a regular expression ({fault}). Use Python's syntax.")
     return pattern
 
 

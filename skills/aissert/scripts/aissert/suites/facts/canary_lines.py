@@ -9,6 +9,7 @@ from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
+from ...checks.patterns import pattern_fault
 from ...core.digest import digest
 from ...core.errors import collecting
 from ...core.files import shown
@@ -164,10 +165,8 @@ def _parse_expectation(entry: Fields) -> Expectation:
     patterns = {key: entry.texts(key) for key in ("with", "without")}
     for key, texts in patterns.items():
         for pattern in texts:
-            try:
-                re.compile(pattern)
-            except re.error as error:
-                entry.fail(key, f'"{pattern}" is not a regular expression ({error}). Fix it.')
+            if fault := pattern_fault(pattern):
+                entry.fail(key, f'"{pattern}" is not a regular expression ({fault}). Fix it.')
     least, most = entry.integer("min", 0), entry.integer("max", 0)
     if least is None:
         least = 0 if most == 0 else 1
