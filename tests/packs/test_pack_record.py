@@ -7,6 +7,7 @@ import time
 import pytest
 
 from aissert.backends.scripted.turns import ToolCall, Turn
+from aissert.suites.packs.target import load_target
 from support.bench import SKILL, wait_for
 from support.packs import ANSWERS, LINES, answers, recorded, write_pack
 
@@ -201,7 +202,9 @@ def test_a_skill_is_under_test_without_the_pack_inside_it(bench, record):
     ran = record(*bench.backend, "--target-skill-file", "SKILL.md", "--limit", "1")
     (job,) = bench.jobs("decision")
     assert ran.code == 0 and "SKILL-BODY" in job["system"] and "NOTES" in job["system"]
-    assert "cases.jsonl" not in job["system"] and "expect" not in json.dumps(job)
+    assert "pack.yaml" not in job["system"]
+    mounted = load_target(bench.dir, [bench.dir / "predictions.jsonl"]).files
+    assert list(mounted) == ["SKILL.md", "references/notes.md"]
 
 
 def test_the_host_backend_waits_for_replies(bench, record):
