@@ -109,6 +109,7 @@ def test_a_stopped_run_goes_on_and_a_finished_one_is_played_anew(bench, play):
 def test_an_agent_that_crashes_is_an_error_and_one_that_is_deaf_is_ended(bench, play, agent):
     ran = play("--command", "echo oops >&2; exit 3", a=[WRITE, DONE])
     assert (ran.code, ran.statuses) == (2, {"a": "error"}) and "exited with 3: oops" in ran.err
+    assert "never asked the scripted model" in play("--command", "echo hi").cases["a"]["message"]
     cancelled = {"script": [{"cancel": True}], "expect": {"task_success": False}}
     ran = play("--command", f"trap '' INT; {agent[1]}; sleep 100", "--timeout", "60", a=cancelled)
     assert ran.code == 0 and ran.cases["a"]["elapsed_seconds"] < 25

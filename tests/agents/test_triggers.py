@@ -153,5 +153,5 @@ def test_a_crash_or_time_out_is_an_error_and_is_asked_again(bench, host, trigger
 
 
 def test_the_example_is_sound(bench, skills):
-    words = ["trigger", NOTES, "--queries", "queries.json", "--backend", "codex", "--dry-run"]
+    words = ["trigger", NOTES, "--queries", "queries.json", "--dry-run"]
     assert bench.run(*words, "--json").json["sessions"] == 1 + 12 * 3

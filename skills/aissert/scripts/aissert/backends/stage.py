@@ -70,15 +70,15 @@ class Stage:
     def observe(
         self, calls: Iterable[ToolUse], children: Children, timeout: float, usage: Usage
     ) -> Trace:
-        """Raises if an MCP server or the sandbox let the agent down, which is no fault of the skill."""
+        """Raises if an MCP server or the sandbox let the agent down: neither is the skill's fault."""
         calls = tuple(map(_stored, calls))
         for missed in self.scratch.glob("mcp/*.missed"):
             call = excerpt(missed.read_text(encoding="utf-8"))
             cause = f'the MCP server "{missed.stem}" has no canned reply for {call}.'
             raise AttemptFailed(f'{cause} Add one to its "replies".', usage=usage)
         for use in calls:
-            if use.tool == RUN and use.error and (cause := _NO_SANDBOX.search(use.result)):
-                raise no_sandbox(cause[0])
+            if use.tool == RUN and use.error and (said := _NO_SANDBOX.search(use.result)):
+                raise no_sandbox(said[0])
             if use.tool.startswith(MCP_PREFIX) and use.error and _SERVER_GONE.search(use.result):
                 raise AttemptFailed(f"{use.tool}: its MCP server went down. Check it.", usage=usage)
         after = dict(self._watched())

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import difflib
+import gc
 import importlib
 import os
 import sys
@@ -12,6 +13,7 @@ from collections.abc import Sequence
 from types import ModuleType
 
 from ..core.errors import INTERRUPTED, AissertError, explain
+from ..core.files import to_json
 from ..core.report import Report
 from ..report import results, terminal
 from ..report.gates import EXIT_CODES, verdict
@@ -20,6 +22,7 @@ from .console import Result, say
 from .main import COMMANDS
 from .options import Parser, as_flags
 
+_BETWEEN_COLLECTIONS = 50_000  # new objects; a large run keeps millions, and makes few cycles
 _KINDS = {"smoke": "eval", "check": "eval", "demo": "eval"}
 
 
@@ -47,10 +50,14 @@ def parse(name: str, words: Sequence[str]) -> argparse.Namespace:
 
 
 def attempt(args: argparse.Namespace) -> Result:
+    usual = gc.get_threshold()
+    gc.set_threshold(_BETWEEN_COLLECTIONS)
     try:
         result: Result = _module(args.name).run(args)
     except (Exception, KeyboardInterrupt) as error:
         return _failure(args.name, _problems(error))
+    finally:
+        gc.set_threshold(*usual)
     return result
 
 
@@ -76,6 +83,8 @@ def refuse(words: Sequence[str], names: Sequence[str], usage: str) -> int:
     close = close or difflib.get_close_matches(given.partition(" ")[0], names, 1)
     mend = f'Did you mean "{close[0]}"?' if close else "Choose one of the above."
     cause = f'"{given}" is not a command.' if given else "No command was given."
+    if group := [f'"{name}"' for name in names if name.startswith(f"{given} ")]:
+        mend = f"Give {' or '.join(group)}."
     return _show(_failure("usage", [f"{cause} {mend}"]), "--json" in words)
 
 
@@ -86,7 +95,7 @@ def _failure(name: str, problems: Sequence[str]) -> Result:
 def _show(result: Result, as_json: bool) -> int:
     report = result.report
     if as_json:
-        _print(results.render(report))
+        _print(results.render(report) if result.data is None else to_json(result.data))
         for line in (*report.notes, *(f"warning: {warning}" for warning in warnings_of(report))):
             say(one_line(line))
     else:

@@ -164,10 +164,10 @@ def add_running(parser: Parser) -> None:
     add("--judge-model", metavar="ID", help="the model for the extractor and the judges")
     add("--model-id", metavar="ID", help="a label to record in the results")
     add("--fallback", choices=["host"], help="probe auto's choice once; if it fails, use this")
-    add_limits(parser)
+    add_limits(parser, "estimate calls and tokens, and call no model")
 
 
-def add_limits(parser: Parser) -> None:
+def add_limits(parser: Parser, dry_run: str) -> None:
     add = parser.add_argument_group("running").add_argument
     add("--run-dir", type=path, metavar="DIR", help="the same folder resumes (eval-runs/<time>-..)")
     add("--workers", type=count, default=8, metavar="N", help="calls in flight (default: 8)")
@@ -176,7 +176,7 @@ def add_limits(parser: Parser) -> None:
     add("--max-calls", type=count, metavar="N", help="then stop; resumable")
     add("--max-cost", type=amount, metavar="USD", help="then stop; resumable")
     add("--rpm", type=count, metavar="N", help="start at most this many calls a minute")
-    add("--dry-run", action="store_true", help="estimate calls and tokens, and call no model")
+    add("--dry-run", action="store_true", help=dry_run)
     add_prices(parser)
 
 

@@ -4,18 +4,18 @@ from __future__ import annotations
 
 import argparse
 from collections.abc import Mapping
+from difflib import get_close_matches
 
 from ..core.errors import AissertError
 from ..core.job import RECALL
 from ..suites.facts.prompts import judging_prompts
-from ..suites.facts.replies import brief
 from ..suites.scenarios.load import GATED, HOSTS, Scenario, load_scenarios
 from ..suites.scenarios.plan import Live, ScenarioPlan, reason_to_skip
 from . import options
 from .choose import choose_judge
 from .console import Result
 from .seats import MOUNTING, Seat
-from .sessions import agent_on, default_host, hidden_from_agents, hold
+from .sessions import DRY_RUN, agent_on, default_host, hidden_from_agents, hold
 
 _LIVE_ITERATIONS = 3
 _JUDGES = ("claude", "codex", "openai", "anthropic")
@@ -41,7 +41,7 @@ def configure(parser: options.Parser) -> None:
     for name, gated in GATED.items():
         flag = "--" + gated.key.replace("_", "-")
         add(flag, dest=name, type=options.ratio, metavar="X", help="instead of the folder's")
-    options.add_limits(parser)
+    options.add_limits(parser, DRY_RUN)
 
 
 def run(given: argparse.Namespace) -> Result:
@@ -76,7 +76,8 @@ def _hosts(args: argparse.Namespace, scenarios: Mapping[str, Scenario]) -> dict[
     for word in args.case or scenarios:
         name, host = (word, "") if word in scenarios else word.partition("=")[::2]
         if name not in scenarios:
-            raise AissertError(f'--case: "{name}" is not here. Choose from {brief([*scenarios])}.')
+            close = get_close_matches(name, scenarios, 1, cutoff=0)[0]
+            raise AissertError(f'--case: "{name}" is no scenario here. Did you mean "{close}"?')
         if host not in ("", *HOSTS):
             raise AissertError(f'--case: "{host}" is no backend. Choose from {", ".join(HOSTS)}.')
         if chosen.setdefault(name, host) != host:

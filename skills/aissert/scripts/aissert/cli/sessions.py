@@ -31,11 +31,13 @@ from .console import Result, say
 from .driver import Driver
 from .seats import Seat
 
+DRY_RUN = "check the files and count the sessions, and start none"
+
 
 def default_host(args: argparse.Namespace) -> str:
     if args.backend != "auto" or args.command:
         return "command" if args.backend == "auto" else str(args.backend)
-    if not (name := installed_host()):
+    if not (name := installed_host() or "claude" * args.dry_run):
         other = ", or give your own agent with --command CMD" * (args.name == "scenario")
         raise AissertError(
             f"No host was found. Install Claude Code or Codex{other}. If one is not on PATH, "

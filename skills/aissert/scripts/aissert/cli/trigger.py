@@ -12,7 +12,7 @@ from ..suites.triggers.queries import GATED, load_triggers
 from . import options
 from .console import Result, say
 from .seats import MOUNTING
-from .sessions import agent_on, default_host, hidden_from_agents, hold
+from .sessions import DRY_RUN, agent_on, default_host, hidden_from_agents, hold
 
 
 def configure(parser: options.Parser) -> None:
@@ -30,7 +30,7 @@ def configure(parser: options.Parser) -> None:
     add = parser.add_argument_group("gates").add_argument
     for name in GATED:
         add(f"--min-{name}", type=options.ratio, metavar="X", help="default: the set's, or 0.8")
-    options.add_limits(parser)
+    options.add_limits(parser, DRY_RUN)
 
 
 def run(given: argparse.Namespace) -> Result:

@@ -8,7 +8,7 @@ from pathlib import Path
 from ...core.report import Findings, Report, Table
 from ..gates import verdict
 from ..summary import Figure, figures, headline, usage_lines, warnings_of
-from . import panels
+from . import charts, panels
 from .text import SIGNS, TONES, escaped, status_badge
 
 _OPEN_ROWS = 12
@@ -41,6 +41,7 @@ def _body(report: Report) -> Iterator[str]:
     yield from (
         f'<p class="alert doubt"><b>Warning</b> {escaped(w)}</p>' for w in warnings_of(report)
     )
+    yield from charts.render(report.charts, report.matrices)
     for findings in report.findings:
         yield from _findings(findings, anchors)
     for table in report.tables:
@@ -56,9 +57,10 @@ def _figures(title: str, rows: Sequence[Figure]) -> Iterator[str]:
         for row in rows:
             facts = (f"95% interval {row.interval}" * bool(row.interval), row.detail)
             needs = f"needs {row.bound}" * bool(row.bound)
+            name = escaped(row.name).replace(".", ".<wbr>")
             result = status_badge(row.result.lower()) if row.gate else ""
             yield (
-                f'<div class="figure"><b class="name">{escaped(row.name)}</b>'
+                f'<div class="figure"><b class="name">{name}</b>'
                 f'<span class="value">{row.value}</span>{_track(row)}'
                 f'<span class="result">{result}</span>'
                 f"<small>{escaped('; '.join(filter(None, (needs, *facts))))}</small></div>"

@@ -100,7 +100,9 @@ class Trial:
         if course.turns_left != expect.turns_left:
             total = len(self.scenario.script)
             played = f"the agent stopped after turn {total - course.turns_left} of {total}"
-            if expect.turns_left:
+            if course.turns_left == total and self.host == "command":
+                yield "the agent never asked the scripted model, which is at $OPENAI_BASE_URL"
+            elif expect.turns_left:
                 yield f"{played}, and was to stop after turn {total - expect.turns_left}"
             else:
                 yield f"the script was left unfinished: {played}"

@@ -14,11 +14,12 @@ from ...core.skill import Skill
 from ...core.workspace import Allowance
 from ...formats.fields import Fields, Remarks, describe
 from ..allowance import parse_allowance
+from ..authoring.importing.records import INPUTS, Columns, Record, read_document
 from ..skill_files import load_skill
 from ..skill_search import find_installed
-from .records import INPUTS, Record, read_document
 
 GATED = ("precision", "recall")
+_COLUMNS = Columns(mend="")
 _YES, _NO = ("true", "yes", "y", "1"), ("false", "no", "n", "0")
 
 
@@ -46,7 +47,7 @@ class TriggerSet:
 
 def load_triggers(name: str, file: Path, rival_names: Sequence[str]) -> TriggerSet:
     """Each name is a path, or that of an installed skill."""
-    skill, document, remarks = _skill(name, file), read_document(file), Remarks()
+    skill, document, remarks = _skill(name, file), read_document(file, _COLUMNS), Remarks()
     head = Fields(dict(document.head.rest), shown(file), remarks)
     # An evals.json names its files from the skill's root.
     folder = file.parent.parent if file.parent.name == "evals" else file.parent
@@ -73,6 +74,7 @@ def load_triggers(name: str, file: Path, rival_names: Sequence[str]) -> TriggerS
             if any(q.text == text and q.should_trigger != wanted for q in queries):
                 raise AissertError(f"{place}: repeats a query, with the other label. Keep one.")
             queries.append(query)
+    remarks.warnings += document.warnings
     remarks.raise_errors()
     if not any(query.should_trigger for query in queries):
         raise AissertError(
