@@ -1,6 +1,7 @@
 """aissert, the test harness for agent skills.
 
-The public API is what `__all__` lists. Every submodule is private and may change.
+The public API is what `__all__` lists, here and in `aissert.scenarios`. Every other submodule is
+private and may change.
 """
 
 from __future__ import annotations

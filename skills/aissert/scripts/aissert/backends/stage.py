@@ -70,7 +70,7 @@ class Stage:
     def observe(
         self, calls: Iterable[ToolUse], children: Children, timeout: float, usage: Usage
     ) -> Trace:
-        """Raises if an MCP server or the sandbox let the agent down: neither is the skill's fault."""
+        """Raises if an MCP server or the sandbox let the agent down: no fault of the skill."""
         calls = tuple(map(_stored, calls))
         for missed in self.scratch.glob("mcp/*.missed"):
             call = excerpt(missed.read_text(encoding="utf-8"))

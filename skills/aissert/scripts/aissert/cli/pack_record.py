@@ -9,13 +9,12 @@ from pathlib import Path
 
 from ..backends.api.dialects import DIALECTS
 from ..core.errors import AissertError
-from ..core.files import outermost, shown, to_json, write
+from ..core.files import outermost, shown
 from ..core.report import Report
 from ..core.workspace import Allowance, Workspace
-from ..engine.folder import RUNS, SETTINGS, is_run, locked, new_folder
+from ..engine.folder import RUNS, claim, locked, new_folder
 from ..engine.ledger import Ledger
-from ..formats.fields import Fields, Remarks
-from ..formats.jsonfile import read_json
+from ..formats.fields import Remarks
 from ..suites.packs import asking, recorded
 from ..suites.packs.load import load
 from ..suites.packs.output import Output, round_path
@@ -81,7 +80,7 @@ def run(given: argparse.Namespace) -> Result:
     driver = Driver(args, folder, choice)
     say(f"Run folder: {shown(folder)}")
     with locked(folder):
-        _claim(folder, plan)
+        claim(folder, recorded.KIND, pack=pack.id, version=pack.version, target=vars(plan.who))
         ledger = Ledger(folder)
         suite = PackSuite(plan, ledger)
         ledger.reopen(() if driver.continuing else suite.failed_keys())
@@ -126,14 +125,6 @@ def _require_writable(path: Path, inputs: list[Path]) -> None:
     nearest = next(folder for folder in path.resolve().parents if folder.exists())
     if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
         raise AissertError(f"--out: cannot write in {shown(nearest)}. Give another place.")
-
-
-def _claim(folder: Path, plan: Plan) -> None:
-    path = folder / SETTINGS
-    if is_run(folder) and Fields(read_json(path), "", Remarks()).text("kind") != recorded.KIND:
-        raise AissertError(f"{shown(folder)}: holds another kind of run. Give another --run-dir.")
-    head = {"schema_version": 1, "kind": recorded.KIND, "pack": plan.pack.id}
-    write(path, to_json({**head, "version": plan.pack.version, "target": vars(plan.who)}))
 
 
 def _result(report: Report, driver: Driver, args: argparse.Namespace) -> Result:

@@ -16,15 +16,13 @@ from ..backends.own_agent import OwnAgent
 from ..backends.sessions import Opener, SessionBackend
 from ..core.digest import digest
 from ..core.errors import AissertError
-from ..core.files import outermost, shown, to_json, write
+from ..core.files import outermost, shown
 from ..core.report import Report
-from ..engine.folder import RUNS, SETTINGS, is_run, locked, new_folder
+from ..engine.folder import RUNS, claim, locked, new_folder
 from ..engine.ledger import Ledger
-from ..formats.fields import Fields, Remarks
-from ..formats.jsonfile import read_json
 from ..report.files import remove_reports, write_outputs, write_reports
 from ..report.numbers import counted
-from ..suites.facts.spec import FORMAT, Answerer
+from ..suites.facts.spec import Answerer
 from ..suites.sessions import Plan, SessionSuite
 from .choose import Choice, installed_host
 from .console import Result, say
@@ -67,7 +65,7 @@ def hold(
     driver = Driver(args, folder, Choice(agents, judge or agents))
     say(f"Run folder: {shown(folder)}")
     with locked(folder):
-        _claim(folder, args.name)
+        claim(folder, args.name)
         ledger = Ledger(folder)
         remove_reports(folder)
         ledger.reopen(question.key for question in plan.score(ledger).to_repeat)
@@ -90,13 +88,6 @@ def _backend(args: argparse.Namespace, hosts: Collection[str]) -> SessionBackend
     if "command" in hosts:
         openers["command"] = partial(OwnAgent, args.command, model)
     return SessionBackend(openers)
-
-
-def _claim(folder: Path, kind: str) -> None:
-    path = folder / SETTINGS
-    if is_run(folder) and Fields(read_json(path), "", Remarks()).text("kind") != kind:
-        raise AissertError(f"{shown(folder)}: holds another kind of run. Give another --run-dir.")
-    write(path, to_json({"schema_version": FORMAT, "kind": kind}))
 
 
 def _estimate(plan: Plan) -> Report:

@@ -10,7 +10,9 @@ from itertools import count
 from pathlib import Path
 
 from ..core.errors import AissertError
-from ..core.files import remove_drafts, shown
+from ..core.files import remove_drafts, shown, to_json, write
+from ..formats.fields import Fields, Remarks
+from ..formats.jsonfile import read_json
 from ..report.files import remove_reports
 from . import ledger
 
@@ -46,6 +48,14 @@ def clear_for_reports(folder: Path) -> None:
         what = "a file" if folder.is_file() else "a recorded run, whose reports would be lost"
         raise AissertError(f"{shown(folder)}: is {what}. Give --run-dir another folder.")
     remove_reports(folder)
+
+
+def claim(folder: Path, kind: str, **settings: object) -> None:
+    """Write the settings of a run that is no eval, unless the folder holds another kind."""
+    path = folder / SETTINGS
+    if is_run(folder) and Fields(read_json(path), "", Remarks()).text("kind") != kind:
+        raise AissertError(f"{shown(folder)}: holds another kind of run. Give another --run-dir.")
+    write(path, to_json({"schema_version": 1, "kind": kind, **settings}))
 
 
 @contextmanager
