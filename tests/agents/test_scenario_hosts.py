@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from aissert.backends.scripted.turns import ToolCall, Turn
-from support.bench import SCRIPTS
+from support.bench import SCRIPTS, SKILL
 from support.hosts import judge, role_of, shell
 
 DONE = {
@@ -62,6 +62,36 @@ def test_weakening_the_hook_turns_its_scenario_red(
     ran = bench.run("scenario", f"suite/hook-{red}.yaml", "--backend", backend, "--json")
     assert (ran.code, ran.statuses) == (1, {f"hook-{red}": "fail"}), ran.err
     assert why in ran.json["cases"][0]["message"]
+
+
+def test_both_hosts_give_one_trace_of_results_errors_and_denials(bench, host, sandbox):
+    guard = {"type": "command", "command": "if grep -q secret; then echo NOT-THAT >&2; exit 2; fi"}
+    hooks = {"PreToolUse": [{"matcher": "Bash|Write", "hooks": [guard]}]}
+    bench.add_programs("grep")
+    bench.write("guard/.claude-plugin/plugin.json", {"name": "guard"})
+    bench.write("guard/hooks/hooks.json", {"hooks": hooks})
+    bench.write("echo/SKILL.md", SKILL)
+    script = [
+        {"sees": "SKILL-BODY", "run": "echo 1 > secret"},
+        {"sees": "NOT-THAT", "write": "secret", "content": "1"},
+        {"sees": "NOT-THAT", "call": "mcp__desk__nothing"},
+        {"run": "ls nowhere"},
+        {"write": "out.txt", "content": "1"},
+        {"say": "Done."},
+    ]
+    loaded = {"skill": "../echo", "plugin": "../guard", "tools": ["Bash"]}
+    oracles = [*MADE, {"type": "file_absent", "path": "secret"}]
+    bench.write("suite/a.json", {"task": "Go.", "script": script, "oracles": oracles, **loaded})
+    ran = bench.run("scenario", "suite", *bench.backend, "--json")
+    assert ran.code == 0, ran.out
+    calls = ran.json["cases"][0]["tool_calls"]
+    assert [(c["tool"], c["target"], c["error"], c["denied"]) for c in calls] == [
+        ("run", "echo 1 > secret", True, True),
+        ("write", "secret", True, True),
+        ("mcp__desk__nothing", "", True, False),
+        ("run", "ls nowhere", True, False),
+        ("write", "out.txt", False, False),
+    ]
 
 
 def test_a_shell_is_opt_in_and_never_unconfined(bench, claude):

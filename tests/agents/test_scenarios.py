@@ -156,6 +156,7 @@ def test_a_live_claim_needs_a_quote_and_pass_k_counts_whole_tasks(bench, play, s
         ({"script": [{"fail": 200}]}, "from 400 to 599"),
         ({"script": [{"cancel": True}, DONE]}, "Put it last"),
         ({"commands": {"git push": {}}}, "is not a program's name"),
+        ({"env": {"A=B": "1"}}, "cannot be a variable"),
         ({"plugin": "nowhere"}, 'plugin: "nowhere" does not exist'),
         ({"script": None}, "runs only with --live"),
     ],

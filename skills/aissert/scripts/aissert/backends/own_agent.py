@@ -59,8 +59,8 @@ class OwnAgent:
             env |= dict.fromkeys(("OPENAI_BASE_URL", "OPENAI_API_BASE"), f"{url}/v1")
             env["OPENAI_API_KEY"] = DUMMY_KEY
         env |= {f"AISSERT_{name}": place for name, place in self.places.items()}
-        env |= {"AISSERT_TASK": task, "AISSERT_WORKSPACE": str(self._stage.folder)}
-        return Launch(self._command, task, env | {"AISSERT_MODEL": self._model})
+        env |= {"AISSERT_WORKSPACE": str(self._stage.folder), "AISSERT_MODEL": self._model}
+        return Launch(self._command, task, env)
 
     def call_for(self, step: Step, request: Request) -> ToolCall:
         tools = dict(_offered(request.body))

@@ -25,6 +25,9 @@ _THE_HOSTS = (".agents", ".claude", ".codex", ".mcp.json")
 def parse_allowance(fields: Fields, defaults: Allowance, folder: Path | None) -> Allowance:
     """`folder` is where files named by path are; a run's copy of an item holds them inline."""
     env, servers = fields.object("env"), fields.object("mcp")
+    for name, value in env.data.items():
+        if not name or "=" in name or "\0" in f"{name}{value}":
+            env.fail(name, 'cannot be a variable. Give a name with no "=", and no NUL in either.')
     return Allowance(
         tools=fields.texts("tools") if fields.has("tools") else defaults.tools,
         env={**defaults.env, **{name: env.text(name) for name in env.data}},

@@ -17,7 +17,8 @@ _BLOCKED = re.compile(
     r"Read-only file system|Permission denied|Operation not permitted|"
     r"approval policy is|Rejected\(|patch rejected|blocked by PreToolUse hook"
 )
-_NEVER_RAN = re.compile(r"patch rejected|Command blocked by PreToolUse hook")
+_NO_SUCH_TOOL = "unsupported call"
+_NEVER_RAN = re.compile(f"patch rejected|Command blocked by PreToolUse hook|{_NO_SUCH_TOOL}")
 _PATCHED = re.compile(r"^\*\*\* (?:Add|Update|Delete) File: (.+)$", re.MULTILINE)
 
 
@@ -76,9 +77,15 @@ def _of_log(log: Sequence[Mapping[str, Any]], folder: Path) -> Iterator[ToolUse]
     }
     for entry in log:
         is_a_call = entry.get("type") in ("function_call", "custom_tool_call")
-        if not is_a_call or (entry.get("namespace") or "").startswith(MCP_PREFIX):
+        if not is_a_call:
             continue
         result, text = outputs.get(entry["call_id"], ""), entry.get("input", "")
+        server = entry.get("namespace") or ""
+        if result.startswith(_NO_SUCH_TOOL):
+            name = f"{server}__{entry['name']}" if server.startswith(MCP_PREFIX) else entry["name"]
+            yield tool_use(name, {}, result, folder, error=True, denied=False)
+        if result.startswith(_NO_SUCH_TOOL) or server.startswith(MCP_PREFIX):
+            continue
         with suppress(ValueError, LookupError, TypeError):
             text = json.loads(entry["arguments"])["cmd"]
         denied = bool(_BLOCKED.search(result))

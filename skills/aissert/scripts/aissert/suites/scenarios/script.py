@@ -11,7 +11,7 @@ from ...checks.text_rules import read_pattern
 from ...core.files import to_json
 from ...core.session import CALL, CANCEL, FAIL, SAY, Response, Step
 from ...core.trace import READ, RUN, WRITE
-from ...formats.fields import Fields
+from ...formats.fields import Fields, describe
 
 _ACTIONS = (READ, WRITE, RUN, CALL, SAY, FAIL, CANCEL)
 _PROGRAM = re.compile(r"\w[\w.+-]*")
@@ -46,10 +46,12 @@ def _doing(entry: Fields, action: str) -> Step:
             entry.fail(CANCEL, "is false. Write true, or remove the turn.")
         return Step(CANCEL)
     if action == FAIL:
-        status = entry.get(FAIL, int, "an HTTP status, such as 500") or 0
-        if isinstance(entry.data[FAIL], int) and not 400 <= status <= 599:
-            entry.fail(FAIL, f"is {status}. Write an HTTP status from 400 to 599.")
-        return Step(FAIL, text=entry.text("message") or "a scripted error", status=status)
+        if entry.data[FAIL] not in range(400, 600):
+            given = describe(entry.data[FAIL])
+            entry.fail(FAIL, f"is {given}. Write an HTTP status from 400 to 599.")
+            return Step(FAIL, text=entry.text("message"))
+        message = entry.text("message") or "a scripted error"
+        return Step(FAIL, text=message, status=int(entry.data[FAIL]))
     step = Step(action, entry.text(action, True))
     if action == WRITE:
         # Codex writes by patch, which can only make whole lines.
