@@ -75,3 +75,9 @@ def start(lab: Lab) -> Iterator[Row]:
         ratio = lab.median(40, command, event) / bare
         measured = f"{ratio:.1f}x `python3 -c pass` ({bare * 1000:.0f} ms)"
         yield Row(work, measured, f"{most}x", ratio <= most)
+
+
+def verify(lab: Lab) -> Iterator[Row]:
+    command = [*AISSERT, "verify", str(ROOT / "golden" / "example-scripts"), "--json"]
+    checks, seconds = len(json.loads(lab.run(command).output)["cases"]), lab.median(5, command)
+    yield Row(f"`verify` of the example's {checks} checks", f"{seconds:.1f} s", "5 s", seconds <= 5)

@@ -11,6 +11,8 @@ import sys
 import tempfile
 from pathlib import Path
 
+import compare_jevassert
+
 from . import alone, peers
 from .lab import Lab
 
@@ -20,8 +22,14 @@ _BENCHMARKS = {
     "floor": alone.floor,
     "check": alone.check,
     "start": alone.start,
+    "verify": alone.verify,
+    "pack": compare_jevassert.timing,
 }
-_INSTALLS = {"ragas": peers.ragas_python, "claude": peers.claude_program}
+_INSTALLS = {
+    "ragas": peers.ragas_python,
+    "claude": peers.claude_program,
+    "pack": compare_jevassert.jevassert,
+}
 _OFFLINE = ("unshare", "-n", "sh", "-c", 'ip link set lo up && exec "$@"', "sh")
 
 

@@ -50,6 +50,13 @@ def test_a_pack_is_a_suite_that_reads_its_whole_folder(bench, repo):
     assert "<svg" in bench.read("out/check/report.html")
 
 
+def test_any_name_stays_inside_the_reports_folder(bench, repo):
+    repo.suites({"name": "../Größe & Form", "run": "golden validate golden"})
+    (case,) = repo.ci("--run-dir", "out").json["cases"]
+    assert (case["id"], case["reports"]) == ("../Größe & Form", "Größe-Form")
+    assert "PASS" in bench.read("out/Größe-Form/report.md")
+
+
 def test_report_only_excuses_a_failed_gate_and_never_a_fault(bench, repo):
     bench.write("broken/SKILL.md", "No header.")
     repo.suites("verify broken --report-only")
@@ -216,8 +223,7 @@ def test_every_slip_in_the_commands_is_named_before_any_suite_runs(bench, repo):
     [
         ([], "suites: is empty"),
         ([{"run": "check a", "path": ["b"]}], 'Did you mean "paths"?'),
-        ([{"run": "check a"}, {"run": "check A --json"}], "as another is"),
-        ([{"run": "check a", "name": "../up"}], "cannot name a folder"),
+        ([{"run": "check a"}, {"run": "check A --json"}], "too like another"),
         ([{"run": "check 'a"}], "No closing quotation"),
         ([{"name": "a"}], "run: is missing"),
     ],

@@ -144,10 +144,10 @@ def _outcomes(
 
 def _run(suite: _Suite, changes: Changes | None, top: Path) -> Outcome:
     entry, args, command = suite.entry, suite.args, suite.command
-    folder = (args.run_dir if command.writes else None) or top / entry.name
+    folder = (args.run_dir if command.writes else None) or top / entry.folder
     words = [*args.words, *(["--run-dir", shown(folder)] if command.writes else ())]
     warnings: list[str] = []
-    remove_reports(top / entry.name)
+    remove_reports(top / entry.folder)
     try:
         if getattr(args, "canary", None) == "off" and not entry.allow_canary_off:
             raise AissertError(_NO_CANARY)
@@ -173,7 +173,7 @@ def _base_run(
     """The run to compare with: the base branch's copy of `against`, or else the one here."""
     if not (name := suite.entry.against):
         return None
-    copy, here = top / f"{suite.entry.name}.base", Path(name)
+    copy, here = top / f"{suite.entry.folder}.base", Path(name)
     if changes and changes.copy_run(name, copy):
         return copy
     if not is_run(here):

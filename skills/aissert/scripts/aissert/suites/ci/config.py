@@ -13,7 +13,7 @@ from ...formats.fields import Fields, Remarks
 from ...formats.jsonfile import read_json
 
 FILE = "aissert.json"
-_NAME = re.compile(r"\w[\w-]{0,79}")
+_LONGEST_FOLDER = 60
 
 
 @dataclass(frozen=True)
@@ -26,6 +26,11 @@ class Entry:
     paths: tuple[str, ...]
     against: str
     allow_canary_off: bool
+
+    @property
+    def folder(self) -> str:
+        """For its reports."""
+        return _slug(self.name)[:_LONGEST_FOLDER] or "suite"
 
 
 def find_config() -> Path:
@@ -48,8 +53,10 @@ def load_config(path: Path) -> tuple[Entry, ...]:
     entries: dict[str, Entry] = {}
     for suite in fields.objects("suites", True):
         entry = _entry(suite, allowed)
-        if entry.name and entries.setdefault(entry.name.casefold(), entry) is not entry:
-            suite.fail("", f'is named "{entry.name}", as another is. Give it a "name" of its own.')
+        if entry.name and entries.setdefault(entry.folder.casefold(), entry) is not entry:
+            suite.fail(
+                "", f'is named "{entry.name}", too like another. Give it a "name" of its own.'
+            )
     fields.warn_of_unknown_keys()
     remarks.errors += remarks.warnings  # a misspelt key would drop a check, and leave CI green
     remarks.raise_errors()
@@ -57,11 +64,9 @@ def load_config(path: Path) -> tuple[Entry, ...]:
 
 
 def _entry(fields: Fields, allowed: bool) -> Entry:
-    words, name = _words(fields), fields.text("name")
-    if name and not _NAME.fullmatch(name):
-        fields.fail("name", "cannot name a folder. Use up to 80 letters, digits, - and _.")
+    words = _words(fields)
     entry = Entry(
-        name=name or _name_from(words),
+        name=fields.text("name").strip() or _slug(" ".join(words).partition(" -")[0]),
         place=fields.place(""),
         words=words,
         paths=tuple(path.replace("\\", "/") for path in fields.texts("paths")),
@@ -84,7 +89,5 @@ def _words(fields: Fields) -> tuple[str, ...]:
     return words[1:] if words[:1] == ("aissert",) else words
 
 
-def _name_from(words: tuple[str, ...]) -> str:
-    """The words before the first option: "check runs/main" gives check-runs-main."""
-    head = " ".join(words).partition(" -")[0]
-    return "-".join(re.findall(r"\w+", head))[:80]
+def _slug(text: str) -> str:
+    return "-".join(re.findall(r"\w+", text))

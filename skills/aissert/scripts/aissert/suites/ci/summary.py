@@ -6,7 +6,7 @@ import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from ...core.report import Case, Findings, Report
+from ...core.report import Case, Findings, Metric, Report
 from ...report.gates import verdict
 from ...report.numbers import counted
 from .config import Entry
@@ -39,13 +39,12 @@ def summary(outcomes: Sequence[Outcome]) -> Report:
         if not (gate.name.startswith("canary_") and gate.passed and report.kind == "eval")
         if not report.errors
     )
-    gated = {gate.name for gate in gates}
     metrics = {f"{n}: {key}": m for n, report, _ in ran for key, m in report.metrics.items()}
     return Report(
         kind="ci",
         subject=f"{len(ran)} of {counted(len(outcomes), 'suite')} ran",
         notes=tuple(map(_line, outcomes)),
-        metrics={name: metric for name, metric in metrics.items() if name in gated},
+        metrics={gate.name: metrics.get(gate.name, Metric(gate.value)) for gate in gates},
         gates=gates,
         cases=tuple(map(_case, outcomes)),
         findings=tuple(
