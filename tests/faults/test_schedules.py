@@ -89,6 +89,8 @@ class Schedule:
         server.rate = dice.choice((0.1, 0.25, 0.5))
         number = dice.choice((None, signal.SIGKILL, signal.SIGKILL, signal.SIGTERM, signal.SIGINT))
         limit = dice.randrange(dice.choice(self.sizes) * 5 // 4) if dice.random() < 0.4 else None
+        if limit and self.ledger.exists() and dice.random() < 0.7:  # tear one of the next replies
+            limit = self.ledger.stat().st_size + dice.randrange(1, 2000)
         # A kill follows a request, by a little, or else the start, by as long as a start takes.
         after, delay = dice.choice((0, *range(JOBS // 2))), dice.random() ** 3
         self.start(["--timeout", "1"], limit, number, after, delay * (0.1 if after else 0.6))
