@@ -13,7 +13,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 
 from ..core.backend import Backend, Deferred
-from ..core.errors import AissertError, explain
+from ..core.errors import INTERRUPTED, AissertError, explain
 from ..core.job import Job
 from . import attempts
 from .attempts import Outcome, Suite
@@ -111,7 +111,7 @@ class _Scheduler:
             while True:
                 events.append(self._finished.get_nowait())
         if None in events:
-            self._abort("Interrupted. Every finished reply is saved.")
+            self._abort(f"{INTERRUPTED} Every finished reply is saved.")
         return [future for future in events if future]
 
     def _patience(self) -> float:
