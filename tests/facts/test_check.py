@@ -91,3 +91,12 @@ def test_the_demos_figures_follow_from_its_verdicts(bench):
     checked = bench.run("check", ROOT / "golden/example/recordings/baseline", "--json")
     assert checked.json["metrics"] == ran.json["metrics"]
     assert not any("changed" in warning for warning in checked.json["warnings"])
+
+
+@pytest.mark.parametrize("name", ["../../a", "..", "/a"])
+def test_an_id_in_a_recording_cannot_lead_out_of_its_folder(bench, name):
+    bench.golden(item("Red.", "Red."))
+    bench.eval()
+    bench.write("run/run.json", bench.read("run/run.json").replace('"id": "a"', f'"id": "{name}"'))
+    ran = bench.run("check", "run")
+    assert ran.code == 2 and f'items[0].id: "{name}" cannot name a file' in ran.err
