@@ -3,7 +3,7 @@
 import pytest
 
 from aissert.backends.scripted.turns import ToolCall, Turn
-from support.bench import item
+from support.bench import SKILL, item
 from support.hosts import judge, role_of
 
 MADE = [{"type": "contains", "file": "out.txt", "value": "42"}]
@@ -27,7 +27,7 @@ def play(bench, agent):
 def test_the_example_passes_and_says_what_it_skips(bench, example, play):
     ran = play()
     statuses = list(ran.statuses.values())
-    assert (ran.code, statuses.count("pass"), statuses.count("skipped")) == (0, 10, 8)
+    assert (ran.code, statuses.count("pass"), statuses.count("skipped")) == (0, 10, 9)
     assert (ran.value("task_success_rate"), ran.value("false_completion_rate")) == (0.3, 0.2)
     assert "cannot be given MCP servers" in bench.read("run/junit.xml")
     assert "&gt; run publish failed" in bench.read("run/report.html")
@@ -120,6 +120,13 @@ def test_a_scripted_agent_gets_none_of_the_users_keys(bench, play):
     ran = play(a={"script": [{"run": "env"}, WRITE, DONE], "env": {"MODE": "given"}})
     seen = ran.cases["a"]["tool_calls"][0]["result"]
     assert "MODE=given" in seen and "MY_TOKEN" not in seen and str(bench.home) not in seen
+
+
+def test_the_agent_is_given_a_copy_of_the_chosen_skill_without_the_scenarios(bench, play):
+    bench.write("SKILL.md", SKILL)
+    script = [{"run": 'ls "${SKILL}"; cat "$AISSERT_SKILL/SKILL.md"'}, WRITE, DONE]
+    seen = play("--target-skill-file", ".", a=script).cases["a"]["tool_calls"][0]["result"]
+    assert seen.startswith("SKILL.md\n---") and "SKILL-BODY" in seen
 
 
 def test_a_live_claim_needs_a_quote_and_pass_k_counts_whole_tasks(bench, play, serve):

@@ -181,6 +181,6 @@ def _rival_table(tallies: Sequence[_Tally], rivals: Counter[str]) -> Table:
 def _cut(answered: Sequence[Asked]) -> Iterator[str]:
     if count := sum(asked.course.ending == TURN_LIMIT for asked in answered):
         yield (
-            f"{counted(count, 'trial')} reached the turn limit with no pick, and count as not "
+            f"The turn limit ended {counted(count, 'trial')} with no pick, which counts as not "
             'fired. To watch for longer, raise "max_turns".'
         )
