@@ -54,7 +54,7 @@ def test_any_name_stays_inside_the_reports_folder(bench, repo):
     repo.suites({"name": "../Größe & Form", "run": "golden validate golden"})
     (case,) = repo.ci("--run-dir", "out").json["cases"]
     assert (case["id"], case["reports"]) == ("../Größe & Form", "Größe-Form")
-    assert "PASS" in bench.read("out/Größe-Form/report.md")
+    assert "OK: golden is a valid" in bench.read("out/Größe-Form/report.md")
 
 
 def test_report_only_excuses_a_failed_gate_and_never_a_fault(bench, repo):

@@ -23,7 +23,9 @@ from ..core.job import Job
 from ..core.process import Children, Finished
 from ..core.report import Case, Report, Table
 from ..core.secrets import excerpt
+from ..report import terminal
 from ..report.gates import at_least, at_most, exactly
+from ..report.summary import headline
 from ..suites.facts.prompts import judging_prompts
 from . import options
 from .choose import NO_MODEL, PROBE
@@ -54,18 +56,17 @@ def run(args: argparse.Namespace) -> Result:
     checks.append(_Check("a model", "pass" if ways else "fail", ", ".join(ways) or NO_MODEL))
     failed = Fraction(sum(check.status == "fail" for check in checks))
     rows = tuple((check.name, check.status, check.detail) for check in checks)
-    return Result(
-        Report(
-            kind="doctor",
-            subject="this machine's set-up",
-            gates=(
-                at_least("ways_to_a_model", Fraction(1), exactly(Fraction(len(ways)))),
-                at_most("failed_checks", Fraction(0), exactly(failed)),
-            ),
-            cases=tuple(Case(c.name, c.status, {"detail": c.detail}) for c in checks),
-            tables=(Table("Checks", ("check", "status", "detail"), rows),),
-        )
+    report = Report(
+        kind="doctor",
+        subject="this machine's set-up",
+        gates=(
+            at_least("ways_to_a_model", Fraction(1), exactly(Fraction(len(ways)))),
+            at_most("failed_checks", Fraction(0), exactly(failed)),
+        ),
+        cases=tuple(Case(c.name, c.status, {"detail": c.detail}) for c in checks),
     )
+    table = terminal.table(Table("", ("check", "status", "detail"), rows))
+    return Result(report, text="\n".join((headline(report), *table, "")))
 
 
 def _attempt(name: str, check: Callable[[], str]) -> _Check:

@@ -27,6 +27,16 @@ class Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         raise AissertError(f"{message}. See `{self.prog} --help`.")
 
+    def format_help(self) -> str:
+        """The usage line names only what must be given; the options follow it anyway."""
+        needed = [
+            action for action in self._actions if action.required or not action.option_strings
+        ]
+        line = argparse.HelpFormatter(self.prog, width=200)
+        line.add_usage(None, needed, [], prefix="")
+        self.usage = f"{line.format_help().strip()} [options]"
+        return super().format_help()
+
     def takes_value(self, flag: str) -> bool:
         action = self._option_string_actions.get(flag)
         return action is not None and action.nargs != 0

@@ -26,8 +26,13 @@ def one_line(text: str) -> str:
     return printable(" ".join(text.split()))
 
 
+def verdict_word(report: Report) -> str:
+    """What had no gate to pass, such as an estimate or a draft, is only OK."""
+    return "OK" if verdict(report) == "pass" and not report.gates else verdict(report).upper()
+
+
 def headline(report: Report) -> str:
-    return f"{verdict(report).upper()}: {report.subject or report.kind}"
+    return f"{verdict_word(report)}: {report.subject or report.kind}"
 
 
 @dataclass(frozen=True)

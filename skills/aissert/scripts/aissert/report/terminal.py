@@ -13,9 +13,9 @@ _MOST_ROWS = 20
 def render(report: Report) -> str:
     blocks = [[one_line(line) for line in (headline(report), *report.notes)]]
     if not report.waiting:
-        blocks.append(list(_table(figures_table(report))))
+        blocks.append(list(table(figures_table(report))))
         blocks += [list(_findings(findings)) for findings in report.findings]
-        blocks += [list(_table(table)) for table in report.tables]
+        blocks += [list(table(shown)) for shown in report.tables]
     blocks.append([f"warning: {one_line(warning)}" for warning in warnings_of(report)])
     blocks.append([one_line(line) for line in usage_lines(report) if not report.waiting])
     return "\n\n".join("\n".join(block) for block in blocks if block) + "\n"
@@ -32,16 +32,16 @@ def _findings(findings: Findings) -> Iterator[str]:
     yield from _rest(len(findings.rows))
 
 
-def _table(table: Table) -> Iterator[str]:
-    if not table.rows:
+def table(shown: Table) -> Iterator[str]:
+    if not shown.rows:
         return
-    rows = [[one_line(cell) for cell in row] for row in (table.header, *table.rows[:_MOST_ROWS])]
-    if table.title != "Figures":
-        yield one_line(table.title)
+    rows = [[one_line(cell) for cell in row] for row in (shown.header, *shown.rows[:_MOST_ROWS])]
+    if shown.title != "Figures":
+        yield one_line(shown.title)
     widths = [max(map(len, column)) for column in zip(*rows)]
     for row in rows:
         yield "  " + "  ".join(cell.ljust(width) for cell, width in zip(row, widths)).rstrip()
-    yield from _rest(len(table.rows))
+    yield from _rest(len(shown.rows))
 
 
 def _rest(count: int) -> Iterator[str]:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ...core.report import Findings, Report, Table
 from ..gates import verdict
-from ..summary import Figure, figures, headline, usage_lines, warnings_of
+from ..summary import Figure, figures, headline, usage_lines, verdict_word, warnings_of
 from . import charts, panels
 from .text import SIGNS, TONES, escaped, status_badge
 
@@ -28,10 +28,9 @@ def render(report: Report) -> str:
 
 
 def _body(report: Report) -> Iterator[str]:
-    outcome = verdict(report)
-    tone, anchors = TONES[outcome], panels.anchors(report.panels)
+    tone, anchors = TONES[verdict(report)], panels.anchors(report.panels)
     yield f'<header class="{tone}"><p class="kind">aissert {escaped(report.kind)}</p>'
-    yield f"<h1><b>{SIGNS[tone]} {outcome.upper()}</b> {escaped(report.subject)}</h1>"
+    yield f"<h1><b>{SIGNS[tone]} {verdict_word(report)}</b> {escaped(report.subject)}</h1>"
     yield from (f"<p>{escaped(note)}</p>" for note in report.notes)
     yield "</header>"
     yield from (f'<p class="alert bad"><b>Error</b> {escaped(e)}</p>' for e in report.errors)
