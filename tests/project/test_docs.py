@@ -46,6 +46,8 @@ def model(request):
 def scripted(words, bench, url):
     """A command that calls a model gets ours, whichever it names, and a canary that ours passes."""
     line = " ".join(words)
+    if words[0] in ("scenario", "trigger") and "--command" not in words:
+        return [*words, "--dry-run"]  # tests/agents runs these on the real hosts
     if not line.startswith(LIVE):
         return words
     words = [*words, "--backend", "openai", "--base-url", url, "--model", "scripted"]
