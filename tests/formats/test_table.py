@@ -3,7 +3,8 @@ import re
 import pytest
 
 from aissert.core.errors import AissertError
-from aissert.formats.table import parse_table, read_table
+from aissert.formats.table import parse_table
+from aissert.formats.text import read_text
 
 KNOWN = ("input", "expected_output", "__expected")
 CLEAN = 'input,expected_output,Topic\n"a, b; ""c""\nd",café,x\n5" nail,,\n'
@@ -37,7 +38,7 @@ SAVED = {
 @pytest.mark.parametrize("form", SAVED)
 def test_every_usual_form_gives_the_clean_rows(tmp_path, form):
     (tmp_path / "t.csv").write_bytes(SAVED[form])
-    sheet = read_table(tmp_path / "t.csv", KNOWN)
+    sheet = parse_table(read_text(tmp_path / "t.csv"), "t.csv", KNOWN)
     assert sheet.columns == ("input", "expected_output", "Topic")
     assert [row.cells for row in sheet.rows] == ROWS
 

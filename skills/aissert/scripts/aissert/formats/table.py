@@ -8,11 +8,8 @@ from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
-from pathlib import Path
 
 from ..core.errors import AissertError
-from ..core.files import shown
-from .text import read_text
 
 _DELIMITERS = ",;\t|"
 _HINT = re.compile(r'\s*"?sep=(.)"?[,;\t]*\n', re.IGNORECASE)
@@ -45,10 +42,6 @@ class _Header:
     line: int
     names: tuple[str, ...]
     rank: tuple[bool, int, int]
-
-
-def read_table(path: Path, known: Collection[str]) -> Sheet:
-    return parse_table(read_text(path), shown(path), known)
 
 
 def parse_table(text: str, where: str, known: Collection[str], mend: str = "") -> Sheet:
