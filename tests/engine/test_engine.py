@@ -209,4 +209,4 @@ def test_the_python_api_returns_the_exit_code(bench):
     bench.env["PYTHONPATH"] = str(SCRIPTS)
     code = "import aissert; print(aissert.__all__, aissert.main(['check', 'nowhere']))"
     ran = bench.run("-c", code, program=[sys.executable])
-    assert ran.out == "['__version__', 'main'] 2\n"
+    assert ran.out == "['__version__', 'load_pack', 'main', 'validate_pack'] 2\n"

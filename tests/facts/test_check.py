@@ -99,4 +99,4 @@ def test_an_id_in_a_recording_cannot_lead_out_of_its_folder(bench, name):
     bench.eval()
     bench.write("run/run.json", bench.read("run/run.json").replace('"id": "a"', f'"id": "{name}"'))
     ran = bench.run("check", "run")
-    assert ran.code == 2 and f'items[0].id: "{name}" cannot name a file' in ran.err
+    assert ran.code == 2 and f'items[0].id: is "{name}", which no file' in ran.err

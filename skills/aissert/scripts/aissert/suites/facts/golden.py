@@ -21,7 +21,7 @@ from ...formats.text import files_in
 from ..allowance import parse_allowance
 from ..skill_files import load_skill
 from ..skill_search import find_installed
-from .items import Item, parse_item
+from .items import NO_FILE_NAME, Item, parse_item
 from .rates import CORE_RATES, COSTS, GATED
 
 SCHEMA_VERSIONS = (4, 5, 6)
@@ -132,9 +132,7 @@ def _load_items(folder: Path, defaults: Allowance, remarks: Remarks) -> tuple[It
             item = parse_item(fields, defaults, folder.parent)
             if item.id in items:
                 fields.fail("id", f'"{item.id}" is a duplicate. Give each item its own id.')
-            elif (
-                item.id and len({unicodedata.normalize("NFC", s) for s in (item.id, path.stem)}) > 1
-            ):
+            elif item.id and not NO_FILE_NAME.search(item.id) and _differ(item.id, path.stem):
                 fields.fail("id", f'is "{item.id}", unlike the file\'s name. Make them the same.')
             if item.id:
                 items.setdefault(item.id, item)
@@ -143,6 +141,10 @@ def _load_items(folder: Path, defaults: Allowance, remarks: Remarks) -> tuple[It
             f"{shown(stray)}: is not read. Each item is a file items/<id>.json."
         )
     return tuple(items.values())
+
+
+def _differ(*names: str) -> bool:
+    return len({unicodedata.normalize("NFC", name) for name in names}) > 1
 
 
 def find_target(golden: GoldenSet, name: str | None, file: Path | None) -> Skill | None:

@@ -21,7 +21,7 @@ from ..allowance import allowance_json, parse_allowance
 _WEIGHT_TOLERANCE = Fraction(1, 10**9)
 _EQUAL_WEIGHTS = 'or remove "weights" to count every fact equally'
 
-_NO_FILE_NAME = re.compile(r"[/\\\0]|\A\.\.?\Z" + "|:" * (os.name == "nt"))
+NO_FILE_NAME = re.compile(r"[/\\\0]|\A\.\.?\Z" + "|:" * (os.name == "nt"))
 
 
 @dataclass(frozen=True)
@@ -98,8 +98,10 @@ def parse_item(fields: Fields, defaults: Allowance, folder: Path | None = None) 
     source.text("type")
     source.text("key")
     item_id, snapshot = fields.text("id", True), source.text("snapshot", True)
-    if _NO_FILE_NAME.search(item_id):  # a run's copy of an item is read here too
-        fields.fail("id", f'"{item_id}" cannot name a file. Use letters, digits and hyphens.')
+    if NO_FILE_NAME.search(item_id):  # a run's copy of an item is read here too
+        fields.fail(
+            "id", f'is "{item_id}", which no file can be named. Use letters, digits and hyphens.'
+        )
     before = len(fields.remarks.errors)
     ids: set[str] = set()
     facts = tuple(_parse_fact(entry, ids, "") for entry in reference.objects("reference_facts"))
