@@ -7,12 +7,15 @@ Each document is written by PyYAML in a random style, and must be read alike. A 
 may be refused, but if both read it, they must agree. Exits 1 on any difference.
 """
 
+from __future__ import annotations
+
 import random
 import re
 import sys
 from collections import Counter
 from decimal import Decimal
 from pathlib import Path
+from typing import Any
 
 import yaml
 
@@ -26,13 +29,13 @@ MARKS = [*"-:#,[]{}'\"|>&*!%@\\?", ": ", " #", "- ", "---", "\n", "\n\n", "\n  "
 REFUSED = object()
 
 
-class Loader(yaml.SafeLoader):
+class Loader(yaml.SafeLoader):  # type: ignore[misc]
     """PyYAML's parser with the documented differences: 1.2's scalars, and keys as text."""
 
-    def construct_mapping(self, node, deep=False):
+    def construct_mapping(self, node: Any, deep: bool = False) -> dict[str, Any]:
         return {self.key(key): self.construct_object(value, True) for key, value in node.value}
 
-    def key(self, node):
+    def key(self, node: Any) -> Any:
         if not isinstance(node, yaml.ScalarNode):
             raise yaml.YAMLError("a collection as a key")
         return node.value.lower() if node.tag.endswith(":bool") else node.value
@@ -49,12 +52,12 @@ for tag, pattern in {
 Loader.add_constructor("tag:yaml.org,2002:float", lambda _, node: Decimal(node.value))
 
 
-def text(dice):
+def text(dice: random.Random) -> str:
     parts = [dice.choice(MARKS if dice.random() < 0.2 else WORDS) for _ in range(dice.randrange(9))]
     return dice.choice([" ", " ", ""]).join(parts)
 
 
-def value(dice, depth=0):
+def value(dice: random.Random, depth: int = 0) -> object:
     roll = dice.random() * (0.5 if depth == 0 else 1)
     if depth < 4 and roll < 0.3:
         keys = [f"{dice.choice(WORDS)}{dice.choice(['', ' #', ': '])}{n}" for n in range(4)]
@@ -66,33 +69,33 @@ def value(dice, depth=0):
     return dice.choice([None, True, False, dice.randint(-99, 999), round(dice.uniform(-9, 9), 3)])
 
 
-def document(dice):
-    class Dumper(yaml.SafeDumper):
-        def represent_mapping(self, tag, mapping, flow_style=None):
+def document(dice: random.Random) -> str:
+    class Dumper(yaml.SafeDumper):  # type: ignore[misc]
+        def represent_mapping(self, tag: str, mapping: Any, flow_style: Any = None) -> Any:
             node = super().represent_mapping(tag, mapping, dice.random() < 0.2)
             for key, _ in node.value:
                 key.style = dice.choice([None, None, "'", '"'])
             return node
 
-        def represent_sequence(self, tag, sequence, flow_style=None):
+        def represent_sequence(self, tag: str, sequence: Any, flow_style: Any = None) -> Any:
             return super().represent_sequence(tag, sequence, dice.random() < 0.3)
 
-        def represent_scalar(self, tag, value, style=None):
+        def represent_scalar(self, tag: str, value: str, style: Any = None) -> Any:
             styles = [None, None, "'", '"', "|", ">"] if tag.endswith(":str") else [None]
             return super().represent_scalar(tag, value, dice.choice(styles))
 
     layout = {"indent": dice.randint(2, 5), "width": dice.choice([20, 40, 200])}
-    return yaml.dump(value(dice), Dumper=Dumper, allow_unicode=dice.random() < 0.7, **layout)
+    return str(yaml.dump(value(dice), Dumper=Dumper, allow_unicode=dice.random() < 0.7, **layout))
 
 
-def damaged(dice, source):
+def damaged(dice: random.Random, source: str) -> str:
     for _ in range(dice.randint(1, 3)):
         at = dice.randrange(len(source) + 1)
         source = source[:at] + dice.choice([*MARKS, " ", "", ""]) + source[at + dice.randrange(3) :]
     return source
 
 
-def compare(source):
+def compare(source: str) -> str:
     try:
         theirs = yaml.load(source, Loader)
     except (yaml.YAMLError, ValueError):
@@ -106,8 +109,8 @@ def compare(source):
     return "agree" if repr(ours) == repr(theirs) else "DIFFER"
 
 
-def main(count=20_000, seed=1):
-    dice, tally, faults = random.Random(seed), Counter(), []
+def main(count: int = 20_000, seed: int = 1) -> int:
+    dice, tally, faults = random.Random(seed), Counter[tuple[str, str]](), []
     for _ in range(count):
         sound = document(dice)
         for kind, source in (("sound", sound), ("damaged", damaged(dice, sound))):
