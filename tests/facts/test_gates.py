@@ -45,3 +45,15 @@ def test_the_targets_cost_is_gated_apart_from_the_judges(bench, serve):
     assert [check(f"max_target_cost_usd={n}", *prices) for n in (tokens, tokens - 1)] == [0, 1]
     assert check("max_target_cost_usd=1000") == 1  # unknown, so it cannot pass
     assert check("max_judges_p50_seconds=1000") == 0
+
+
+def test_a_part_of_the_set_is_not_failed_by_a_gate_for_other_items(bench):
+    plain = item("A.", "A.")
+    bench.golden(plain, plain, plain, defaults={"min_check_rate": 0.9})
+    words = ("smoke", "golden", *bench.backend, "--canary", "off", "--iterations", "1", "--json")
+    assert not bench.run(*words).gate("check_rate")["passed"]  # the whole set has no check
+    checked = item("A.", "A.", checks=[{"type": "contains", "value": "B"}])
+    bench.write("golden/items/d.json", {"id": "d", **checked})
+    for ran in (bench.run(*words), bench.eval("--item", "a"), bench.run("check", "run")):
+        assert ran.code == 0 and "check_rate is not gated" in ran.out
+    assert bench.eval("--item", "d").code == 1

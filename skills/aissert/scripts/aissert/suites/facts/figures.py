@@ -33,7 +33,14 @@ def thresholds_in_force(spec: Spec) -> dict[str, Fraction]:
     measured = {name for item in spec.items for name in rates_of(item)}
     defaults = {name: RATES[name].default for name in measured}
     chosen = {name: spec.thresholds.get(name, defaults.get(name)) for name in GATED}
-    return {name: value for name, value in chosen.items() if value is not None}
+    idle = _for_other_items(spec)
+    return {name: value for name, value in chosen.items() if value is not None and name not in idle}
+
+
+def _for_other_items(spec: Spec) -> list[str]:
+    """The gated rates that only items outside this part of the set could measure."""
+    measured = {name for item in spec.items for name in rates_of(item)}
+    return [n for n in RATES if spec.is_part and n in spec.thresholds and n not in measured]
 
 
 def run_figures(spec: Spec, groups: Groups, usage: Mapping[str, Any]) -> Figures:
@@ -57,6 +64,10 @@ def run_figures(spec: Spec, groups: Groups, usage: Mapping[str, Any]) -> Figures
         f'"{GATED[gate.name].key}" from the manifest, or supply what it measures.'
         for gate in figures.gates
         if groups and gate.value is None
+    )
+    figures.warnings.extend(
+        f"{name} is not gated, since none of the chosen items measures it."
+        for name in _for_other_items(spec)
     )
     return figures
 

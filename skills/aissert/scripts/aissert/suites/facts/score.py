@@ -153,8 +153,9 @@ def _warnings(spec: Spec, canary: CanaryResult | None, outputs: Sequence[Scored]
         )
     if spec.shard:
         warnings.append(f"This is shard {spec.shard}. The whole run's verdict comes from `merge`.")
-    elif (total := len(spec.hashes.get("items", ()))) > len(spec.items) + len(spec.skipped):
-        warnings += [f"Only {len(spec.items)} of the set's {total} items ran."] * (not spec.smoke)
+    elif spec.is_part and not spec.smoke:
+        total = len(spec.hashes["items"])
+        warnings.append(f"Only {len(spec.items)} of the set's {total} items ran.")
     return warnings
 
 

@@ -80,6 +80,11 @@ class Spec:
     shard: Shard | None = None
     thresholds: Mapping[str, Fraction] = field(default_factory=dict)
 
+    @property
+    def is_part(self) -> bool:
+        """Whether items of the set were passed over: by `smoke`, a shard, `--item` or `--tag`."""
+        return len(self.hashes.get("items", ())) > len(self.items) + len(self.skipped)
+
     def answerer(self, role: str) -> Answerer:
         return self.target if role == TARGET else self.judge
 
