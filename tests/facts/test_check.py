@@ -1,5 +1,6 @@
 """`check`, and the demo's recording."""
 
+import json
 import shutil
 
 import pytest
@@ -100,3 +101,14 @@ def test_an_id_in_a_recording_cannot_lead_out_of_its_folder(bench, name):
     bench.write("run/run.json", bench.read("run/run.json").replace('"id": "a"', f'"id": "{name}"'))
     ran = bench.run("check", "run")
     assert ran.code == 2 and f'items[0].id: is "{name}", which no file' in ran.err
+
+
+def test_the_command_that_records_again_keeps_the_gates_and_the_prices(bench):
+    bench.golden(item("A.", "A."), recall=None)
+    prices = ("--input-price", "0.00002", "--output-price", "2")
+    first = bench.eval("--min-recall", "0.01", "--gate-on", "lower-bound", *prices)
+    bench.write("golden/skill/SKILL.md", SKILL + "!")
+    printed = bench.run("check", "run").printed("again with: ")
+    again = bench.run(*(bench.command if word == "CMD" else word for word in printed), "--json")
+    assert (again.code, again.json["gates"]) == (1, first.json["gates"])
+    assert json.loads(bench.read("run/run.json"))["prices"] == {"input": 0.00002, "output": 2}

@@ -130,3 +130,36 @@ def test_baseline_takes_no_change_for_noise(bench):
     bench.eval("--run-dir", "later")
     ran = bench.run("baseline", "run", "later")
     assert ran.code == 2 and "taken for noise" in ran.err
+
+
+def test_running_again_asks_the_facts_that_left_a_comparison_in_doubt(bench, record):
+    record("old", "--item", "a", a=[BOTH] * 3)
+    entry = {"reason": "", "quotes": ["Green."], "verdict": "covered"}
+    invented = json.dumps({"verdicts": [{"id": id_, **entry} for id_ in ("gf1", "gf2")]})
+    bench.rules({"role": "recall", "reply": invented})
+    words = ("new", "--item", "a", "--against", "old")
+    ran = record(*words, a=[BOTH] * 3)
+    assert ran.code == 2 and "unverified facts in this run," in ran.err
+    assert "unverified facts in new," in bench.run("compare", "old", "new").err
+    bench.rules()
+    bench.forget_jobs()
+    assert record(*words).code == 0
+    assert [job["role"] for job in bench.jobs()] == ["recall"] * 3
+
+
+def test_a_run_with_no_item_to_compare_costs_no_call_unless_it_is_a_shard(bench, record):
+    record("old", "--item", "a", a=[BOTH])
+    bench.forget_jobs()
+    ran = record("new", "--item", "b", "--against", "old", a=[BOTH], b=[BOTH])
+    assert (ran.code, bench.jobs()) == (2, []) and "no unchanged item" in ran.err
+    assert record("new", "--shard", "2/2", "--against", "old").code == 0
+
+
+def test_check_asks_for_the_earlier_run_if_it_has_moved(bench, record):
+    record("old", a=[BOTH], b=[BOTH])
+    record("new", "--against", "old", a=[BOTH], b=[BOTH])
+    (bench.dir / "old").rename(bench.dir / "moved")
+    ran = bench.run("check", "new")
+    assert ran.code == 2 and "old: is not a run folder" in ran.err and "Give --against" in ran.err
+    assert "--against" in ran.printed("Continue with: ")
+    assert bench.run("check", "new", "--against", "moved").code == 0

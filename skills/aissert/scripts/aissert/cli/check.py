@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from ..backends.api.dialects import DIALECTS
@@ -17,9 +18,10 @@ from ..engine.ledger import Ledger
 from ..formats.fields import Remarks
 from ..report.files import write_outputs, write_reports
 from ..suites.facts.golden import GoldenSet, find_target, load_golden
+from ..suites.facts.rates import GATED
 from ..suites.facts.recording import Recording
 from ..suites.facts.runs import score_against
-from ..suites.facts.spec import CANARY, SUPPLIED, Spec, load_spec
+from ..suites.facts.spec import CANARY, GATE_ON, SUPPLIED, Spec, load_spec
 from ..suites.facts.staleness import newer_checks, what_changed
 from ..suites.skill_files import load_skill
 from . import options
@@ -47,12 +49,12 @@ def run(args: argparse.Namespace) -> Result:
     spec = replace(options.with_gates(spec, args), prices=options.prices_of(args) or spec.prices)
     if args.against:
         spec = replace(spec, paths={**spec.paths, "against": relative(args.against, folder)})
-    again = _record_again(args, spec, folder)
+    again = partial(_record_again, args, spec, folder, golden)
     if stale := what_changed(spec, golden, skill):
-        raise AissertError(*stale, f"Record again with: {again}")
+        raise AissertError(*stale, f"Record again with: {again()}")
     scored = score_against(Recording(spec, Ledger(folder)), folder)
     report = replace(scored.report, warnings=(*scored.report.warnings, *warnings))
-    afterwards = [f"Continue with: {again}"] if report.errors else []
+    afterwards = [f"Continue with: {again()}"] if report.errors else []
     if not is_bundled(folder):
         try:
             with locked(folder):
@@ -94,10 +96,14 @@ def _recorded(spec: Spec, folder: Path, name: str) -> Path | None:
     return path if path and path.exists() else None
 
 
-def _record_again(args: argparse.Namespace, spec: Spec, folder: Path) -> str:
+def _record_again(
+    args: argparse.Namespace, spec: Spec, folder: Path, golden: GoldenSet | None
+) -> str:
+    """Capitals stand for what the run was given and is no longer known."""
+
     def place(name: str, given: Path | None = None) -> str:
         path = given or _recorded(spec, folder, name)
-        return shown(path) if path else ""
+        return shown(path) if path else "PATH" * (name in spec.paths)
 
     if spec.target.backend == SUPPLIED:
         spec = replace(spec, target=spec.judge)
@@ -113,12 +119,20 @@ def _record_again(args: argparse.Namespace, spec: Spec, folder: Path) -> str:
     flags["--judge-model"] = spec.judge.model if spec.judge.model != spec.target.model else ""
     flags["--model-id"] = spec.model_id
     flags["--canary"] = place("canary") if spec.canary else "off"
+    if spec.prices:
+        flags |= {f"--{side}-price": str(usd) for side, usd in vars(spec.prices).items()}
     if spec.kind == CANARY:
         words = ["canary", "mutate", place("golden")] if spec.mutation else ["canary", "run"]
     else:
-        words = ["smoke" if spec.smoke else "eval", place("golden", args.golden_set) or "GOLDEN"]
+        words = ["smoke" if spec.smoke else "eval", place("golden", args.golden_set)]
         words += [*spec.filters, *["--lift"] * spec.lift]
         flags |= {"--against": place("against"), "--outputs": place("outputs")}
         flags |= {"--iterations": str(spec.iterations), "--shard": str(spec.shard or "")}
         flags["--target-skill-file"] = place("skill", args.target_skill_file)
+        flags["--gate-on"] = spec.gate_on * (spec.gate_on != GATE_ON[0])
+        # Read again, without the thresholds that the recording supplied.
+        in_manifest = (load_golden(golden.folder, Remarks()) if golden else spec).thresholds
+        for name, value in spec.thresholds.items():
+            if name in GATED and value != in_manifest.get(name):
+                words += ["--gate", f"{GATED[name].key}={float(value)}"]
     return command_line(*words, *(word for flag in flags.items() if flag[1] for word in flag))

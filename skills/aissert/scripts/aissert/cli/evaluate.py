@@ -18,7 +18,7 @@ from ..core.skill import Skill
 from ..formats.fields import Remarks
 from ..report.summary import one_line
 from ..suites.facts.canary_lines import Canary, load_canary
-from ..suites.facts.compare import Side, require_same_judges
+from ..suites.facts.compare import Side, require_comparable
 from ..suites.facts.golden import GoldenSet, find_target, load_golden, target_not_found
 from ..suites.facts.items import Item
 from ..suites.facts.runs import open_run
@@ -93,9 +93,9 @@ def run(args: argparse.Namespace) -> Result:
         smoke=smoke,
         lift=args.lift,
     )
-    spec = options.with_gates(shard_of(spec, args.shard) if args.shard else spec, args)
     if earlier:
-        require_same_judges(earlier, Side("this run", spec, {}, ()))
+        require_comparable(earlier, Side("this run", spec, {}, ()))
+    spec = options.with_gates(shard_of(spec, args.shard) if args.shard else spec, args)
     paths = {"golden": golden.folder, "skill": args.target_skill_file, "canary": _own_canary(args)}
     paths |= {"against": args.against, "outputs": args.outputs}
     return record(args, spec, choice, Sources(paths, inputs.skill, outputs))

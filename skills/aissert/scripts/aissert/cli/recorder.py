@@ -19,7 +19,6 @@ from ..suites.facts.estimate import estimate
 from ..suites.facts.plan import FactSuite
 from ..suites.facts.recording import Recording
 from ..suites.facts.runs import score_against
-from ..suites.facts.score import score
 from ..suites.facts.spec import Spec, load_spec, save_spec
 from .choose import Choice
 from .console import Result, say
@@ -59,7 +58,7 @@ def record(args: argparse.Namespace, spec: Spec, choice: Choice, sources: Source
         recording = Recording(spec, Ledger(folder))
         remove_reports(folder)
         save_spec(spec, folder)
-        _reopen(recording, driver.continuing)
+        _reopen(recording, folder, driver.continuing)
         if sources.outputs:
             supplied.enter(sources.outputs, recording)
         driver.run(FactSuite(recording, place), recording.ledger)
@@ -70,12 +69,12 @@ def record(args: argparse.Namespace, spec: Spec, choice: Choice, sources: Source
     return driver.result(report)
 
 
-def _reopen(recording: Recording, continuing: bool) -> None:
+def _reopen(recording: Recording, folder: Path, continuing: bool) -> None:
     """Running again re-asks what went wrong, and checks the judges again if a day has passed."""
     ledger = recording.ledger
     if not ledger.calls:
         return
-    scored = score(recording)
+    scored = score_against(recording, folder)
     repeat = frozenset() if continuing else scored.to_repeat
     ledger.reopen(repeat)
     if scored.canary and scored.canary.passed and (scored.unanswered or repeat):

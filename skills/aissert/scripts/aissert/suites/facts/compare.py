@@ -59,16 +59,26 @@ def require_same_judges(first: Side, second: Side) -> None:
         )
 
 
-def compare(before: Side, after: Side) -> Report:
+def paired_items(before: Side, after: Side) -> list[str]:
+    old = before.item_hashes
+    return [item for item, hashed in after.item_hashes.items() if old.get(item) == hashed]
+
+
+def require_comparable(before: Side, after: Side) -> None:
+    """Needs no figures, so a run can be refused before it calls a model."""
     require_same_judges(before, after)
-    changes = item_changes(before.item_hashes, after.item_hashes)
-    unpaired = {item: how for how, items in changes.items() for item in items}
-    pairs = {i: (before.groups[i], group) for i, group in after.groups.items() if i not in unpaired}
-    if not pairs:
+    if not paired_items(before, after):
         raise AissertError(
             f"{before.name} and {after.name} have no unchanged item in common. "
             "Run both versions of the skill on the same golden set."
         )
+
+
+def compare(before: Side, after: Side) -> Report:
+    require_comparable(before, after)
+    changes = item_changes(before.item_hashes, after.item_hashes)
+    unpaired = {item: how for how, items in changes.items() for item in items}
+    pairs = {i: (before.groups[i], after.groups[i]) for i in paired_items(before, after)}
     names = [name for name in RATES if any(name in new[0].rates for _, new in pairs.values())]
     metrics, gates = _test(list(pairs.values()), names)
     cases = [_case(item, pair, names) for item, pair in pairs.items()]

@@ -68,16 +68,20 @@ def doubtful_verdict(gates: Sequence[Gate], questions: Iterable[Question]) -> li
     if not undecided(gates):
         return []
     open_gates = [gate.name for gate in gates if not gate.passed]
-    doubted = [
-        question
-        for question in questions
-        if question.slot.role != TARGET and any(ruling.flaw for ruling in question.rulings)
-    ]
     message = (
         f"The verdict on {' and '.join(open_gates)} depends on unverified facts, whose quotes are "
         "not in the text. Run again, or try another --judge-model."
     )
-    return [Fault(message, doubted)]
+    return [Fault(message, doubted(questions))]
+
+
+def doubted(questions: Iterable[Question]) -> list[Question]:
+    """Those whose replies left a fact unverified."""
+    return [
+        question
+        for question in questions
+        if question.slot.role != TARGET and any(ruling.flaw for ruling in question.rulings)
+    ]
 
 
 def failed_canary(canary: CanaryResult) -> list[Fault]:

@@ -8,17 +8,14 @@ from pathlib import Path
 from ...core.errors import AissertError
 from ...core.files import shown
 from ...core.report import Report
+from ...engine.folder import is_run
 from ...engine.ledger import Ledger
 from ...report.gates import undecided
-from .compare import compare, with_comparison
-from .recording import Recording
+from .compare import Side, compare, paired_items, with_comparison
+from .faults import doubted
+from .recording import Question, Recording
 from .score import Score, score
 from .spec import EVAL, load_spec
-
-_DOUBTFUL = (
-    "Whether there is a loss depends on unverified facts, whose quotes are not in the text. "
-    "Record again, perhaps with another --judge-model."
-)
 
 
 def open_run(folder: Path, name: str = "") -> Score:
@@ -37,7 +34,7 @@ def compare_runs(before: Score, after: Score) -> Report:
     if old.name == new.name:
         old, new = replace(old, name=f"{old.name} (A)"), replace(new, name=f"{new.name} (B)")
     report = compare(old, new)
-    errors = (_DOUBTFUL,) * undecided(report.gates)
+    errors = _doubts(old, new) if undecided(report.gates) else ()
     cases = {case.id: case for case in report.cases}
     panels = tuple(
         replace(panel, case=case, summary=f"{case.message or 'no loss'}; now {panel.summary}")
@@ -52,11 +49,44 @@ def score_against(recording: Recording, folder: Path) -> Score:
     scored, against = score(recording), recording.spec.paths.get("against")
     if not (against and scored.side.groups):
         return scored
-    report = scored.report
     try:
-        this = replace(scored, side=replace(scored.side, name="this run"))
-        report = with_comparison(report, compare_runs(open_run((folder / against).resolve()), this))
-        errors = report.errors or (_DOUBTFUL,) * undecided(report.gates)
+        return _compared(scored, _earlier_run((folder / against).resolve()))
     except AissertError as error:
-        errors = (*report.errors, *error.problems)
-    return replace(scored, report=replace(report, errors=errors))
+        errors = (*scored.report.errors, *error.problems)
+        return replace(scored, report=replace(scored.report, errors=errors))
+
+
+def _earlier_run(folder: Path) -> Score:
+    if not is_run(folder):
+        raise AissertError(
+            f"{shown(folder)}: is not a run folder, and this run is compared with it. "
+            "Give --against the earlier run's folder."
+        )
+    return open_run(folder)
+
+
+def _compared(scored: Score, earlier: Score) -> Score:
+    this = replace(scored, side=replace(scored.side, name="this run"))
+    if this.side.spec.shard and not paired_items(earlier.side, this.side):
+        return scored  # it was dealt only new items; `merge` compares the rest
+    report = with_comparison(scored.report, compare_runs(earlier, this))
+    if report.errors or not undecided(report.gates):
+        return replace(scored, report=report)
+    return replace(
+        scored,
+        report=replace(report, errors=_doubts(earlier.side, this.side)),
+        to_repeat=frozenset(question.key for question in _doubted(this.side)),
+    )
+
+
+def _doubted(side: Side) -> list[Question]:
+    return doubted(q for group in side.groups.values() for o in group for q in o.trial.questions)
+
+
+def _doubts(*sides: Side) -> tuple[str]:
+    names = " and ".join(side.name for side in sides if _doubted(side))
+    return (
+        f"Whether there is a loss depends on unverified facts in {names}, whose quotes are not in "
+        "the text. Running `eval --against` again asks its own afresh. For an earlier run's, judge "
+        "its outputs again with `eval --outputs RUN/outputs`, and compare with that run.",
+    )
