@@ -112,3 +112,10 @@ def test_the_command_that_records_again_keeps_the_gates_and_the_prices(bench):
     again = bench.run(*(bench.command if word == "CMD" else word for word in printed), "--json")
     assert (again.code, again.json["gates"]) == (1, first.json["gates"])
     assert json.loads(bench.read("run/run.json"))["prices"] == {"input": 0.00002, "output": 2}
+
+
+def test_neither_a_canary_run_nor_the_demo_overwrites_a_recording(bench, recorded):
+    for words in (["canary", "run", bench.canary(), *bench.backend], ["demo"]):
+        ran = bench.run(*words, "--run-dir", "run")
+        assert ran.code == 2 and "run: holds a run of `eval`" in ran.err
+    assert bench.read("run/results.json") == bench.run("check", "run", "--json").out == recorded.out

@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from ..core.errors import AissertError
 from ..core.files import outermost, relative, shown
 from ..core.skill import Skill
 from ..core.workspace import Allowance, Workspace
@@ -19,7 +20,7 @@ from ..suites.facts.estimate import estimate
 from ..suites.facts.plan import FactSuite
 from ..suites.facts.recording import Recording
 from ..suites.facts.runs import score_against
-from ..suites.facts.spec import Spec, load_spec, save_spec
+from ..suites.facts.spec import EVAL, Spec, load_spec, save_spec
 from .choose import Choice
 from .console import Result, say
 from .driver import Driver
@@ -54,7 +55,7 @@ def record(args: argparse.Namespace, spec: Spec, choice: Choice, sources: Source
         say(f"Run folder: {shown(folder)}")
     with locked(folder):
         if is_run(folder):
-            load_spec(folder)  # refuses another program's folder, or a newer aissert's
+            _spare(load_spec(folder), spec, folder)
         recording = Recording(spec, Ledger(folder))
         remove_reports(folder)
         save_spec(spec, folder)
@@ -67,6 +68,15 @@ def record(args: argparse.Namespace, spec: Spec, choice: Choice, sources: Source
         write_outputs(scored.files, folder)
         write_reports(report, folder)
     return driver.result(report)
+
+
+def _spare(held: Spec, spec: Spec, folder: Path) -> None:
+    """A canary run or the demo would drop an eval's items and outputs, and `check` would pass."""
+    if held.kind == EVAL and not held.replay and (spec.kind != EVAL or spec.replay):
+        raise AissertError(
+            f"{shown(folder)}: holds a run of `eval`, which this would overwrite. "
+            "Give another --run-dir."
+        )
 
 
 def _reopen(recording: Recording, folder: Path, continuing: bool) -> None:
