@@ -18,7 +18,7 @@ from pathlib import Path
 import pytest
 
 from faults.stormy import KEY, StormyModel
-from support.bench import SCRIPTS, Ran, item, wait_for
+from support.bench import LIMITED, SCRIPTS, Ran, item, wait_for
 
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="uses POSIX signals and file size limits")
 
@@ -26,12 +26,6 @@ BACKENDS = ("command", "openai", "anthropic")
 SEEDS = range(int(os.environ.get("AISSERT_FAULT_SCHEDULES", "6")))
 JOBS = 3 * 4 + 3
 STARTS = 3
-# With a limit on the size of files, a write tears at that byte of whichever file reaches it.
-LIMITED = (
-    "import os, resource, sys; size = int(sys.argv[1]);"
-    "resource.setrlimit(resource.RLIMIT_FSIZE, (size, size));"
-    "os.execv(sys.executable, [sys.executable, '-S', '-B', *sys.argv[2:]])"
-)
 CAUSES = re.compile(
     r"Interrupted|File too large|No usable temporary|timed out|connection failed|was cut off"
     r"|was empty|holds no reply|other than a JSON object|refused each time|command exited"

@@ -1,9 +1,12 @@
 """The `host` backend's protocol, with the test as the relaying agent."""
 
 import json
+import sys
+
+import pytest
 
 from support import model
-from support.bench import item
+from support.bench import LIMITED, SCRIPTS, item
 
 HOST = ["--backend", "host"]
 
@@ -84,3 +87,21 @@ def test_with_no_host_auto_lists_the_ways_and_the_fallback_relays(bench):
     assert ran.code == 2 and "No model is available" in ran.err
     ran = bench.eval(backend=["--fallback", "host"])
     assert ran.code == 3 and "workers do not work here" in ran.err
+
+
+def test_jobs_that_only_wait_use_up_no_limit_on_calls(bench):
+    bench.golden(item("A.", "A."))
+    ran = bench.eval("--iterations", "3", "--max-calls", "1", backend=HOST)
+    assert (ran.code, len(pending(bench))) == (3, 3)
+
+
+def test_a_reply_outlasts_a_ledger_that_cannot_be_written(bench):
+    pytest.importorskip("resource")
+    bench.golden(item("A.", "A."))
+    bench.eval(backend=HOST)
+    hand_in(bench, pending(bench)[0], "A.\n" * 50_000)
+    limited = (sys.executable, "-c", LIMITED, "100000", str(SCRIPTS / "run.py"))
+    ran = bench.run(*bench.eval_words(backend=HOST), program=limited)
+    assert ran.code == 2 and "calls.jsonl: cannot be written" in ran.err
+    assert bench.eval(backend=HOST).code == 3
+    assert [call["role"] for call in bench.calls()] == ["target"]

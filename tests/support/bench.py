@@ -17,6 +17,12 @@ PRECISION = "min_supported_to_total_output_facts_ratio"
 RECALL = "min_covered_to_total_reference_facts_ratio"
 SKILL = "---\nname: echo\ndescription: Repeats its input.\n---\nRepeat the input. SKILL-BODY\n"
 BYTECODE = sys.pycache_prefix or os.path.join(tempfile.gettempdir(), "aissert-test-bytecode")
+# With a limit on the size of files, a write tears at that byte of whichever file reaches it.
+LIMITED = (
+    "import os, resource, sys; size = int(sys.argv[1]);"
+    "resource.setrlimit(resource.RLIMIT_FSIZE, (size, size));"
+    "os.execv(sys.executable, [sys.executable, '-S', '-B', *sys.argv[2:]])"
+)
 
 
 @dataclass

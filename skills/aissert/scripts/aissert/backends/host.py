@@ -7,7 +7,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from pathlib import Path
 
 from ..core.backend import AttemptFailed, Deferred
@@ -24,13 +24,13 @@ _HAND_BACK = re.compile(r"\s*\[Subagent hand-back\][^\n]*\n((?:(?:  [^\n]*)?(?:\
 class HostBackend:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
-        self._taken: set[str] = set()
+        self._taken: dict[str, str] = {}  # each job's key, by its id
 
     def call(self, job: Job, timeout: float) -> Reply:
         path = self._folder / "replies" / job.id
         if job.id in self._taken or not path.exists():
             raise Deferred
-        self._taken.add(job.id)
+        self._taken[job.id] = job.key
         text = read_text(path)
         if job.role == TARGET and not text.strip():
             raise AttemptFailed("the subagent's reply was empty.", wait=0)
@@ -39,8 +39,11 @@ class HostBackend:
     def close(self) -> None:
         """No call outlasts `call`."""
 
-    def publish(self, deferred: Sequence[Job]) -> list[dict[str, str]]:
-        """Make the folder list just the jobs to answer next, and describe them."""
+    def publish(self, deferred: Sequence[Job], stored: Container[str]) -> list[dict[str, str]]:
+        """Make the folder list just the jobs to answer next, and describe them.
+
+        `stored` has the keys that this start wrote to the ledger. Any other reply is kept.
+        """
         # The agent that relays a target's job must not have seen a reference fact.
         jobs = [job for job in deferred if job.role == TARGET] or list(deferred)
         jobs.sort(key=lambda job: job.id)
@@ -49,7 +52,7 @@ class HostBackend:
             if path.stem not in wanted or path.stem in self._taken:
                 path.unlink()
         for path in self._files("replies"):
-            if path.name in self._taken:
+            if path.name in self._taken and self._taken[path.name] in stored:
                 path.unlink()
         for job in jobs:
             whole = f"{job.system}\n\n{job.prompt}".lstrip()  # a judge's agent has its own system

@@ -39,9 +39,11 @@ class Driver:
         return self._relay is not None and host.is_waiting(self.folder)
 
     def run(self, suite: Suite, ledger: Ledger) -> None:
+        before = len(ledger.calls)
         ending = scheduler.run(suite, self._backend, ledger, self._limits)
         self._stopped = ending.stopped
-        self._pending = (self._relay or host.HostBackend(self.folder)).publish(ending.deferred)
+        relay = self._relay or host.HostBackend(self.folder)
+        self._pending = relay.publish(ending.deferred, {call.key for call in ledger.calls[before:]})
 
     def settle(self, report: Report) -> Report:
         """The report, marked as stopped or waiting if the run was."""

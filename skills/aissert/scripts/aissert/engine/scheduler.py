@@ -76,10 +76,13 @@ class _Scheduler:
                 progress.finish()
         if self._bug:
             raise self._bug
+        if backlog and not self._ending.stopped and (spent := self._budget.spent()):
+            self._ending.stopped = (spent,)
         return self._ending if self._open and not self._suite.halted() else Ending()
 
     def _may_start(self) -> bool:
-        return not (self._ending.stopped or self._suite.halted())
+        """The budget is asked each time, since a job that is put off gives its call back."""
+        return not (self._ending.stopped or self._suite.halted() or self._budget.spent())
 
     def _admit(self, jobs: Iterable[Job], begun: bool) -> None:
         for job in jobs:
@@ -90,9 +93,6 @@ class _Scheduler:
     def _dispatch(self, pool: ThreadPoolExecutor) -> None:
         suite, pace = self._suite, self._pace
         while self._backlog and self._may_start() and len(self._running) < pace.width:
-            if spent := self._budget.spent():
-                self._ending.stopped = (spent,)
-                return
             now = time.monotonic()
             if now < pace.next_start or not (job := self._backlog.take(now)):
                 return
