@@ -179,3 +179,17 @@ def test_auto_takes_an_api_that_has_a_key_and_says_so(bench, serve):
     assert "Give --model" in bench.eval(backend=[]).err
     ran = bench.eval("--model", "m", backend=[])
     assert ran.code == 1 and "Backend: openai (since OPENAI_API_KEY is set)" in ran.err
+
+
+@pytest.mark.parametrize("address", ["127.0.0.1:x", "http://[", "socks5://127.0.0.1:1", "a..b"])
+def test_a_proxy_that_cannot_be_used_is_named(bench, serve, address):
+    bench.golden(item("Red.", "Red."))
+    bench.env["all_proxy"] = address
+    ran = bench.eval(backend=["--base-url", serve(pipeline()).url, "--model", "m"])
+    assert ran.code == 2 and "ALL_PROXY: is not of the form" in ran.err
+
+
+def test_a_command_that_only_judges_needs_only_the_judges_key(bench, api):
+    bench.env.update(dict.fromkeys(KEYS, "n\u00f6 key"), AISSERT_JUDGE_API_KEY="judges-dummy-key")
+    assert bench.run("canary", "run", bench.canary(), *bench.backend).code == 0
+    assert "judges-dummy-key" in str(api.requests[0].headers)

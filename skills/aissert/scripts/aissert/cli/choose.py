@@ -37,10 +37,12 @@ class Choice:
     judge: Seat
 
 
-def choose(args: argparse.Namespace, model: str = "", judge_model: str = "") -> Choice:
+def choose(
+    args: argparse.Namespace, model: str = "", judge_model: str = "", *, runs_skill: bool = True
+) -> Choice:
     """`model` and `judge_model` are the ones that the suite pins; flags outrank them."""
     try:
-        return _choose(args, args.model or model, judge_model)
+        return _choose(args, args.model or model, judge_model, runs_skill)
     except AissertError:
         if not args.dry_run:
             raise
@@ -61,7 +63,7 @@ def _nobody(args: argparse.Namespace) -> Choice:
     return Choice(*[replace(seat("host", "", Address(), args), who=Answerer("command"))] * 2)
 
 
-def _choose(args: argparse.Namespace, model: str, judge_model: str) -> Choice:
+def _choose(args: argparse.Namespace, model: str, judge_model: str, runs_skill: bool) -> Choice:
     target = args.backend if args.backend != "auto" else _auto(args, model)
     judge = args.judge_backend or target
     judge_model = args.judge_model or judge_model or (model if judge == target else "")
@@ -72,6 +74,8 @@ def _choose(args: argparse.Namespace, model: str, judge_model: str) -> Choice:
     if args.max_cost is not None and args.input_price is None and {target, judge} != {"claude"}:
         raise AissertError("--max-cost needs --input-price and --output-price on this backend.")
     here, there = _addresses(args, target, judge)
+    if not runs_skill:
+        return Choice(*[seat(judge, judge_model, there, args)] * 2)
     first = seat(target, model, here, args)
     if (target, here) == (judge, there) and (model == judge_model or judge == "host"):
         return Choice(first, first)
@@ -85,7 +89,7 @@ def choose_judge(args: argparse.Namespace, pinned: str = "") -> Choice:
         "model": args.judge_model or args.model or pinned,
         "base_url": args.judge_base_url or args.base_url,
     }
-    return choose(argparse.Namespace(**{**vars(args), **same}))
+    return choose(argparse.Namespace(**{**vars(args), **same}), runs_skill=False)
 
 
 def _addresses(args: argparse.Namespace, target: str, judge: str) -> tuple[Address, Address]:

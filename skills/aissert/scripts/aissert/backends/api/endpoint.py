@@ -41,13 +41,18 @@ class _Answer:
     body: bytes
 
 
+def _split(address: str) -> SplitResult | None:
+    """None unless a connection could be opened to its host and port."""
+    with suppress(ValueError):
+        url = urlsplit(address.strip().rstrip("/"))
+        if (url.hostname or "").encode("idna") and url.port != 0 and " " not in url.netloc:
+            return url
+    return None
+
+
 def parse_url(base_url: str) -> SplitResult:
-    try:
-        url = urlsplit(base_url.strip().rstrip("/"))
-        sound = url.scheme in ("http", "https") and url.hostname and url.port != 0
-    except ValueError:
-        sound = False
-    if not sound or url.username or url.password or " " in url.netloc:
+    url = _split(base_url)
+    if not url or url.scheme not in ("http", "https") or url.username or url.password:
         raise AissertError(
             "--base-url: is not of the form http(s)://host[:port][/path]. "
             "Write it so, and give any key in its environment variable."
@@ -214,13 +219,14 @@ def _proxy_for(url: SplitResult) -> SplitResult | None:
     address = proxies.get(url.scheme) or proxies.get("all")
     if not address or urllib.request.proxy_bypass(url.netloc):
         return None
-    proxy = urlsplit(address if "://" in address else f"http://{address}")
-    if proxy.scheme != "http":
-        raise AissertError(
-            f"The proxy is a {proxy.scheme} one, and only http:// proxies are supported. "
-            f"Change {url.scheme.upper()}_PROXY, or add {url.hostname} to NO_PROXY."
-        )
-    return proxy
+    proxy = _split(address if "://" in address else f"http://{address}")
+    if proxy and proxy.scheme == "http":
+        return proxy
+    variable = f"{url.scheme.upper() if proxies.get(url.scheme) else 'ALL'}_PROXY"
+    raise AissertError(
+        f"{variable}: is not of the form http://host[:port], the only kind of proxy that is "
+        f"supported. Change it, or add {url.hostname} to NO_PROXY."
+    )
 
 
 def _login(proxy: SplitResult) -> dict[str, str]:
