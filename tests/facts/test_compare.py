@@ -113,7 +113,7 @@ def test_baseline_proposes_thresholds_that_leave_the_recording_fresh(bench, reco
     ran = bench.run("baseline", "old", "--write", "--json")
     # Variance 1/12, and one assumed slip, (1/2)^2 / 3; over 3 + 3 iterations and 2 items, the
     # spread is 1/6. Two gates share the risk, and t(0.975, 4) is 2.776: 11/12 - 0.463 = 0.454.
-    assert ran.json["defaults"][RECALL] == 0.45
+    assert ran.json["defaults"][RECALL] == 0.45 and "canary was off in old" in ran.err
     manifest = json.loads(bench.read("golden/manifest.json"))
     assert manifest["defaults"] == ran.json["defaults"] and manifest["owner"] == "qa"
     checked = bench.run("check", "old", "--json")
@@ -163,3 +163,11 @@ def test_check_asks_for_the_earlier_run_if_it_has_moved(bench, record):
     assert ran.code == 2 and "old: is not a run folder" in ran.err and "Give --against" in ran.err
     assert "--against" in ran.printed("Continue with: ")
     assert bench.run("check", "new", "--against", "moved").code == 0
+
+
+def test_supplied_outputs_cost_no_call_and_smoke_takes_two(bench, record):
+    assert (
+        record("old", "--dry-run", a=[BOTH] * 3, b=[BOTH] * 3).json["usage"]["calls"] == 2 * 3 * 3
+    )
+    ran = bench.run("smoke", "golden", "--outputs", "old-outputs", "--canary", "off", "--dry-run")
+    assert f"an estimate of {2 * 2 * 3} calls" in ran.out

@@ -16,7 +16,7 @@ from ..formats.fields import Remarks
 from ..formats.jsonfile import read_json
 from ..report.numbers import counted, figure
 from ..stats.noise import floor
-from ..suites.facts.compare import Side, require_same_judges
+from ..suites.facts.compare import Side, require_same_judges, unchecked
 from ..suites.facts.golden import load_golden
 from ..suites.facts.outputs import Scored
 from ..suites.facts.rates import CORE_RATES, CRITERIA, RATES
@@ -26,6 +26,7 @@ from .console import Result
 
 _NOISY = (*CORE_RATES, CRITERIA)  # the other gates are promises, which noise must not loosen
 _FEW = 5
+_TOO_FEW = "Few iterations say little about noise; more would give tighter thresholds."
 
 
 def configure(parser: options.Parser) -> None:
@@ -87,8 +88,7 @@ def run(args: argparse.Namespace) -> Result:
                     tuple((k, figure(v)) for k, v in defaults.items()),
                 ),
             ),
-            warnings=("Few iterations say little about noise; more would give tighter thresholds.",)
-            * (len(groups[0]) < _FEW),
+            warnings=(*unchecked(sides), *[_TOO_FEW] * (len(groups[0]) < _FEW)),
             hashes=spec.hashes,
             details={"defaults": defaults},
         )

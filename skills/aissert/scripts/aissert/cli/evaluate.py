@@ -78,6 +78,7 @@ def run(args: argparse.Namespace) -> Result:
     earlier = _earlier_run(args)
     iterations = args.iterations or (_SMOKE_ITERATIONS if smoke else _ITERATIONS)
     if outputs:
+        outputs = {item: texts[:iterations] if smoke else texts for item, texts in outputs.items()}
         choice = choose_judge(args, golden.judge_model or golden.model)
         target, iterations = Answerer(SUPPLIED, digest(outputs)), len(outputs[items[0].id])
     else:

@@ -59,6 +59,15 @@ def require_same_judges(first: Side, second: Side) -> None:
         )
 
 
+def unchecked(sides: Sequence[Side]) -> list[str]:
+    """A warning for each run whose canary was off."""
+    return [
+        f"{CANARY_OFF_IN}{side.name}: the judges were not checked."
+        for side in sides
+        if side.spec.canary is None
+    ]
+
+
 def paired_items(before: Side, after: Side) -> list[str]:
     old = before.item_hashes
     return [item for item, hashed in after.item_hashes.items() if old.get(item) == hashed]
@@ -256,11 +265,7 @@ def _warnings(
         listed = brief([f"{item} {how}" for item, how in unpaired.items()])
         warnings.append(f"Not compared: {listed}.")
     if before.spec is not after.spec:
-        warnings += [
-            f"{CANARY_OFF_IN}{side.name}: the judges were not checked."
-            for side in (before, after)
-            if side.spec.canary is None
-        ]
+        warnings += unchecked((before, after))
     if not (before.judge_models and after.judge_models) and before.spec.judge != after.spec.judge:
         warnings.append("The judges were reached in different ways, and may be different models.")
     return warnings

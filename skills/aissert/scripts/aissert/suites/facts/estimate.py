@@ -14,6 +14,7 @@ from ...report.numbers import counted
 from .parts import MOST_CHARACTERS, MOST_FACTS
 from .recording import Recording, Trial
 from .replies import SCHEMAS
+from .spec import SUPPLIED
 
 _CHARACTERS_PER_TOKEN = 4
 _PER_VERDICT = 160  # characters: an id, a reason and a quote
@@ -44,7 +45,8 @@ def estimate(recording: Recording) -> Report:
             add("canary", line.judge, len(str(line.payload)), answers * _PER_VERDICT)
     for trial in recording.trials():
         for role, sent, received in _open_calls(trial):
-            add(role, role, sent, received)
+            if spec.answerer(role).backend != SUPPLIED:
+                add(role, role, sent, received)
     total = Usage(sum(read.values()), sum(written.values()))
     cost = cost_of(total, spec.prices)
     rows = tuple(
