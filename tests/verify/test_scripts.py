@@ -201,3 +201,69 @@ def test_a_mangled_suite_is_loaded_or_refused_and_never_crashes(bench):
             load_suite(bench.write("verify.json", suite), ())
             loaded += 1
     assert 0 < loaded < 100
+
+
+def python(code, *words):
+    return ["python3", "-S", "-c", f"import json, sys; {code}", *words]
+
+
+def test_an_output_that_is_not_text_is_handed_on_whole_and_never_read_as_text(bench):
+    days = "json.load(open(sys.argv[1]))['tasks'][0]['days']"
+    write_suite(
+        bench,
+        command=python(f"open('a.xlsx', 'wb').write(bytes([255, 13, 0, {days}]))", "{input}"),
+        output="a.xlsx",
+        invariants=[{"id": "clean", "type": "not_contains", "value": "error"}],
+        mutations=[SLOWER],
+    )
+    suite = json.loads(bench.read("suite/verify.json"))
+    for name, command, value in (
+        ("piped", python("print(list(sys.stdin.buffer.read()))"), [255, 13, 0, 2]),
+        ("named", python("print(sys.argv[1][-5:])", "{input}"), ".xlsx"),
+    ):
+        same = {"type": "equals", "value": value}
+        suite["cases"] += [{"id": name, "command": command, "input": "@plan", "invariants": [same]}]
+    bench.write("suite/verify.json", suite)
+    ran = verify(bench, "--auto-mutate")
+    assert not_passed(ran) == {"plan/invariant/clean": "fail"}
+    assert "a.xlsx is not text" in case_of(ran, "plan/invariant/clean")["seen"]
+    assert "was not mutated" in ran.json["warnings"][0]
+
+
+@pytest.mark.parametrize(
+    ("case", "said"),
+    [
+        ({"invariants": [{**IDS, "file": "tasks.json"}]}, '"tasks.json" is no output of plan'),
+        ({"mutations": [{**SLOWER, "expect": [{**IDS, "file": "tasks.json"}]}]}, "is no output"),
+        ({"invariants": [{"type": "file_exists", "path": "a"}]}, "checks what an agent did"),
+        ({"command": [*COMMAND, "--to={output}"]}, 'has {output}, but the case has no "output"'),
+        ({"input": None}, 'has {input}, but the case has no "input"'),
+        ({"input": "skill"}, "input: skill: is a folder"),
+        ({"output": "skill"}, "output: skill: is a folder"),
+    ],
+)
+def test_a_case_that_could_not_see_its_scripts_work_is_refused(bench, case, said):
+    write_suite(bench, **case)
+    ran = verify(bench)
+    assert (ran.code, ran.statuses) == (2, {}) and said in ran.err
+
+
+def test_a_gate_on_the_mutation_score_is_measured_unasked(bench):
+    write_suite(bench, "print('[6.02e30]')", top={"gates": {"mutation_score": 0.5}})
+    ran = verify(bench)
+    assert (ran.code, ran.gate("mutation_score")["value"]) == (1, 0)
+    assert verify(bench, "--only", "static").code == 0
+
+
+def test_markup_and_nesting_hide_no_fault_from_an_invariant(bench):
+    rows = [{"id": "a", "after": [{"id": "b"}]}, {"id": "b", "after": [{"id": "a"}]}]
+    output = json.dumps({"rows": rows, "text": "2 days, _77_ or __88__ for task_9"})
+    checks = [
+        {"id": "loop", "type": "no_cycle", "path": "$.rows", "links": "after"},
+        {"id": "trace", "type": "numbers_trace", "sources": ["tasks.json"]},
+    ]
+    write_suite(bench, f"print({output!r})", invariants=checks)
+    ran = verify(bench)
+    assert "which is not a name" in case_of(ran, "plan/invariant/loop")["seen"]
+    seen = case_of(ran, "plan/invariant/trace")["seen"]
+    assert seen == "77 (line 1) is in no source; 88 (line 1) is in no source"

@@ -120,6 +120,8 @@ class NoCycle:
             name, links = node.value[self.key], node.value.get(self.links)
             names[identity(name)] = show(name)
             links = links if isinstance(links, list) else [] if links is None else [links]
+            if odd := [link for link in links if isinstance(link, (dict, list))]:
+                raise AissertError(f"{node.name} links to {show(odd[0])}, which is not a name")
             graph.add(identity(name), *map(identity, links))
         if not any(self.links in node.value for node in nodes):
             raise AissertError(f'nothing at {self.path} has "{self.links}"')

@@ -17,7 +17,8 @@ from .subject import Outcome, Subject, read_file_names
 from .values import is_number, listed
 
 FIGURE = re.compile(
-    r"(?P<date>(?<!\d)\d{4}-\d\d-\d\d(?!\d))|(?<![A-Za-z0-9_])(?<!\d\.)"
+    r"(?P<date>(?<!\d)\d{4}-\d\d-\d\d(?!\d))"
+    r"|(?<![A-Za-z0-9])(?<![A-Za-z0-9]_)(?<![A-Za-z0-9]__)(?<!\d\.)"  # P80 and a_1, but not _1_
     r"(?P<number>(?:(?<![\w%-])[-\u2212][$\u20ac\u00a3]?)?"
     r"(?:(?:\d{1,3}(?:,\d{3})+(?!\d)|\d{1,300})(?:\.\d{1,300})?|(?<![\w.])\.\d{1,300}))"
     r"(?P<percent> ?%)?",

@@ -29,6 +29,7 @@ from . import options, verify_verifiers
 from .console import Result, command_line
 
 _GATED = (*RATES, MUTATION_SCORE)
+_TIMEOUT = 60.0
 
 
 def configure(parser: options.Parser) -> None:
@@ -43,7 +44,8 @@ def configure(parser: options.Parser) -> None:
     add("--seed", type=int, default=0, metavar="N", help="picks the mutations (default: 0)")
     add = parser.add_argument_group("running").add_argument
     add("--run-dir", type=options.path, metavar="DIR", help="for reports (eval-runs/<time>-verify)")
-    add("--timeout", type=options.seconds, default=60.0, metavar="SECONDS", help="per script (60)")
+    summary = f"per script ({_TIMEOUT:g})"
+    add("--timeout", type=options.seconds, default=_TIMEOUT, metavar="SECONDS", help=summary)
     add("--package", type=options.path, metavar="ZIP", help="write the skill's zip, if it passes")
     add = parser.add_argument_group("gates").add_argument
     for rate in _GATED:
@@ -68,7 +70,8 @@ def run(args: argparse.Namespace) -> Result:
     if replay:
         result = _replayed(result, replay)
     elif args.package and name not in verify_verifiers.LOCAL:  # no zip is made of unread files
-        own = local(replace(request, selection=replace(request.selection, groups=(STATIC,))))
+        static = replace(request.selection, groups=(STATIC,))
+        own = local(replace(request, selection=static, auto_mutants=0))
         result = replace(result, static=(*own.static, *result.static))
     report = _report(args, request, name, validated(result, name))
     folder = args.run_dir or new_folder("verify")
@@ -78,7 +81,9 @@ def run(args: argparse.Namespace) -> Result:
     write_reports(report, folder)
     afterwards = [f"Report: {shown(folder / 'report.md')}"]
     if first := next(iter(replays.values()), None):
-        again = command_line("verify", "--replay", shown(folder / first))
+        words = verify_verifiers.words_of(args)
+        words += ["--timeout", f"{args.timeout:g}"] * (args.timeout != _TIMEOUT)
+        again = command_line("verify", "--replay", shown(folder / first), *words)
         afterwards.append(f"Replay the first failure with: {again}")
     if args.package:
         afterwards.append(_pack(args.package, request, report))
@@ -91,6 +96,7 @@ def _request(args: argparse.Namespace, replay: Replay | None) -> Request:
     names = [package.name for package in suite.packages]
     if unknown := [name for name in args.skill or () if name not in names]:
         raise AissertError(f'--skill: "{unknown[0]}" is not here. Choose from {", ".join(names)}.')
+    is_gated = MUTATION_SCORE in suite.gates and not (args.only or replay)
     return Request(
         suite=suite,
         selection=Selection(
@@ -99,7 +105,7 @@ def _request(args: argparse.Namespace, replay: Replay | None) -> Request:
         timeout=args.timeout,
         requirement=read_text(args.requirement) if args.requirement else None,
         spec=read_text(args.spec) if args.spec else None,
-        auto_mutants=args.max_mutations if args.auto_mutate else 0,
+        auto_mutants=args.max_mutations if args.auto_mutate or is_gated else 0,
         seed=args.seed,
     )
 

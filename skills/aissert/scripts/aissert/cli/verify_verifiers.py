@@ -46,10 +46,20 @@ def is_local(args: argparse.Namespace) -> bool:
     return _ALIASES.get(args.verifier, args.verifier or "local") in LOCAL
 
 
+def words_of(args: argparse.Namespace) -> list[str]:
+    """The options that a replay needs again, since a replay file names only the verifier."""
+    flags = ("--eval-run", "--verification-template-path", "--command", "--requirement", "--spec")
+    return [word for flag in flags if (value := _value(args, flag)) for word in (flag, str(value))]
+
+
+def _value(args: argparse.Namespace, flag: str) -> object:
+    return getattr(args, flag[2:].replace("-", "_"))
+
+
 def choose(args: argparse.Namespace, default: str) -> tuple[str, Verifier]:
     name: str = _ALIASES.get(args.verifier, args.verifier or default)
     for flag, readers in _READERS.items():
-        if getattr(args, flag[2:].replace("-", "_")) and name not in readers:
+        if _value(args, flag) and name not in readers:
             raise AissertError(f"{flag}: is for --verifier {readers[0]}, not {name}. Drop one.")
     if name == "eval":
         if not args.eval_run:

@@ -52,7 +52,7 @@ class Children:
     def run(
         self,
         command: str | Sequence[str],
-        stdin: str,
+        stdin: str | bytes,
         timeout: float,
         cwd: Path | None = None,
         env: Mapping[str, str] | None = None,
@@ -67,7 +67,7 @@ class Children:
         One that `end_all` ended raises, so that its exit code is never taken for its own.
         """
         with _stream() as source, _stream() as out, _stream() as err:
-            _append(source, utf8(stdin))
+            _append(source, utf8(stdin) if isinstance(stdin, str) else stdin)
             source.seek(0)
 
             def overflowed() -> bool:

@@ -18,6 +18,7 @@ from .edits import Edit, apply_edit
 from .mutants import GoodOutput
 
 _INDEX = re.compile(r"\[\d+\]")
+_TOO_LARGE_FOR_ONE = 2**52  # a float that large is the same after adding 1
 
 
 @dataclass(frozen=True)
@@ -72,7 +73,7 @@ def _edits(node: Found, texts: Counter[str]) -> Iterator[tuple[str, Edit]]:
     if isinstance(value, bool):
         yield "flipped", Edit("set", node.name, not value)
     elif is_number(value):
-        yield "nudged", Edit("add", node.name, 1)
+        yield "nudged", Edit("add", node.name, 1 if abs(value) < _TOO_LARGE_FOR_ONE else value)
     elif isinstance(value, str):
         kind = "reference broken" if texts[value] > 1 else "altered"
         yield kind, Edit("set", node.name, value + "-x")

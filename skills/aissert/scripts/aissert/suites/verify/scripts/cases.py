@@ -55,6 +55,14 @@ class ScriptCase:
     negatives: tuple[Negative, ...]
     mutations: tuple[OutputMutation | InputMutation, ...]
 
+    @property
+    def main_output(self) -> str:
+        """Empty for stdout."""
+        return next(iter(self.outputs), "")
+
+    def has_placeholder(self, name: str) -> bool:
+        return any(f"{{{name}}}" in word for word in self.command)
+
 
 def maker_of(source: str) -> str:
     """The case whose output `source` is: "plan" for "@plan" and "@plan/out.csv"; else empty."""

@@ -7,13 +7,14 @@ import re
 import shutil
 import sys
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from ....checks.subject import Subject
 from ....checks.vocabulary import Check
 from ....core.errors import AissertError
-from ....core.files import write
+from ....core.files import utf8, write
 from ....core.process import Children, Finished
 from ....core.secrets import excerpt
 from ....formats.text import decode, read_text
@@ -30,18 +31,32 @@ class Blocked(Exception):
     """A run that a check needs did not succeed; that run's own check says why."""
 
 
+class NotText(Blocked):
+    """A file such as a spreadsheet can be handed on, but no check or edit can look into it."""
+
+
 @dataclass(frozen=True)
 class Run:
-    """`flaw` says why it gave no output. A `fault`, such as a time-out, is no verdict on it."""
+    """`flaw` says why it gave no output. A `fault`, such as a time-out, is no verdict on it.
+
+    `data` holds each output by its name, or else stdout under "", and `texts` those that are text.
+    """
 
     case: ScriptCase
     inputs: Mapping[str, str]
     code: int | None = None
     stderr: str = ""
-    output: str = ""
-    files: Mapping[str, str] = field(default_factory=dict)
+    data: Mapping[str, bytes] = field(default_factory=dict)
+    texts: Mapping[str, str] = field(default_factory=dict)
     flaw: str = ""
     fault: str = ""
+
+    def text(self, file: str = "") -> str:
+        name = file or self.case.main_output
+        if name not in self.texts:
+            mend = f"Add a case that takes @{self.case.id}/{name}, and prints what it holds."
+            raise NotText(f"{name} is not text. {mend}")
+        return self.texts[name]
 
     @property
     def evidence(self) -> dict[str, object]:
@@ -50,7 +65,7 @@ class Run:
             "input": self.inputs,
             "exit_code": self.code,
             "stderr": excerpt(self.stderr),
-            "output": self.output,
+            "output": _text_or_note(self.data.get(self.case.main_output, b"")),
         }
 
 
@@ -76,17 +91,16 @@ class Chain:
             return self.edited[source]
         if not maker_of(source):
             return read_text(self.suite.folder / source)
-        run, file = self.good_run(self.case(maker_of(source))), source.partition("/")[2]
-        return run.files[file] if file else run.output
+        maker, name = self._origin(source)
+        return self.good_run(maker).text(name)
 
     def run(self, case: ScriptCase) -> Run:
         if case.id not in self.runs:
-            given = {s: self.text_of(s) for s in case.inputs.values() if self._is_made(s)}
-            original = self.original
-            if original and all(original.text_of(s) == text for s, text in given.items()):
+            made, original = self._made_inputs(case), self.original
+            if original and made == original._made_inputs(case):
                 self.runs[case.id] = original.run(case)
             else:
-                self.runs[case.id] = self.run_afresh(case)
+                self.runs[case.id] = self._run_afresh(case, made)
         return self.runs[case.id]
 
     def good_run(self, case: ScriptCase) -> Run:
@@ -99,33 +113,56 @@ class Chain:
 
     def subject(self, run: Run, checks: Sequence[Check]) -> Subject:
         """The run's output, with the other outputs and edited files that the checks name."""
-        others = {s: self.text_of(s) for s in sources_of(checks) if self._is_made(s)}
-        return Subject(run.output, self.suite.folder, {**others, **run.files}, timeout=self.timeout)
-
-    def run_afresh(self, case: ScriptCase) -> Run:
-        made = {s: self.text_of(s) for s in case.inputs.values() if self._is_made(s)}
-        with self.scratch.copy() as folder:
-            for name in set(case.outputs) - set(case.inputs.values()):
-                (folder / name).unlink(missing_ok=True)  # an old copy must not pass for the output
-                (folder / name).parent.mkdir(parents=True, exist_ok=True)
-            places = {name: _place(name, source, made) for name, source in case.inputs.items()}
-            inputs = {}
-            for name, source in case.inputs.items():
-                if source in made:
-                    write(folder / places[name], made[source])
-                inputs[source] = _text_or_note(folder / places[name])
-            piped = INPUT in places and not any("{input}" in word for word in case.command)
-            places.update({OUTPUT: case.outputs[0]} if case.outputs else {})
-            words = [_PLACEHOLDER.sub(lambda m: places.get(m[1], m[0]), w) for w in case.command]
-            return self._execute(Run(case, inputs), words, piped, folder)
+        named = list(sources_of(checks))
+        files = {s: self.text_of(s) for s in named if self._is_made(s)}
+        files |= {name: run.text(name) for name in named if name in run.data}
+        text = "" if all(check.file for check in checks) else run.text()
+        return Subject(text, self.suite.folder, files, timeout=self.timeout)
 
     def _is_made(self, source: str) -> bool:
         return source in self.edited or bool(maker_of(source))
 
-    def _execute(self, run: Run, words: list[str], piped: bool, folder: Path) -> Run:
+    def _origin(self, source: str) -> tuple[ScriptCase, str]:
+        maker = self.case(maker_of(source))
+        return maker, source.partition("/")[2] or maker.main_output
+
+    def _made_inputs(self, case: ScriptCase) -> dict[str, bytes]:
+        return {s: self._bytes_of(s) for s in case.inputs.values() if self._is_made(s)}
+
+    def _bytes_of(self, source: str) -> bytes:
+        if source in self.edited:
+            return utf8(self.edited[source])
+        maker, name = self._origin(source)
+        return self.good_run(maker).data[name]
+
+    def _place(self, name: str, source: str, made: Mapping[str, bytes]) -> str:
+        """Where an input lies in the copy. An earlier case's output gets a fit suffix."""
+        if not maker_of(source):
+            return source
+        suffix = Path(self._origin(source)[1]).suffix
+        suffix = suffix or (".json" if made[source].lstrip()[:1] in (b"{", b"[") else ".txt")
+        return f"{_HANDED_OVER}/{re.sub(r'[^A-Za-z0-9_-]', '_', name)}{suffix}"
+
+    def _run_afresh(self, case: ScriptCase, made: Mapping[str, bytes]) -> Run:
+        with self.scratch.copy() as folder:
+            for name in set(case.outputs) - set(case.inputs.values()):
+                (folder / name).unlink(missing_ok=True)  # an old copy must not pass for the output
+                (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            places = {name: self._place(name, source, made) for name, source in case.inputs.items()}
+            inputs = {}
+            for name, source in case.inputs.items():
+                if source in made:
+                    write(folder / places[name], made[source])
+                inputs[source] = _text_or_note((folder / places[name]).read_bytes())
+            piped = INPUT in places and not case.has_placeholder(INPUT)
+            stdin = (folder / places[INPUT]).read_bytes() if piped else b""
+            places.update({OUTPUT: case.main_output} if case.outputs else {})
+            words = [_PLACEHOLDER.sub(lambda m: places.get(m[1], m[0]), w) for w in case.command]
+            return self._execute(Run(case, inputs), words, stdin, folder)
+
+    def _execute(self, run: Run, words: list[str], stdin: bytes, folder: Path) -> Run:
         if words[0] in ("python", "python3") and not shutil.which(words[0]):
             words[0] = sys.executable
-        stdin = run.inputs[run.case.inputs[INPUT]] if piped else ""
         env = {**os.environ, "PYTHONDONTWRITEBYTECODE": "1", "PWD": str(folder)}
         try:
             done = Children().run(words, stdin, self.timeout, folder, env, MAX_OUTPUT)
@@ -140,20 +177,12 @@ class Chain:
         return _collect(replace(run, code=done.code, stderr=done.complaint), done, folder)
 
 
-def _place(name: str, source: str, made: Mapping[str, str]) -> str:
-    """Where an input lies in the copy. An earlier case's output gets a file with a fit suffix."""
-    if not maker_of(source):
-        return source
-    suffix = Path(source.partition("/")[2]).suffix
-    suffix = suffix or (".json" if made[source].lstrip()[:1] in ("{", "[") else ".txt")
-    return f"{_HANDED_OVER}/{re.sub(r'[^A-Za-z0-9_-]', '_', name)}{suffix}"
-
-
-def _text_or_note(path: Path) -> str:
+def _text_or_note(data: bytes) -> str:
+    """For a replay file."""
     try:
-        return read_text(path)
-    except AissertError:  # a spreadsheet, say: it can be passed on, but not shown or edited
-        return f"({path.stat().st_size:,} bytes that are not text)"
+        return decode(data, "")
+    except AissertError:
+        return f"({len(data):,} bytes that are not text)"
 
 
 def _collect(run: Run, done: Finished, folder: Path) -> Run:
@@ -161,9 +190,11 @@ def _collect(run: Run, done: Finished, folder: Path) -> Run:
         return replace(run, flaw=f"exited with {done.code}: {excerpt(run.stderr) or 'no message'}")
     if lacking := [name for name in run.case.outputs if not (folder / name).is_file()]:
         return replace(run, flaw=f"exited with 0, but did not write {', '.join(lacking)}")
-    files = {name: _text_or_note(folder / name) for name in run.case.outputs}
-    try:
-        output = files[run.case.outputs[0]] if files else decode(done.stdout, "the output")
-    except AissertError as error:
-        return replace(run, flaw=str(error))
-    return replace(run, output=output, files=files)
+    data = {name: (folder / name).read_bytes() for name in run.case.outputs} or {"": done.stdout}
+    texts = {}
+    for name in data:
+        with suppress(AissertError):
+            texts[name] = decode(data[name], name)
+    if not (texts or run.case.outputs):
+        return replace(run, flaw="what it printed is not text, or mixes encodings")
+    return replace(run, data=data, texts=texts)

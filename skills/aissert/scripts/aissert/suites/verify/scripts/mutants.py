@@ -18,9 +18,9 @@ class GoodOutput:
 
     def __init__(self, chain: Chain, case: ScriptCase, file: str = "") -> None:
         self.run = chain.good_run(case)
-        self.name = file or next(iter(case.outputs), "")
+        self.name = file or case.main_output
         self._subject = chain.subject(self.run, case.invariants)
-        self.text = self._subject.open(self.name).text
+        self.text = self.run.text(self.name)
         self.invariants = sorted(case.invariants, key=lambda check: check.runs_code)
         if broken := self.first_to_fail(self.text, self.invariants):
             raise Blocked(f'the invariant "{broken}" fails before any mutation')
@@ -37,8 +37,5 @@ class GoodOutput:
         return next((check.id for check in checks if not run_check(check, subject).passed), "")
 
     def _with(self, text: str) -> Subject:
-        subject, outputs = self._subject, self.run.case.outputs
-        if not outputs:
-            return replace(subject, text=text)
-        files = {**subject.files, self.name: text}
-        return replace(subject, text=files[outputs[0]], files=files)
+        main = text if self.name == self.run.case.main_output else self._subject.text
+        return replace(self._subject, text=main, files={**self._subject.files, self.name: text})

@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
+from ....checks.oracles import is_on_deeds
 from ....checks.subject import read_file_name, read_file_names
 from ....checks.vocabulary import Check, parse_checks
 from ....formats.fields import Fields
@@ -32,6 +33,8 @@ def parse_cases(
     cases: dict[str, ScriptCase] = {}
     for fields in entries:
         case = _parse_case(fields, folder, packages)
+        _need_places(fields, case, folder)
+        _need_checks_on(case, fields, "invariants", case.invariants)
         for key, sources in (
             (INPUT, case.inputs.values()),
             ("invariants", sources_of(case.invariants)),
@@ -46,9 +49,29 @@ def parse_cases(
             if mutation.at not in cases:
                 fields.fail("mutations", f'"{mutation.at}" is not a case. Mend "at".')
                 continue
+            _need_checks_on(cases[mutation.at], fields, "mutations", mutation.expect)
             for source in set(sources_of(mutation.expect)) - set(cases[mutation.at].outputs):
                 _need_source(fields, "mutations", source, folder, cases)
     return tuple(cases.values())
+
+
+def _need_places(fields: Fields, case: ScriptCase, folder: Path) -> None:
+    for name, given in ((INPUT, INPUT in case.inputs), (OUTPUT, case.outputs)):
+        if case.has_placeholder(name) and not given:
+            fields.fail("command", f'has {{{name}}}, but the case has no "{name}". Name that file.')
+    for name in case.outputs:
+        if os.path.isdir(folder / name):
+            fields.fail(OUTPUT, f'{name}: is a folder. List the files in it under "outputs".')
+
+
+def _need_checks_on(case: ScriptCase, fields: Fields, key: str, checks: Sequence[Check]) -> None:
+    """Any other file would be the suite's own copy, which the script never touched."""
+    for check in checks:
+        if is_on_deeds(check):
+            cause = f'"{check.id}" checks what an agent did, and here there is none.'
+            fields.fail(key, f'{cause} List the files that must be written under "outputs".')
+        elif check.file and check.file not in case.outputs and not maker_of(check.file):
+            fields.fail(key, f'"{check.file}" is no output of {case.id}. Add it to "outputs".')
 
 
 def _need_source(
@@ -56,7 +79,9 @@ def _need_source(
 ) -> None:
     maker, file = earlier.get(maker_of(source)), source.partition("/")[2]
     if not source.startswith("@"):
-        if not os.path.isfile(folder / source):
+        if os.path.isdir(folder / source):
+            fields.fail(key, f"{source}: is a folder. Give a file; the command may name a folder.")
+        elif not os.path.isfile(folder / source):
             fields.fail(key, f"{source}: no such file. Give its path from {fields.file}'s folder.")
     elif maker is None or (file and file not in maker.outputs):
         fields.fail(key, f"{source} is no output of an earlier case. Mend it, or move this down.")

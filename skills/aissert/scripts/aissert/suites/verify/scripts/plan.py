@@ -22,7 +22,7 @@ from ..probes import (
     faults_seen,
 )
 from .cases import InputMutation, Negative, OutputMutation, ScriptCase
-from .chain import Blocked, Chain
+from .chain import Blocked, Chain, NotText
 from .edits import apply_edit
 from .mutants import GoodOutput
 
@@ -76,7 +76,10 @@ def _runs(chain: Chain, case: ScriptCase) -> Seen:
 
 def _holds(chain: Chain, case: ScriptCase, check: Check) -> Seen:
     run = chain.good_run(case)
-    outcome = run_check(check, chain.subject(run, [check]))
+    try:
+        outcome = run_check(check, chain.subject(run, [check]))
+    except NotText as cause:
+        return Seen("fail", str(cause), evidence=run.evidence)
     return Seen("pass" if outcome.passed else "fail", outcome.detail, evidence=run.evidence)
 
 
@@ -118,11 +121,11 @@ def _arrives(chain: Chain, mutation: InputMutation) -> Seen:
         after = edited.good_run(target)
     except Blocked as reason:
         return Seen("fail", str(reason), evidence=list(edited.runs.values())[-1].evidence)
-    if (after.output, after.files) == (before.output, before.files):
+    if after.data == before.data:
         return Seen("fail", f"the output of {target.id} did not change", evidence=after.evidence)
     if not expect:
         again = replace(chain, runs={}).good_run(target)
-        if (again.output, again.files) != (before.output, before.files):
+        if again.data != before.data:
             cause = f"The output of {target.id} differs between runs, so a change shows nothing."
             raise AissertError(f'{cause} Say what to "expect".')
         return Seen("pass")

@@ -78,9 +78,12 @@ def from_checks(checks: Sequence[Checked]) -> Verification:
 def _auto_mutate(request: Request, chain: Chain, warnings: list[str]) -> Iterator[Tally]:
     skills = request.selection.skills
     for case in (case for case in request.suite.cases if not skills or case.skill in skills):
-        try:
-            for file in case.outputs or ("",):
+        for file in case.outputs or ("",):
+            try:
                 good = GoodOutput(chain, case, file)
+            except Blocked as reason:
+                warnings.append(
+                    f"{' '.join(filter(None, (case.id, file)))} was not mutated: {reason}"
+                )
+            else:
                 yield from auto_mutate(good, request.auto_mutants, request.seed)
-        except Blocked as reason:
-            warnings.append(f"{case.id} was not mutated: {reason}")
