@@ -150,3 +150,17 @@ def test_the_command_verifier_gets_the_package_and_goes_through_the_gate(bench):
 def test_an_unsound_result_is_refused_at_the_boundary(bench, cases, rate, said):
     ran = own_verifier(bench, {"cases": cases, "metrics": {"pass_rate": rate}})
     assert ran.code == 2 and said in ran.err
+
+
+def test_the_printed_replay_of_another_verifiers_failure_runs(bench):
+    ran = own_verifier(bench, {"cases": [PASSED, FAILED], "metrics": {"pass_rate": 0.5}})
+    again = bench.run(*ran.printed("first failure with:"), "--json")
+    assert (again.code, again.statuses) == (1, {"b": "fail"})
+
+
+@pytest.mark.parametrize("name", ["report.md", "results.json"])
+def test_reports_never_replace_a_file_of_the_users_own(bench, name):
+    write_suite(bench)
+    bench.write(f"out/{name}", "[1]")
+    ran = verify(bench)
+    assert (ran.code, bench.read(f"out/{name}")) == (2, "[1]") and "overwritten" in ran.err

@@ -13,7 +13,7 @@ from ..core.errors import AissertError
 from ..core.files import remove_drafts, shown, to_json, write
 from ..formats.fields import Fields, Remarks
 from ..formats.jsonfile import read_json
-from ..report.files import remove_reports
+from ..report.files import foreign_report, remove_reports
 from . import ledger
 
 RUNS = "eval-runs"
@@ -47,6 +47,11 @@ def clear_for_reports(folder: Path) -> None:
     if folder.is_file() or is_run(folder):
         what = "a file" if folder.is_file() else "a recorded run, whose reports would be lost"
         raise AissertError(f"{shown(folder)}: is {what}. Give --run-dir another folder.")
+    if name := foreign_report(folder):
+        raise AissertError(
+            f"{shown(folder / name)}: is from no earlier run, and would be overwritten. "
+            "Give --run-dir another folder."
+        )
     remove_reports(folder)
 
 

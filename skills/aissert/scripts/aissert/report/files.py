@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -27,6 +28,15 @@ def remove_reports(folder: Path) -> None:
     """Before a run goes on, so that one killed half-way leaves no old verdict behind."""
     for name in _RENDERERS:
         (folder / name).unlink(missing_ok=True)
+
+
+def foreign_report(folder: Path) -> str:
+    """The name of a file that the reports would replace, if aissert did not write it."""
+    with suppress(OSError, ValueError, AttributeError):
+        earlier = json.loads((folder / "results.json").read_bytes())
+        if earlier.keys() >= {"schema_version", "kind", "verdict"}:
+            return ""
+    return next((name for name in _RENDERERS if (folder / name).exists()), "")
 
 
 def write_outputs(outputs: Mapping[str, str], folder: Path) -> None:
