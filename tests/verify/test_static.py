@@ -1,3 +1,7 @@
+import shutil
+
+import pytest
+
 from support.verify import HEADER, case_of, not_passed, verify
 
 KEY = "ghp_" + "q7Zp2Lm9Xc4Vb8Nt" * 3
@@ -119,3 +123,47 @@ def test_yaml_outside_the_subset_is_no_verdict_on_the_skill(bench):
     bench.write("suite/skill/SKILL.md", HEADER.replace("Adds", "&a Adds"))
     ran = verify(bench)
     assert ran.code == 2 and "line 3: uses an anchor" in ran.err
+
+
+def test_no_skill_or_script_of_a_plugin_is_passed_over(bench):
+    bench.write("suite/.claude-plugin/plugin.json", {"name": "p", "skills": ["./more/"]})
+    bench.write("suite/scripts/hook", "#!/usr/bin/env python3\ndef (:\n")
+    bench.write("suite/skills/ops/deep/SKILL.md", skill("deep", "{baseDir}/scripts/a.py"))
+    bench.write("suite/more/extra/SKILL.md", skill("extra", '"$CLAUDE_PLUGIN_ROOT/gone.sh"'))
+    bench.write("suite/skills/cut/SKILL.md", skill("cut", description="Fixes #12\n  and more"))
+    failed = {"plugin:suite/static/scripts", "deep/static/links", "extra/static/links"}
+    assert set(not_passed(verify(bench))) == {*failed, "cut/static/description"}
+    bench.write("suite/skills/small/skill.md", skill("small"))
+    ran = verify(bench)
+    assert ran.code == 2 and "skill.md: hosts look for SKILL.md" in ran.err
+
+
+def test_a_marketplace_with_no_plugin_manifest_is_checked(bench):
+    entry = {"name": "p", "source": "./gone"}
+    bench.write("suite/.claude-plugin/marketplace.json", {"name": "m", "plugins": [entry]})
+    bench.write("suite/skills/a/SKILL.md", skill("a"))
+    assert not_passed(verify(bench)) == {"plugin:suite/static/manifests": "fail"}
+
+
+def test_sound_shell_scripts_and_sample_settings_raise_no_alarm(bench):
+    settings = "postgres://app:password123@db/app\nsecret_name: billing-production-db-v2\n"
+    bench.write("suite/SKILL.md", skill("suite", settings))
+    bench.write("suite/a.sh", "#!/bin/bash\nshopt -s extglob\nls !(a|b)\n")
+    bench.write("suite/b.sh", "#!/bin/zsh\nfor f (a b) echo $f\n")
+    assert verify(bench).code == 0
+
+
+@pytest.mark.skipif(not shutil.which("node"), reason="needs node")
+def test_javascript_is_parsed_as_a_script_or_as_a_module(bench):
+    (bench.bin / "node").symlink_to(shutil.which("node"))
+    scripts = {
+        "script": "#!/usr/bin/env node\nif (!require('fs')) return;\n",
+        "module": "\ufeffimport fs from 'fs';\nawait fs;\n",
+        "broken": "import fs from 'fs';\nlet a = (;\n",
+    }
+    for name, text in scripts.items():
+        bench.write(f"suite/{name}/SKILL.md", skill(name))
+        bench.write(f"suite/{name}/a.js", text)
+    ran = verify(bench)
+    assert not_passed(ran) == {"broken/static/scripts": "fail"}
+    assert "a.js:2" in case_of(ran, "broken/static/scripts")["seen"]

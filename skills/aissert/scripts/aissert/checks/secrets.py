@@ -19,11 +19,15 @@ _SHAPES = {
     "a signed web token": r"eyJ(?<![\w-]eyJ)[\w-]{10,}\.eyJ[\w-]{10,}\.([\w-]{20,})",
     "a password in an address": r"://[^\s:/@]{1,80}:((?=[^\s/@]*\d)[^\s/@$<{]{8,200})@",
     "a credential": (
-        r"(?i)(?:api[_-]?key|secret(?:[_-]\w{1,30})?|token|password)[\"']?[ \t]*[:=][ \t]*[\"']?"
+        r"(?i)(?:api[_-]?key|secret(?:[_-](?!name|path|file)\w{1,30})?|token|password)"
+        r"[\"']?[ \t]*[:=][ \t]*[\"']?"
         r"((?=[\w+/-]*\d)(?=[\w+/-]*[a-z])[\w+/-]{20,})(?![\w+/.(\[-])"
     ),
 }
-_PLACEHOLDER = re.compile(r"(?i)example|sample|dummy|fake|your|placeholder|redacted|xxxx|changeme")
+_PLACEHOLDER = re.compile(
+    r"(?i)example|sample|dummy|fake|your|placeholder|redacted|xxxx|changeme"
+    r"|^(?:my)?(?:pass(?:word)?|secret)\d*$"
+)
 _FEWEST_DISTINCT = 6
 
 

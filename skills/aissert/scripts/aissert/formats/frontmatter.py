@@ -13,7 +13,7 @@ from .yamlfile import Reader
 
 _HEADER = re.compile(r"\s*---[ \t]*\n(.*?)^---[ \t]*$\n?", re.DOTALL | re.MULTILINE)
 _SAME_LINE = re.compile(r"[ \t]+(?=[^ \t\n#])")
-_COMMENT = re.compile(r"[ \t]+(#.*)")
+_BEFORE_COMMENT = re.compile(r"[ \t]+(?=#)")
 
 
 @dataclass(frozen=True)
@@ -69,6 +69,8 @@ class _HeaderReader(Reader):
             self.at = inline.end()
             return verbatim(self, indent)
         is_plain = isinstance(value, str) and self.text[start : self.at].lstrip()[0] not in "\"'|>"
-        if is_plain and self.depth == 1 and (comment := self.sees(_COMMENT)):
-            self.cut[key] = comment[1]
+        if is_plain and self.depth == 1 and self.take(_BEFORE_COMMENT):
+            lapse, at = self.fault('text goes on after a " #" comment. Quote the value.'), self.at
+            self.cut[key] = verbatim(self, indent)
+            self.lapses += lapse.problems if "\n" in self.text[at : self.at] else ()
         return value

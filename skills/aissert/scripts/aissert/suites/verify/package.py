@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+import os
+from collections.abc import Collection, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -10,10 +12,12 @@ from pathlib import Path
 from ...core.errors import AissertError
 from ...core.files import shown
 from ...formats.frontmatter import Header, parse_header, split
+from ...formats.jsonfile import read_json
 from ...formats.text import read_text
 from ..skill_files import PLUGIN_MANIFESTS, walk
 
 ENTRY = "SKILL.md"
+MARKETPLACES = (".claude-plugin/marketplace.json", ".agents/plugins/marketplace.json")
 
 
 def files_under(folder: Path, outputs: Collection[Path]) -> tuple[Path, ...]:
@@ -26,21 +30,21 @@ def is_plugin(folder: Path) -> bool:
     return any((folder / name).is_file() for name in PLUGIN_MANIFESTS)
 
 
+def has_manifests(folder: Path) -> bool:
+    return is_plugin(folder) or any((folder / name).is_file() for name in MARKETPLACES)
+
+
 @dataclass(frozen=True)
 class Package:
     """One skill's folder. It goes by the folder's name, since its header may be at fault."""
 
     folder: Path
     files: tuple[Path, ...]
+    plugin: Path | None
 
     @property
     def name(self) -> str:
         return self.folder.name
-
-    @property
-    def plugin(self) -> Path | None:
-        root = self.folder.parent.parent
-        return root if self.folder.parent.name == "skills" and is_plugin(root) else None
 
     @cached_property
     def text(self) -> str:
@@ -62,12 +66,45 @@ def find_packages(folder: Path, outputs: Collection[Path]) -> list[Package]:
     """The folder's own skill, or those of a plugin or of a folder of skills."""
     if not folder.is_dir():
         raise AissertError(f"{shown(folder)}: no such folder. Check the path.")
-    for pattern in (ENTRY, f"skills/*/{ENTRY}", f"*/{ENTRY}"):
-        if entries := sorted(folder.glob(pattern)):
-            return [Package(e.parent, files_under(e.parent, outputs)) for e in entries]
     if is_plugin(folder):
-        return []
-    raise AissertError(
-        f"{shown(folder)}: holds no {ENTRY}. Give the folder of a skill or a plugin, "
-        "or a verify.json that names one."
-    )
+        places = [folder / "skills", *_skill_paths(folder)]
+        skills = [folder] * _is_skill(folder) + [s for place in places for s in _skills_in(place)]
+        return [Package(s, files_under(s, outputs), folder) for s in sorted(set(skills))]
+    skills = [folder] * _is_skill(folder) or _skills_in(folder / "skills") or _skills_in(folder, 1)
+    if not skills:
+        raise AissertError(
+            f"{shown(folder)}: holds no {ENTRY}. Give the folder of a skill or a plugin, "
+            "or a verify.json that names one."
+        )
+    return [Package(skill, files_under(skill, outputs), _plugin_of(skill)) for skill in skills]
+
+
+def _plugin_of(skill: Path) -> Path | None:
+    root = skill.parent.parent
+    return root if skill.parent.name == "skills" and is_plugin(root) else None
+
+
+def _skill_paths(plugin: Path) -> Iterator[Path]:
+    """Those that its manifests name. The check on the manifests reports their faults."""
+    for name in PLUGIN_MANIFESTS:
+        with suppress(AissertError):
+            manifest = read_json(plugin / name)
+            given = manifest.get("skills") if isinstance(manifest, dict) else None
+            for path in given if isinstance(given, list) else [given]:
+                if isinstance(path, str):
+                    yield Path(os.path.normpath(plugin / path))
+
+
+def _skills_in(folder: Path, depth: int = 2) -> list[Path]:
+    """Two levels by default, since skills are often sorted into categories."""
+    if _is_skill(folder):
+        return [folder]
+    below = sorted(folder.glob("*/")) if depth else []
+    return [skill for child in below for skill in _skills_in(child, depth - 1)]
+
+
+def _is_skill(folder: Path) -> bool:
+    names = os.listdir(folder) if os.path.isdir(folder) and os.access(folder, os.R_OK) else []
+    if ENTRY not in names and (near := [n for n in names if n.lower() == ENTRY.lower()]):
+        raise AissertError(f"{shown(folder / near[0])}: hosts look for {ENTRY}. Rename it.")
+    return ENTRY in names

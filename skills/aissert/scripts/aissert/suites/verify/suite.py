@@ -12,7 +12,7 @@ from ...core.errors import AissertError, collecting
 from ...core.files import shown
 from ...formats.fields import Fields, Remarks
 from ...formats.jsonfile import read_json
-from .package import ENTRY, Package, find_packages, is_plugin
+from .package import ENTRY, Package, find_packages, has_manifests
 from .probes import CEILINGS, MUTATION_SCORE, RATES
 from .scripts.cases import ScriptCase
 from .scripts.parse import parse_cases
@@ -49,7 +49,7 @@ def load_suite(path: Path, outputs: Collection[Path]) -> Suite:
         raise AissertError(f"{shown(path)}: no such file or folder. Check the path.")
     if source.is_dir():
         packages = tuple(find_packages(source, outputs))
-        return Suite(source, source, outputs, packages, (source,) if is_plugin(source) else ())
+        return Suite(source, source, outputs, packages, (source,) if has_manifests(source) else ())
     remarks = Remarks()
     suite = _parse(Fields(read_json(source), shown(source), remarks), source, outputs)
     # A misspelt key would drop its checks, and leave the suite green.
@@ -71,7 +71,7 @@ def _parse(fields: Fields, source: Path, outputs: Collection[Path]) -> Suite:
                 if packages.setdefault(package.name, package) is not package:
                     entry.fail(key, f'"{package.name}" is given twice. Keep one.')
                 declared[package.name] = wishes
-            plugins += [place] if is_plugin(place) else []
+            plugins += [place] if has_manifests(place) else []
         if entry is not fields:
             entry.warn_of_unknown_keys()
     cases = parse_cases(fields.objects("cases"), folder, list(packages.values()))

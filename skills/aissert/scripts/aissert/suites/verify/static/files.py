@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import platform
+import re
 import shutil
 import warnings
 from collections.abc import Iterator, Sequence
@@ -11,38 +12,64 @@ from pathlib import Path
 from ....checks.secrets import find_secrets
 from ....core.errors import AissertError, collecting
 from ....core.files import shown
-from ....core.process import Children
+from ....core.process import Children, Finished
 from ....core.secrets import excerpt
 from ....formats.jsonfile import read_json
 from ....formats.text import MAX_BYTES, read_text
 from ..probes import Seen, faults_seen
 
-_PARSERS = {
-    **dict.fromkeys((".sh", ".bash"), ("bash", "-n")),
-    **dict.fromkeys((".js", ".mjs", ".cjs"), ("node", "--check")),
+_LANGUAGES = {
+    ".py": "python",
+    **dict.fromkeys((".sh", ".bash"), "bash"),
+    **dict.fromkeys((".js", ".mjs", ".cjs"), "node"),
 }
-SCRIPT_SUFFIXES = (".py", *_PARSERS)
+_SHEBANG = re.compile(rb"[/ ](python|bash|sh|node)[\d.]*(?:\s|$)")
 _PARSE_SECONDS = 60
+
+
+def language_of(file: Path) -> str:
+    """Empty if it is no script that can be checked. A `.sh` file may be for another shell."""
+    if file.suffix in ("", ".sh"):
+        with file.open("rb") as stream:
+            first = stream.readline(200)
+        if first.startswith(b"#!"):
+            name = match[1].decode() if (match := _SHEBANG.search(first)) else ""
+            return "bash" if name == "sh" else name
+    return _LANGUAGES.get(file.suffix, "")
 
 
 def check_scripts(files: Sequence[Path]) -> Seen:
     faults: list[str] = []
     unchecked = []
     for file in files:
-        if file.suffix == ".py":
+        if (name := language_of(file)) == "python":
             faults += _python_faults(file)
-            continue
-        name, flag = _PARSERS[file.suffix]
-        if not (program := shutil.which(name)):
+        elif program := shutil.which(name):
+            done = _parse_bash(program, file) if name == "bash" else _parse_node(program, file)
+            if done.timed_out:
+                raise AissertError(f"{shown(file)}: {name} did not finish parsing it. Try by hand.")
+            if done.code:
+                said = done.complaint.replace(str(file), file.name).replace("[stdin]", file.name)
+                said = excerpt(said.partition("\n    at ")[0])
+                faults.append(f"{shown(file)}: does not parse: {said}")
+        else:
             unchecked.append(f"{shown(file)}: was not parsed, since {name} is not installed.")
-            continue
-        done = Children().run([program, flag, str(file)], "", _PARSE_SECONDS)
-        if done.timed_out:
-            raise AissertError(f"{shown(file)}: {name} {flag} did not end. Run it by hand.")
-        if done.code:
-            said = excerpt(done.complaint.replace(str(file), file.name).partition("\n    at ")[0])
-            faults.append(f"{shown(file)}: does not parse: {said}")
     return faults_seen(faults, unchecked)
+
+
+def _parse_bash(bash: str, file: Path) -> Finished:
+    """The script's own `shopt -s extglob` is not run, so it is given here."""
+    return Children().run([bash, "-O", "extglob", "-n", str(file)], "", _PARSE_SECONDS)
+
+
+def _parse_node(node: str, file: Path) -> Finished:
+    """Left to guess the kind, node passes any file that it takes for a module, unparsed."""
+    kinds = {".mjs": ["module"], ".cjs": ["commonjs"]}.get(file.suffix, ["commonjs", "module"])
+    for kind in kinds:
+        words = [node, f"--input-type={kind}", "--check"]
+        if not (done := Children().run(words, file.read_bytes(), _PARSE_SECONDS)).code:
+            break
+    return done
 
 
 def _python_faults(file: Path) -> Iterator[str]:

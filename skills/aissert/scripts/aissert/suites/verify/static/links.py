@@ -17,9 +17,12 @@ _LINK = re.compile(
     r"(?:<([^>\n]+)>|((?:[^\s()]|\([^\s()]*\))+))",
     re.MULTILINE,
 )
+_SKILL_DIR = re.compile(r"\$\{CLAUDE_SKILL_DIR\}|\$CLAUDE_SKILL_DIR|\{baseDir\}")
+_PLUGIN_ROOT = re.compile(r"\$\{CLAUDE_PLUGIN_ROOT\}|\$CLAUDE_PLUGIN_ROOT")
 # The folders that the spec gives a skill; any other bare path may be in the user's project.
 _NAMED = re.compile(
-    r"(?<![\w/.$}<>~-])(?:\$\{CLAUDE_(?:SKILL_DIR|PLUGIN_ROOT)\}|(?:\./)?(?:scripts|references|assets))"
+    r"(?<![\w/.$}<>~-])"
+    rf"(?:{_SKILL_DIR.pattern}|{_PLUGIN_ROOT.pattern}|(?:\./)?(?:scripts|references|assets))"
     r"/[\w./-]*\w\.[A-Za-z]\w*(?![\w/*<{-])"
 )
 _NOT_A_FILE = re.compile(r"^[A-Za-z][\w+.-]*:|^[/~]|[*<>{}$]|^[^./]*$|^\.\.\.$")
@@ -36,9 +39,9 @@ def _only_breaks(match: re.Match[str]) -> str:
 def check_links(package: Package) -> Seen:
     missing: dict[str, int] = {}
     for line, target, bases in _mentions(package):
-        name = target.replace("${CLAUDE_SKILL_DIR}", ".")
-        if name.startswith("${CLAUDE_PLUGIN_ROOT}"):
-            name = name.replace("${CLAUDE_PLUGIN_ROOT}", ".")
+        name = _SKILL_DIR.sub(".", target)
+        if _PLUGIN_ROOT.match(name):
+            name = _PLUGIN_ROOT.sub(".", name)
             bases = [package.plugin] if package.plugin else []  # outside a plugin, unknowable
         if bases and not _NOT_A_FILE.search(name) and not any(_exists(b, name) for b in bases):
             missing.setdefault(target.removeprefix("./"), line)

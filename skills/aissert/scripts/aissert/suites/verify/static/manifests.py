@@ -10,10 +10,10 @@ from ....core.files import shown
 from ....formats.fields import Fields, Remarks
 from ....formats.jsonfile import read_json
 from ...skill_files import PLUGIN_MANIFESTS
+from ..package import MARKETPLACES
 from ..probes import Seen, faults_seen
 from .header import name_faults
 
-_MARKETPLACES = (".claude-plugin/marketplace.json", ".agents/plugins/marketplace.json")
 _PATH_KEYS = ("skills", "commands", "agents", "hooks", "mcpServers", "outputStyles", "lspServers")
 
 
@@ -31,7 +31,7 @@ def check_manifests(root: Path) -> Seen:
             own, first = fields.data.get(key), manifests[0].data.get(key)
             if own and first and own != first:
                 fields.fail(key, f'is "{own}", but "{first}" in {manifests[0].file}. Use one.')
-    for fields in _read(root, _MARKETPLACES, remarks):
+    for fields in _read(root, MARKETPLACES, remarks):
         fields.text("name", True)
         for entry in fields.objects("plugins", True):
             name = entry.text("name", True)

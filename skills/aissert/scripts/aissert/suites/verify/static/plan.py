@@ -14,7 +14,10 @@ from .links import check_links
 from .manifests import check_manifests
 
 CAPABILITY = "capability"
-_PLUGIN_PARTS = {".claude-plugin", ".codex-plugin", ".mcp.json", "agents", "commands", "hooks"}
+_PLUGIN_PARTS = {
+    *(".claude-plugin", ".codex-plugin", ".mcp.json"),
+    *("agents", "commands", "hooks", "scripts"),
+}
 
 
 def _probe(skill: str, name: str, expected: str, look: Callable[[], Seen], rate: str = "") -> Probe:
@@ -54,7 +57,7 @@ def plan_plugin(root: Path, outputs: Collection[Path]) -> Iterator[Probe]:
 
 
 def _plan_files(skill: str, found: Sequence[Path]) -> Iterator[Probe]:
-    if scripts := [file for file in found if file.suffix in files.SCRIPT_SUFFIXES]:
+    if scripts := list(filter(files.language_of, found)):
         yield _probe(skill, "scripts", "each script parses", partial(files.check_scripts, scripts))
     if data := list(filter(files.is_json, found)):
         look = partial(files.check_json, data)
