@@ -119,3 +119,18 @@ def test_neither_a_canary_run_nor_the_demo_overwrites_a_recording(bench, recorde
         ran = bench.run(*words, "--run-dir", "run")
         assert ran.code == 2 and "run: holds a run of `eval`" in ran.err
     assert bench.read("run/results.json") == bench.run("check", "run", "--json").out == recorded.out
+
+
+def test_a_threshold_that_would_have_no_effect_is_refused(bench):
+    bench.run("canary", "run", bench.canary(), *bench.backend, "--run-dir", "run")
+    assert bench.run("check", "run").code == 0
+    for words in (("check", "run"), ("demo", "--regression")):
+        ran = bench.run(*words, "--min-recall", "0.5")
+        assert ran.code == 2 and "Drop" in ran.err
+
+
+def test_baseline_takes_no_change_of_model_for_noise(bench):
+    bench.golden(item("Red.", "Red."))
+    for run, model in (("a", "small"), ("b", "small"), ("c", "large")):
+        bench.eval("--run-dir", run, "--model", model, "--judge-model", "judge")
+    assert [bench.run("baseline", "a", other).code for other in "bc"] == [0, 2]

@@ -57,3 +57,5 @@ def test_a_part_of_the_set_is_not_failed_by_a_gate_for_other_items(bench):
     for ran in (bench.run(*words), bench.eval("--item", "a"), bench.run("check", "run")):
         assert ran.code == 0 and "check_rate is not gated" in ran.out
     assert bench.eval("--item", "d").code == 1
+    asked = bench.eval("--item", "a", "--gate", "min_check_rate=1")
+    assert asked.code == 2 and "none of the chosen items measures it" in asked.err

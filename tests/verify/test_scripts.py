@@ -10,6 +10,7 @@ from aissert.suites.verify.suite import load_suite
 from support.bench import ROOT
 from support.verify import (
     COMMAND,
+    HEADER,
     IDS,
     NEGATIVE,
     SCRIPT,
@@ -267,3 +268,12 @@ def test_markup_and_nesting_hide_no_fault_from_an_invariant(bench):
     assert "which is not a name" in case_of(ran, "plan/invariant/loop")["seen"]
     seen = case_of(ran, "plan/invariant/trace")["seen"]
     assert seen == "77 (line 1) is in no source; 88 (line 1) is in no source"
+
+
+def test_a_suites_own_skill_folder_may_hold_a_skill_of_any_name(bench):
+    write_suite(bench)
+    bench.write("suite/skill/SKILL.md", HEADER.replace("name: skill", "name: planner"))
+    assert verify(bench).code == 0
+    (bench.dir / "suite/verify.json").unlink()
+    ran = verify(bench, path="suite/skill")
+    assert ran.code == 1 and "but the folder is" in ran.out

@@ -99,12 +99,9 @@ def _pooled(sides: Sequence[Side]) -> list[list[Scored]]:
     first = sides[0]
     for side in sides[1:]:
         require_same_judges(first, side)
-        if (side.item_hashes, side.spec.hashes["skill"]) != (
-            first.item_hashes,
-            first.spec.hashes["skill"],
-        ):
+        if _measured(side) != _measured(first):
             raise AissertError(
-                f"{first.name} and {side.name} differ in their items or their skill, which would "
+                f"{first.name} and {side.name} differ in their items, skill or model, which would "
                 "be taken for noise. Give runs of the same ones."
             )
     groups = [[output for side in sides for output in side.groups[item]] for item in first.groups]
@@ -113,6 +110,10 @@ def _pooled(sides: Sequence[Side]) -> list[list[Scored]]:
             "One iteration shows no noise. Give more runs, or one with more iterations."
         )
     return groups
+
+
+def _measured(side: Side) -> object:
+    return side.item_hashes, side.spec.hashes["skill"], side.spec.target.model
 
 
 def _write(args: argparse.Namespace, side: Side, defaults: dict[str, Fraction]) -> Path:

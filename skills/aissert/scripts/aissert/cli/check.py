@@ -43,6 +43,10 @@ def run(args: argparse.Namespace) -> Result:
     spec = load_spec(folder)
     warnings = newer_checks(spec, folder)
     golden = skill = None
+    if spec.kind == CANARY and (options.thresholds_of(args) or args.gate_on or args.against):
+        raise AissertError(
+            f"{shown(folder)}: is a canary run, which has its own gates. Drop these."
+        )
     if spec.kind != CANARY:
         golden, skill = _sources(args, spec, folder, warnings)
         spec = replace(spec, thresholds=golden.thresholds) if golden else spec

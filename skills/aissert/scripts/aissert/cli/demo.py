@@ -9,6 +9,7 @@ from pathlib import Path
 
 from ..backends.replay import ReplayBackend
 from ..core.bundle import bundled
+from ..core.errors import AissertError
 from ..core.job import Reply
 from ..engine.ledger import ACCEPTED, Ledger
 from ..formats.fields import Remarks
@@ -36,6 +37,8 @@ def configure(parser: options.Parser) -> None:
 def run(args: argparse.Namespace) -> Result:
     example = bundled("golden/example")
     if args.regression:
+        if options.thresholds_of(args) or args.gate_on:
+            raise AissertError("--regression is a comparison, and has no thresholds. Drop them.")
         runs = (open_run(example / "recordings" / name) for name in ("baseline", "regressed"))
         report = compare_runs(*runs)
         return reported(replace(report, notes=(REPLAY, *report.notes)), args)

@@ -19,6 +19,7 @@ from ..formats.fields import Remarks
 from ..report.summary import one_line
 from ..suites.facts.canary_lines import Canary, load_canary
 from ..suites.facts.compare import Side, require_comparable
+from ..suites.facts.figures import unmeasured
 from ..suites.facts.golden import GoldenSet, find_target, load_golden, target_not_found
 from ..suites.facts.items import Item
 from ..suites.facts.runs import open_run
@@ -94,6 +95,9 @@ def run(args: argparse.Namespace) -> Result:
         smoke=smoke,
         lift=args.lift,
     )
+    for name in set(options.thresholds_of(args)).intersection(unmeasured(spec)):
+        if spec.is_part:  # which would leave the gate out, though it was asked for by name
+            raise AissertError(f"{name}: none of the chosen items measures it. Drop that gate.")
     if earlier:
         require_comparable(earlier, Side("this run", spec, {}, ()))
     spec = options.with_gates(shard_of(spec, args.shard) if args.shard else spec, args)

@@ -39,8 +39,12 @@ def thresholds_in_force(spec: Spec) -> dict[str, Fraction]:
 
 def _for_other_items(spec: Spec) -> list[str]:
     """The gated rates that only items outside this part of the set could measure."""
+    return [name for name in unmeasured(spec) if spec.is_part and name in spec.thresholds]
+
+
+def unmeasured(spec: Spec) -> list[str]:
     measured = {name for item in spec.items for name in rates_of(item)}
-    return [n for n in RATES if spec.is_part and n in spec.thresholds and n not in measured]
+    return [name for name in RATES if name not in measured]
 
 
 def run_figures(spec: Spec, groups: Groups, usage: Mapping[str, Any]) -> Figures:

@@ -56,8 +56,9 @@ def check_name(package: Package) -> Seen:
         name = header.data.get("name")
         for fault in name_faults(name):
             fields.fail("name", fault)
-        in_a_set = package.name == "skill" and package.folder.with_name("manifest.json").is_file()
-        if not (fields.remarks.errors or name == package.name or in_a_set):
+        beside = map(package.folder.with_name, ("manifest.json", "verify.json"))
+        in_a_suite = package.name == "skill" and any(file.is_file() for file in beside)
+        if not (fields.remarks.errors or name == package.name or in_a_suite):
             fields.fail("name", f'is "{name}", but the folder is "{package.name}". Rename one.')
 
     return _judged(package, judge)
