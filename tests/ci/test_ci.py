@@ -1,5 +1,6 @@
 """`aissert ci` on a scratch repository."""
 
+import shutil
 import signal
 
 import pytest
@@ -240,3 +241,48 @@ def test_a_base_that_git_lacks_is_an_error_and_never_an_empty_change(bench, repo
     repo.branch()
     ran = repo.ci(f"--changed-since={ref}")
     assert ran.code == 2 and "fetch-depth: 0" in ran.err and not (bench.dir / "made").exists()
+
+
+def test_no_indirect_input_hides_a_suite(bench, repo):
+    """Each suite is named after the one file that it reads, and the others do not."""
+    oracle = {"type": "command_succeeds", "command": ["sh", "${SUITE}/../oracle.sh"]}
+    scenario = {"task": "Go.", "oracles": [{"type": "file_exists", "path": "a"}]}
+    server = {"desk": {"command": "python3", "args": ["${SUITE}/server.py"]}}
+    bench.write("one/a.json", {**scenario, "files": ["data"]})
+    bench.write("two/a.json", {**scenario, "oracles": [oracle]})
+    bench.write("three/a.json", scenario)
+    bench.write("picks/set.json", {"mcp": server, "cases": [{"query": "A", "should_trigger": 1}]})
+    bench.write("other/SKILL.md", OTHER)
+    bench.write("kit/skills/other/SKILL.md", OTHER)
+    bench.write("skills/echo/SKILL.md", SKILL)
+    shutil.rmtree(bench.dir / "golden/skill")
+    suites = {
+        "shared/fares.csv": "scenario one --live",
+        "oracle.sh": "scenario two --live",
+        "my agent.py": "scenario three --live --command \"python3 'my agent.py'\"",
+        "picks/server.py": "trigger other --queries picks/set.json",
+        "kit/.claude-plugin/plugin.json": "trigger kit/skills/other --queries set.json",
+        "skills/echo/SKILL.md": "eval golden",
+        "eval-runs/lines.jsonl": "canary run eval-runs/lines.jsonl",
+    }
+    bench.write("set.json", [{"query": "A", "should_trigger": True}])
+    for file in set(suites) - {"skills/echo/SKILL.md"}:
+        bench.write(file, {"name": "kit"})
+    (bench.dir / "link").symlink_to("shared")
+    (bench.dir / "one/data").symlink_to("../link")
+    repo.suites(*({"name": name, "run": run} for name, run in suites.items()))
+    repo.branch()
+    for file in suites:
+        (bench.dir / file).unlink()
+        warnings = repo.ci(*SINCE, "--offline").json["warnings"]
+        assert [warning.partition(":")[0] for warning in warnings] == [file]
+        repo.git("checkout", "--", file)
+
+
+def test_a_recording_whose_set_has_moved_cannot_pass(bench, repo):
+    repo.record("--iterations", "1")
+    repo.suites("check runs/main")
+    repo.branch()
+    repo.git("mv", "golden", "moved")
+    ran = repo.ci(*SINCE)
+    assert ran.code == 2 and "Give --golden-set" in ran.json["errors"][0]

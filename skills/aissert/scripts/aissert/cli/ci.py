@@ -27,6 +27,8 @@ from .execute import attempt, parse
 
 _NO_VERDICT = ("--help", "-h", "--dry-run", "--list")
 _OFFLINE = "it calls a model, and this run is --offline"
+_LOST = "was not found, so it may have changed"  # by itself, `check` only warns of that
+_NO_SOURCE = "Without it, the recording says nothing about this branch."
 _NO_CANARY = (
     "The canary was off, so nothing shows that the judges can be trusted. Run it with the canary, "
     f'or add "allow_canary_off": true to the suite in {FILE}.'
@@ -161,6 +163,9 @@ def _run(suite: _Suite, changes: Changes | None, top: Path) -> Outcome:
         say(line)
     if says_canary_was_off(report) and not entry.allow_canary_off:
         report = replace(report, errors=(*report.errors, _NO_CANARY))
+    if lost := [f"{warning} {_NO_SOURCE}" for warning in report.warnings if _LOST in warning]:
+        rest = tuple(warning for warning in report.warnings if _LOST not in warning)
+        report = replace(report, errors=(*report.errors, *lost), warnings=rest)
     if not command.writes:
         write_reports(report, folder)
     reports = relative(folder, top) if (folder / "results.json").exists() else None

@@ -3,17 +3,21 @@
 from __future__ import annotations
 
 import argparse
-import os
+import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from ..checks.oracles import watch_of
+from ..checks.vocabulary import Check
 from ..core.errors import AissertError
 from ..core.skill import Skill
+from ..core.workspace import Allowance
 from ..formats.fields import Remarks
 from ..suites.facts.golden import find_target, load_golden
 from ..suites.facts.spec import load_spec
 from ..suites.scenarios.load import load_scenarios
+from ..suites.skill_files import PLUGIN_MANIFESTS
 from ..suites.triggers.queries import load_triggers
 from ..suites.verify.scripts.scratch import inputs_of
 from ..suites.verify.suite import load_suite
@@ -21,6 +25,8 @@ from . import options
 from .verify_verifiers import is_local
 
 Reads = Callable[[argparse.Namespace], Iterable[Path]]
+_SUITE = "${SUITE}"
+_WORD = re.compile(r"""'([^']+)'|"([^"]+)"|([^\s'"=;&|<>]+)""")
 
 
 @dataclass(frozen=True)
@@ -51,20 +57,45 @@ def _named(args: argparse.Namespace) -> Iterator[Path]:
                 yield value
     if (canary := getattr(args, "canary", None)) not in (None, "off"):
         yield options.path(str(canary))
-    words = (word.strip("\"'") for word in (getattr(args, "command", None) or "").split())
-    yield from map(Path, filter(os.path.isfile, words))
+    yield from map(Path, _words(getattr(args, "command", None) or ""))
+
+
+def _words(text: str) -> list[str]:
+    """Any may name a file, also one that the branch has deleted."""
+    return ["".join(word) for word in _WORD.findall(text)]
 
 
 def _of_skill(skill: Skill | None) -> list[Path]:
-    """Each file too, since one may be a link to somewhere else."""
-    return [skill.root, *(skill.root / file for file in skill.files)] if skill else []
+    """A skill whose plugin's manifest was deleted has changed too."""
+    if skill is None:
+        return []
+    above = skill.entry.parent.parent
+    return [
+        skill.root,
+        *(above.parent / name for name in PLUGIN_MANIFESTS if above.name == "skills"),
+    ]
+
+
+def _of_workspace(folder: Path, allowance: Allowance, checks: Iterable[Check]) -> Iterator[Path]:
+    """What servers and oracles take from `${SUITE}`, which may lead out of that folder."""
+    texts = [word for command in watch_of(checks).commands for word in command]
+    for server in allowance.mcp.values():
+        texts += [server.get("command") or "", *(server.get("args") or ())]
+        texts += (server.get("env") or {}).values()
+    for word in (word for text in texts for word in (text, *_words(text))):
+        if word.startswith(_SUITE):
+            yield from (folder, folder / word.removeprefix(_SUITE).lstrip("/"))
 
 
 def _of_set(folder: Path, name: str | None, file: Path | None) -> list[Path]:
     remarks = Remarks()
     golden = load_golden(folder, remarks)
     remarks.raise_errors()
-    return [folder, *_of_skill(find_target(golden, name, file))]
+    skill = find_target(golden, name, file)
+    if golden.target_skill and not skill:
+        raise AissertError("The branch may have deleted the skill.")
+    used = (path for i in golden.items for path in _of_workspace(folder, i.allowance, i.oracles))
+    return [folder, *used, *_of_skill(skill)]
 
 
 def _of_eval(args: argparse.Namespace) -> list[Path]:
@@ -92,12 +123,16 @@ def _of_verify(args: argparse.Namespace) -> Iterable[Path]:
 def _of_scenarios(args: argparse.Namespace) -> list[Path]:
     suite = load_scenarios(options.folder_of(args), args.target_skill_file)
     skills = (skill for s in suite.scenarios for skill in (s.setting.skill, s.setting.plugin))
-    return [suite.folder, *(path for skill in skills for path in _of_skill(skill))]
+    paths = [suite.folder, *(path for skill in skills for path in _of_skill(skill))]
+    for s in suite.scenarios:
+        paths += _of_workspace(suite.folder, s.setting.allowance, (*s.oracles, *s.expect.checks))
+    return paths
 
 
 def _of_trigger(args: argparse.Namespace) -> list[Path]:
     given = load_triggers(args.skill, args.queries, args.rival)
     files = [given.folder] * any(query.allowance.files for query in given.queries)
+    files += (path for q in given.queries for path in _of_workspace(given.folder, q.allowance, ()))
     return [*files, *(path for skill in (given.skill, *given.rivals) for path in _of_skill(skill))]
 
 

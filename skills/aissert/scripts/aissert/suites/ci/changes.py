@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import os
 import posixpath
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
+from glob import iglob
 from pathlib import Path
 
 from ...core.errors import AissertError
@@ -24,11 +25,13 @@ class Changes:
 
     ref: str
     base: str
+    top: Path
     files: Collection[Path]
 
-    def touching(self, inputs: Iterable[Path], patterns: Iterable[str] = ()) -> Path | None:
+    def touching(self, inputs: Iterable[Path], patterns: Collection[str] = ()) -> Path | None:
         """A changed file that is an input, is in one, or holds one, as a submodule or link does."""
-        places = {form for path in inputs for form in (Path(os.path.abspath(path)), path.resolve())}
+        named = (Path(name) for pattern in patterns for name in iglob(pattern, recursive=True))
+        places = self._reached((*inputs, *named))
         holders = {parent for place in places for parent in place.parents}
         for file in self.files:
             if file in holders or not places.isdisjoint((file, *file.parents)):
@@ -36,6 +39,21 @@ class Changes:
             if any(fits(file, pattern) for pattern in patterns):
                 return file
         return None
+
+    def _reached(self, inputs: Iterable[Path]) -> set[Path]:
+        """The inputs, and wherever the links among and inside them lead."""
+        places, left = set[Path](), list(inputs)
+        while left:
+            path = left.pop()
+            real = Path(os.path.realpath(path))
+            # With its folder resolved, a link has one name however it was reached.
+            own = Path(os.path.normpath(Path(os.path.realpath(path.parent), path.name)))
+            if own not in places and os.path.islink(own):
+                left.append(own.parent / os.readlink(own))
+            elif own not in places and real.is_relative_to(self.top):
+                left += _links_in(real)
+            places |= {Path(os.path.abspath(path)), own}
+        return places
 
     def copy_run(self, run: str, destination: Path) -> bool:
         """Write out the base's version of the run at that path, if it has one."""
@@ -58,10 +76,18 @@ def changes_since(ref: str) -> Changes:
             "(on GitHub, check out with fetch-depth: 0)."
         )
     base = fork.stdout.decode().strip()
-    listed = _output("-C", str(top), "diff", "--name-only", "--no-renames", "-z", base, "--")
-    listed += _output("-C", str(top), "ls-files", "--others", "--exclude-standard", "-z")
-    names = (Path(os.fsdecode(name)) for name in listed.split(b"\0") if name)
-    return Changes(ref, base, sorted(top / n for n in names if folder.RUNS not in n.parts))
+    every = ("--name-only", "--no-renames", "--ignore-submodules=none", "-z")
+    listed = _output("-C", str(top), "diff", *every, base, "--")
+    new = ("--others", "--exclude-standard", f"--exclude={folder.RUNS}/", "-z")
+    listed += _output("-C", str(top), "ls-files", *new)
+    files = sorted(top / os.fsdecode(name) for name in listed.split(b"\0") if name)
+    return Changes(ref, base, top, files)
+
+
+def _links_in(place: Path) -> Iterator[Path]:
+    for above, folders, files in os.walk(place):
+        yield from filter(Path.is_symlink, (Path(above, name) for name in (*folders, *files)))
+        folders[:] = (name for name in folders if name not in (".git", folder.RUNS))
 
 
 def fits(file: Path, pattern: str) -> bool:
