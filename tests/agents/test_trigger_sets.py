@@ -62,3 +62,15 @@ def test_the_whole_folder_is_mounted_but_not_the_labels_nor_a_namesake(bench, lo
     assert read.queries[0].allowance.files == {"evals/in.txt": b"given"}
     with pytest.raises(AissertError, match="could not be told apart"):
         load("a.json", [{"query": "A", **YES}], str(bench.write("old/SKILL.md", SKILL)))
+
+
+def test_a_label_or_a_path_is_never_misread_in_silence(bench):
+    bench.write("echo/SKILL.md", SKILL)
+    bench.write("echo/data.txt", "")
+    bench.dir /= "echo/evals"
+    words = ("trigger", "..", "--queries", "evals.json", "--dry-run")
+    cases = [{"query": "A", "expected_skill": "kit:echo"}]
+    bench.write("evals.json", {"files": ["data.txt"], "cases": cases})
+    assert bench.run(*words).code == 0
+    bench.write("evals.json", [*cases, {"query": "B", "expected_skill": ["echo"]}])
+    assert "expected_skill: is a list" in bench.run(*words).err

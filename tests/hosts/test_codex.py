@@ -191,3 +191,9 @@ def test_doctor_notices_a_claude_that_stops_isolating(bench, claude):
     bench.env["AISSERT_CLAUDE"] = str(drifted)
     ran = bench.run("doctor", "--json")
     assert (ran.code, ran.statuses["claude isolation"]) == (1, "fail") and "Read" in ran.out
+
+
+def test_doctor_names_a_program_that_is_not_where_it_was_said_to_be(bench):
+    bench.env |= {"AISSERT_CODEX": "lost/codex", "OPENAI_API_KEY": "dummy"}
+    ran = bench.run("doctor")
+    assert ran.code == 1 and "AISSERT_CODEX is lost/codex" in ran.out

@@ -31,8 +31,6 @@ from . import options
 from .choose import NO_MODEL, PROBE
 from .console import Result
 
-_NOT_INSTALLED = "not installed; set {} if it is elsewhere"
-
 
 @dataclass(frozen=True)
 class _Check:
@@ -80,10 +78,18 @@ def _prompts() -> str:
     return f"{len(judging_prompts())} found"
 
 
+def _not_found(host: str, variable: str) -> _Check:
+    if given := os.environ.get(variable):
+        return _Check(
+            host, "fail", f"{variable} is {given}, which is no program. Mend or unset it."
+        )
+    return _Check(host, "skipped", f"not installed; set {variable} if it is elsewhere")
+
+
 def _claude() -> Iterator[_Check]:
     program = claude.find_program()
     if program is None:
-        yield _Check("claude", "skipped", _NOT_INSTALLED.format("AISSERT_CLAUDE"))
+        yield _not_found("claude", "AISSERT_CLAUDE")
         return
 
     def login() -> str:
@@ -99,7 +105,7 @@ def _claude() -> Iterator[_Check]:
 def _codex() -> Iterator[_Check]:
     program = codex.find_program()
     if program is None:
-        yield _Check("codex", "skipped", _NOT_INSTALLED.format("AISSERT_CODEX"))
+        yield _not_found("codex", "AISSERT_CODEX")
         return
 
     def login() -> str:

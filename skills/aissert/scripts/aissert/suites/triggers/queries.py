@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -50,7 +51,8 @@ def load_triggers(name: str, file: Path, rival_names: Sequence[str]) -> TriggerS
     skill, document, remarks = _skill(name, file), read_document(file, _COLUMNS), Remarks()
     head = Fields(dict(document.head.rest), shown(file), remarks)
     # An evals.json names its files from the skill's root.
-    folder = file.parent.parent if file.parent.name == "evals" else file.parent
+    in_evals = Path(os.path.abspath(file)).parent.name == "evals"
+    folder = Path(os.path.normpath(file.parent / "..")) if in_evals else file.parent
     shared, gates = parse_allowance(head, Allowance(), folder), head.object("gates")
     given = {gated: gates.ratio(f"min_{gated}") for gated in GATED}
     listed = [str(folder / n) if (folder / n).exists() else n for n in head.texts("rivals")]
@@ -116,7 +118,12 @@ def _text(record: Record, skill: Skill) -> str:
 def _should_trigger(record: Record, skill: Skill) -> bool:
     label = record.take("should_trigger")
     if label is None and record.has("expected_skill"):
-        return str(record.take("expected_skill") or "").strip() in (skill.name, skill.label)
+        if not isinstance(named := record.take("expected_skill") or "", str):
+            raise AissertError(
+                f"{record.place}: expected_skill: is {describe(named)}. Write one name, or null."
+            )
+        plugin, _, name = named.strip().rpartition(":")
+        return name == skill.name and (plugin in ("", skill.plugin) or not skill.plugin)
     if (word := str(label).strip().lower()) not in (*_YES, *_NO):
         found = "is missing" if label is None else f"is {describe(label)}"
         raise AissertError(f"{record.place}: should_trigger: {found}. Write true or false.")
