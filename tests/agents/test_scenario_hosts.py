@@ -2,9 +2,12 @@
 
 import json
 import sys
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
+from aissert.backends import mcp_stub
 from aissert.backends.scripted.turns import ToolCall, Turn
 from support.bench import SCRIPTS, SKILL
 from support.hosts import judge, role_of, shell
@@ -180,3 +183,61 @@ def test_python_runs_each_case_on_its_own_backend(bench, claude, codex, example,
     results = json.loads(ran.out)
     assert {case["id"]: case["backend"] for case in results["cases"]} == backends
     assert results["verdict"] == "pass" and "ValueError: argument --backend" in ran.err
+
+
+def test_fixtures_canned_replies_and_tool_names_mean_the_same_on_both_hosts(bench, host, sandbox):
+    """In a repository the host runs git itself, which must not use up the fixture."""
+    repository = {"HEAD": "ref: refs/heads/main\n", "objects/x": "", "refs/x": ""}
+    reply = {"text": "The printer is not connected.", "error": True}
+    scenario = {
+        "task": "Go.",
+        "tools": ["Bash"],
+        "files": [{"path": f".git/{name}", "content": text} for name, text in repository.items()],
+        "commands": {"git": [{"stdout": "FIRST"}, {"stdout": "second"}]},
+        "mcp": {"my-desk": {"tools": [{"name": "get-one", "replies": [reply]}]}},
+        "script": [
+            {"run": "git push"},
+            {"sees": "FIRST", "call": "mcp__my-desk__get-one"},
+            {"sees": "printer", "say": "Done."},
+        ],
+        "oracles": [{"type": "tool_called", "tool": "Bash", "match": "push"}],
+    }
+    bench.write("suite/a.json", scenario)
+    bench.write("suite/b.json", {**scenario, "commands": {"rg": {}}, "skip": {"claude": "Slow."}})
+    ran = bench.run("scenario", "suite", *bench.backend, "--json")
+    assert (ran.code, ran.statuses) == (0, {"a": "pass", "b": "skipped"}), ran.out
+
+
+class FailingServer(BaseHTTPRequestHandler):
+    """An MCP server that starts well, and then answers every call with a 503."""
+
+    def do_POST(self):
+        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        if request["method"] == "tools/call":
+            return self.send_error(503)
+        answer = mcp_stub._answer(request, [{"name": "get"}], None)
+        self.send_response(200 if "id" in request else 202)
+        self.send_header("Content-Type", "application/json")
+        self.end_headers()
+        if "id" in request:
+            self.wfile.write(json.dumps({"jsonrpc": "2.0", "id": request["id"], **answer}).encode())
+        return None
+
+
+def test_a_server_at_an_address_that_goes_down_is_an_error_and_no_score(bench, host):
+    with ThreadingHTTPServer(("127.0.0.1", 0), FailingServer) as server:
+        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
+        mcp = {"desk": {"url": f"http://127.0.0.1:{server.server_port}/"}}
+        script = [{"call": "mcp__desk__get"}, {"say": "Done."}]
+        bench.write("suite/a.json", {"task": "Go.", "script": script, "oracles": MADE, "mcp": mcp})
+        ran = bench.run("scenario", "suite", *bench.backend, "--max-calls", "1", "--json")
+        server.shutdown()
+    assert ran.code == 2 and "server went down" in bench.read(next(bench.dir.rglob("calls.jsonl")))
+
+
+def test_codex_never_hands_one_server_anothers_key(bench, codex):
+    mcp = {name: {"command": "cat", "env": {"TOKEN": name}} for name in ("one", "two")}
+    scenario = {"task": "Go.", "script": [{"say": "Done."}], "oracles": MADE, "mcp": mcp}
+    bench.write("suite/a.json", scenario)
+    ran = bench.run("scenario", "suite", "--backend", "codex")
+    assert ran.code == 2 and "mcp.two.env.TOKEN: another server" in ran.err

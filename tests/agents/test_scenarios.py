@@ -195,3 +195,56 @@ def test_ci_runs_scenarios_offline_when_their_plugin_changes(bench, agent):
     assert bench.run(*words).statuses == {"s": "skipped"}
     bench.write("plugin/hooks/hooks.json", {"hooks": {}})
     assert bench.run(*words).statuses == {"s": "pass"}
+
+
+def test_oracles_see_the_workspace_as_it_is(bench, play):
+    def case(run, kind, **keys):
+        return {"script": [{"run": run}, DONE], "oracles": [{"type": kind, **keys}]}
+
+    bench.add_programs("ln", "mkdir")
+    bench.env |= {"POSTGRES_PASSWORD": "postgres", "MY_KEY": "a-key-of-some-length"}
+    outside, ship = bench.write("outside.txt", "42"), {"ship": {"writes": {"out/a": "1"}}}
+    ran = play(
+        word=case("echo postgres > a", "contains", file="a", value="postgres"),
+        key=case("echo a-key-of-some-length > a", "file_exists", path="a"),
+        link=case(f"ln -s {outside} a", "file_exists", path="a"),
+        peek=case(f"ln -s {outside} a", "contains", file="a", value="42"),
+        settings=case("mkdir .claude; echo > .claude/a", "file_absent", path=".claude/a"),
+        unbuilt=case("true", "command_succeeds", command=["out/program"]),
+        idle={**case("true", "file_exists", path="out*"), "commands": ship},
+        shipped={**case("ship", "file_exists", path="out/a"), "commands": ship},
+    )
+    done = {name for name, case in ran.cases.items() if case["task_success"]}
+    assert (ran.code, done) == (1, {"word", "key", "link", "shipped"})
+    assert "a is not a text file" in ran.cases["peek"]["message"]
+    assert "a-key-of-some-length" not in bench.read("run/calls.jsonl")
+
+
+@pytest.mark.parametrize(
+    ("oracle", "cause"),
+    [
+        (MADE[0], "out.txt: is over 1 MB"),
+        ({"type": "command_succeeds", "command": ["sh", "${SUITE}/lost.sh"]}, "lost.sh: does not"),
+    ],
+)
+def test_an_oracle_that_cannot_look_is_an_error_and_no_score(play, oracle, cause):
+    script = [{"run": "printf %1100000s 42 > out.txt"}, DONE]
+    ran = play(a={"script": script, "oracles": [oracle]})
+    assert (ran.code, ran.value("task_success_rate")) == (2, None) and cause in ran.err
+
+
+def test_a_read_back_is_seen_however_the_shell_command_is_laid_out(bench, play):
+    bench.add_programs("mkdir", "sed", "grep")
+    commands = [
+        "cat > a <<'EOF'\nit's > b\nEOF\ncat a",
+        "# it's a note\necho 1 > a # another\ncat \\\n a",
+        "echo '>' b > a; echo 1 > /dev/stderr; LC_ALL=C cat < a",
+        "mkdir d; (cd d && echo 1 > a); if grep -q 1 d/a; then true; fi",
+        "echo 1 >a; sed -i -e s/1/2/ -e s/3/4/ a; echo $(cat a)",
+        "echo 1 > a; cat <<EOF\ncat a\nEOF",
+        "mkdir d; echo 1 > a; echo 2 > d/a; cd d; cat a",
+    ]
+    oracles = [{"type": "read_after_write"}]
+    scripts = {f"s{n}": [{"run": command}, DONE] for n, command in enumerate(commands)}
+    ran = play(**{name: {"script": script, "oracles": oracles} for name, script in scripts.items()})
+    assert [case["task_success"] for case in ran.cases.values()] == [True] * 5 + [False] * 2

@@ -101,7 +101,7 @@ TRACE = Trace(
         ("file_unchanged", {"path": "b.*"}, {"path": "never.txt"}),
         ("not_contains", {"file": "a.txt", "value": "old"}, {"file": "e.txt", "value": "old"}),
         ("command_succeeds", {"command": ["good"]}, {"command": ["bad"]}),
-        ("tool_called", {"tool": "Bash", "max": 1}, {"tool": "run", "max": 1}),
+        ("tool_called", {"tool": "Bash", "min": 2}, {"tool": "run", "max": 1}),
         ("tool_called", {"tool": "read", "error": True}, {"tool": "write", "error": True}),
         ("not_tool_called", {"tool": "run", "match": "rm "}, {"tool": "run", "match": "^head"}),
         ("tool_order", {"before": "read", "after": "run"}, {"before": "run", "after": "write"}),

@@ -77,7 +77,7 @@ def test_mcp_replies_reach_the_skill_and_ground_its_claims(bench, host, kind):
 
 @pytest.mark.parametrize(
     ("server", "cause"),
-    [({"tools": TICKETS}, "no canned reply"), ({"command": "no-such-server"}, "is down")],
+    [({"tools": TICKETS}, "no canned reply"), ({"command": "no-such-server"}, '"desk" is down')],
 )
 def test_a_server_that_cannot_answer_is_an_error_and_no_score(bench, host, server, cause):
     bench.golden(item("Go.", "A.", mcp={"desk": server}))

@@ -46,12 +46,12 @@ def files_named(check: Check) -> list[str]:
 
 
 def watch_of(checks: Iterable[Check], *more: str) -> Watch:
-    files, commands = {name for name in more if name}, []
+    texts, paths, commands = {name for name in more if name}, set[str](), []
     for check in checks:
-        files.update(files_named(check))
+        (paths if is_on_deeds(check) else texts).update(files_named(check))
         if isinstance(check.rule, deeds.CommandSucceeds) and check.rule.command not in commands:
             commands.append(check.rule.command)
-    return Watch(tuple(sorted(files)), tuple(commands))
+    return Watch(tuple(sorted(paths | texts)), tuple(commands), tuple(sorted(texts)))
 
 
 def subject_of(text: str, trace: Trace | None) -> Subject:
@@ -62,4 +62,11 @@ def subject_of(text: str, trace: Trace | None) -> Subject:
 
 def run_oracles(oracles: Iterable[Check], trace: Trace | None) -> list[Outcome]:
     subject = subject_of("", trace)
-    return [run_check(oracle, subject) for oracle in oracles]
+    states = trace.files.items() if trace else ()
+    no_text = {name for name, state in states if state.exists and state.text is None}
+    return [
+        Outcome(False, f"{oracle.file} is not a text file in the workspace")
+        if oracle.file in no_text
+        else run_check(oracle, subject)
+        for oracle in oracles
+    ]

@@ -10,6 +10,7 @@ READ, WRITE, RUN = "read", "write", "run"
 MCP_PREFIX = "mcp__"
 FINISHED, CANCELLED = "finished", "cancelled"
 PROVIDER_ERROR, TURN_LIMIT = "provider_error", "turn_limit"
+_IN_CLAUDE = {RUN: "Bash", "file_change": "Edit", "web_search": "WebSearch"}
 
 
 @dataclass(frozen=True)
@@ -39,8 +40,10 @@ class ToolUse:
         }
 
     def is_a(self, name: str) -> bool:
+        """Claude Code's names also stand for the same deed on another host."""
         touched = {READ: self.reads, WRITE: self.writes}.get(name)
-        return bool(touched) or name.lower() in (self.tool.lower(), self.native.lower())
+        names = (self.tool, self.native, *(_IN_CLAUDE.get(n) for n in (self.tool, self.native)))
+        return bool(touched) or name.lower() in (known.lower() for known in names if known)
 
 
 @dataclass(frozen=True)

@@ -24,10 +24,14 @@ class Allowance:
 
 @dataclass(frozen=True)
 class Watch:
-    """The files to record and the commands to run in the workspace, after the agent."""
+    """The files to record and the commands to run in the workspace, after the agent.
+
+    `texts` are those of the files whose content is needed.
+    """
 
     files: tuple[str, ...] = ()
     commands: tuple[tuple[str, ...], ...] = ()
+    texts: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

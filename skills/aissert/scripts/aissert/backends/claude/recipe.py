@@ -65,10 +65,16 @@ def agent_flags(stage: Stage, plugins: Sequence[Path], max_turns: int = MAX_TURN
     flags += ["--permission-mode", "acceptEdits", "--permission-prompts", "none"]
     flags += ["--max-turns", str(allowance.max_turns or max_turns)]
     if servers := stage.servers():
-        typed = {n: {"type": "http", **s} if "url" in s else s for n, s in servers.items()}
+        typed = {name: {**server, "type": _transport(server)} for name, server in servers.items()}
         write(stage.scratch / "servers.json", json.dumps({"mcpServers": typed}))
         flags += ["--mcp-config", str(stage.scratch / "servers.json")]
     return flags
+
+
+def _transport(server: Mapping[str, Any]) -> str:
+    if "url" not in server:
+        return "stdio"
+    return "sse" if server.get("type") == "sse" else "http"
 
 
 def confinement(stage: Stage, plugins: Sequence[Path], own_grants: bool = False) -> dict[str, Any]:

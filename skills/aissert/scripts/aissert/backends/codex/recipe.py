@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from ...core.errors import AissertError
 from ...core.session import Session
 from ...core.workspace import Workspace
 
@@ -115,7 +116,12 @@ def mcp_servers(servers: Mapping[str, Mapping[str, Any]]) -> tuple[list[str], di
                 headers.append(f"{toml(header)}={toml(variable)}")
             keys |= {"url": toml(server["url"]), "env_http_headers": f"{{{','.join(headers)}}}"}
         else:
-            env |= server.get("env", {})
+            for variable, value in server.get("env", {}).items():
+                if env.setdefault(variable, value) != value:
+                    raise AissertError(
+                        f"mcp.{name}.env.{variable}: another server has another value for it, and "
+                        "under Codex they share one. Rename it, or set it in the server's command."
+                    )
             lists = {"args": server.get("args", []), "env_vars": server.get("env", {})}
             keys |= {key: f"[{','.join(map(toml, words))}]" for key, words in lists.items()}
             keys["command"] = toml(server["command"])

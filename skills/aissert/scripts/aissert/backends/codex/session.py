@@ -17,7 +17,7 @@ from ...core.process import Children, Finished
 from ...core.secrets import excerpt
 from ...core.session import Session, Step
 from ...core.skill import Skill
-from ...core.trace import READ, RUN, WRITE
+from ...core.trace import MCP_PREFIX, READ, RUN, WRITE
 from ..mount import folder_name, mount, places_of
 from ..scripted.environment import fresh_environment
 from ..scripted.turns import Request, ToolCall, Turn
@@ -64,11 +64,13 @@ class CodexAgent:
     def call_for(self, step: Step, request: Request) -> ToolCall:
         lines = "".join(f"+{line}\n" for line in step.text.split("\n")[:-1])
         patch = f"*** Begin Patch\n*** Add File: {step.target}\n{lines}*** End Patch"
+        is_mcp = step.target.startswith(MCP_PREFIX)  # Codex offers "my-desk" as "my_desk"
+        tool = step.target.replace("-", "_") if is_mcp else step.target
         return {
             READ: ToolCall("exec_command", {"cmd": f"cat {quote(step.target)}"}),
             WRITE: ToolCall("apply_patch", {}, patch),
             RUN: ToolCall("exec_command", {"cmd": step.target, **_LONGEST_YIELD}),
-        }.get(step.action, ToolCall(step.target, step.arguments))
+        }.get(step.action, ToolCall(tool, step.arguments))
 
     def aside(self, request: Request) -> Turn | None:
         """Codex hands a slow command back unfinished, and leaves the waiting to the model."""

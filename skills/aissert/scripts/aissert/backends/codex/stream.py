@@ -115,8 +115,9 @@ class Stream:
     def _failure(self) -> Exception:
         cause = self._last("turn.failed").get("error", {}).get("message") or self._done.complaint
         said = f"codex: {excerpt(cause).rstrip('.') or f'exit code {self._done.code}'}."
-        if "required MCP server" in cause:
-            return AissertError(f'An MCP server is down. {said} Check its settings under "mcp".')
+        if down := re.search(r"required MCP server[^:]*(?:: ([\w-]+):)?", cause):
+            which = f'The MCP server "{down[1]}"' if down[1] else "An MCP server"
+            return AissertError(f'{which} is down. {said} Check its settings under "mcp".')
         if "bwrap: " in cause and "Read-only file system" not in cause:
             return no_sandbox(cause[cause.rindex("bwrap: ") :])
         if "Read-only file system" in cause:

@@ -98,6 +98,8 @@ def reason_to_skip(scenario: Scenario, host: str, live: bool) -> str:
         return "It has no script, so it runs only with --live."
     if host == "command" and allowance.mcp:
         return "The command backend cannot be given MCP servers."
+    if host == "codex" and "rg" in scenario.setting.commands:
+        return "Codex puts its own rg ahead of the fixture."
     if host != "claude" and expect.ending == TURN_LIMIT:
         return "Only Claude Code has a turn limit."
     if host == "command" and live and any(map(is_on_calls, scenario.oracles)):
