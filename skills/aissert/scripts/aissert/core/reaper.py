@@ -77,12 +77,32 @@ def remove_folder(folder: str) -> None:
     import shutil
     import time
 
+    for pid in _left_in(folder):
+        kill_tree(pid)
     for tries in range(_REMOVE_TRIES):
         shutil.rmtree(folder, ignore_errors=True)
         if not os.path.exists(folder):
             return
         _make_removable(folder)
         time.sleep(0.02 * tries)
+
+
+def _left_in(folder: str) -> list[int]:
+    """On Linux, what still works there, as a hook's background job does once its host is gone.
+
+    A process with a terminal is someone's shell: none that we start has one.
+    """
+    inside, found = os.path.join(os.path.realpath(folder), ""), []
+    for name in filter(
+        str.isdigit, os.listdir("/proc") if os.path.exists("/proc/self/cwd") else ()
+    ):
+        try:
+            if os.path.join(os.readlink(f"/proc/{name}/cwd"), "").startswith(inside):
+                with open(f"/proc/{name}/stat", "rb") as file:
+                    found += [int(name)] * (file.read().rpartition(b")")[2].split()[4] == b"0")
+        except (OSError, IndexError):
+            continue
+    return found
 
 
 def _make_removable(path: str) -> None:
