@@ -235,6 +235,23 @@ def test_a_server_at_an_address_that_goes_down_is_an_error_and_no_score(bench, h
     assert ran.code == 2 and "server went down" in bench.read(next(bench.dir.rglob("calls.jsonl")))
 
 
+def test_claude_is_told_that_a_server_speaks_sse(bench, claude):
+    methods = []
+
+    class Server(BaseHTTPRequestHandler):
+        def log_request(self, *_):
+            methods.append(self.command)
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Server) as server:
+        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
+        mcp = {"desk": {"type": "sse", "url": f"http://127.0.0.1:{server.server_port}/"}}
+        scenario = {"task": "Go.", "script": [{"say": "Done."}], "oracles": MADE, "mcp": mcp}
+        bench.write("suite/a.json", scenario)
+        bench.run("scenario", "suite")
+        server.shutdown()
+    assert methods[0] == "GET"  # the other transport starts with a POST
+
+
 def test_codex_never_hands_one_server_anothers_key(bench, codex):
     mcp = {name: {"command": "cat", "env": {"TOKEN": name}} for name in ("one", "two")}
     scenario = {"task": "Go.", "script": [{"say": "Done."}], "oracles": MADE, "mcp": mcp}

@@ -1,9 +1,12 @@
 """Scenarios on an agent of one's own, which is quick."""
 
+import os
+import sys
+
 import pytest
 
 from aissert.backends.scripted.turns import ToolCall, Turn
-from support.bench import SKILL, item
+from support.bench import SKILL, item, wait_for
 from support.hosts import judge, role_of
 
 MADE = [{"type": "contains", "file": "out.txt", "value": "42"}]
@@ -227,10 +230,11 @@ def test_oracles_see_the_workspace_as_it_is(bench, play):
         ({"type": "command_succeeds", "command": ["sh", "${SUITE}/lost.sh"]}, "lost.sh: does not"),
     ],
 )
-def test_an_oracle_that_cannot_look_is_an_error_and_no_score(play, oracle, cause):
+def test_an_oracle_that_cannot_look_is_an_error_and_no_score(bench, play, oracle, cause):
     script = [{"run": "printf %1100000s 42 > out.txt"}, DONE]
-    ran = play(a={"script": script, "oracles": [oracle]})
-    assert (ran.code, ran.value("task_success_rate")) == (2, None) and cause in ran.err
+    ran = play("--max-calls", "1", a={"script": script, "oracles": [oracle]})
+    assert (ran.code, ran.value("task_success_rate")) == (2, None)
+    assert cause in ran.err + str(bench.calls())
 
 
 def test_a_read_back_is_seen_however_the_shell_command_is_laid_out(bench, play):
@@ -248,3 +252,20 @@ def test_a_read_back_is_seen_however_the_shell_command_is_laid_out(bench, play):
     scripts = {f"s{n}": [{"run": command}, DONE] for n, command in enumerate(commands)}
     ran = play(**{name: {"script": script, "oracles": oracles} for name, script in scripts.items()})
     assert [case["task_success"] for case in ran.cases.values()] == [True] * 5 + [False] * 2
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it is found through /proc")
+def test_a_job_that_left_its_process_group_ends_with_the_session(bench, play):
+    bench.add_programs("setsid")
+    note = bench.dir / "pid"
+    job = f"setsid sh -c 'echo $$ > {note}; exec sleep 60' >/dev/null 2>&1 &"
+    assert play(a=[{"run": f"{job} until [ -s {note} ]; do :; done"}, WRITE, DONE]).code == 0
+    wait_for(lambda: not os.path.exists(f"/proc/{int(note.read_text())}/cwd"), 2)
+
+
+def test_what_no_workspace_or_program_could_take_is_refused(play):
+    files = [{"path": path, "content": ""} for path in ("a", "a/b")]
+    oracles = [{"type": "command_succeeds", "command": ["a\0"]}]
+    ran = play(a={"script": [DONE], "files": files, "oracles": oracles, "skill": "~nobody9/x"})
+    for slip in ('files: "a" is both', "oracles[0].command: holds a NUL", 'skill: "~nobody9/x"'):
+        assert f"a.json: {slip}" in ran.err

@@ -86,6 +86,13 @@ def test_a_server_that_cannot_answer_is_an_error_and_no_score(bench, host, serve
     assert (ran.code, ran.value("recall")) == (2, None) and cause in ran.err
 
 
+def test_a_server_that_claude_leaves_out_is_down_too(bench, claude):
+    bench.env["DESK"] = ""  # as a secret is on a fork
+    bench.golden(item("Go.", "A.", mcp={"desk": {"command": "${DESK}"}}))
+    ran = bench.eval(backend=["--backend", "claude"])
+    assert ran.code == 2 and '"desk" is down' in ran.err
+
+
 def test_lift_runs_the_host_without_the_skill_too(bench, host):
     bench.golden(item("The task.", "A.", "B."))
     judges = pipeline("A.\nB.")

@@ -105,6 +105,9 @@ class Fields:
         if not all(isinstance(value, str) and value.strip() for value in values):
             self.fail(key, "holds a blank or something other than a string. Write only strings.")
             return ()
+        if any("\0" in value for value in values):  # no program can be given one
+            self.fail(key, "holds a NUL character. Remove it.")
+            return ()
         return tuple(values)
 
     def object(self, key: str, required: bool = False) -> Fields:

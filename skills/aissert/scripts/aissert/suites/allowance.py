@@ -28,11 +28,15 @@ def parse_allowance(fields: Fields, defaults: Allowance, folder: Path | None) ->
     for name, value in env.data.items():
         if not name or "=" in name or "\0" in f"{name}{value}":
             env.fail(name, 'cannot be a variable. Give a name with no "=", and no NUL in either.')
+    files = {**defaults.files, **dict(_files(fields, folder))}
+    folders = {".", *(above.as_posix() for name in files for above in Path(name).parents)}
+    for name in sorted(folders.intersection(files)):
+        fields.fail("files", f'"{name}" is both a file and a folder. Give the file another path.')
     return Allowance(
         tools=fields.texts("tools") if fields.has("tools") else defaults.tools,
         env={**defaults.env, **{name: env.text(name) for name in env.data}},
         max_turns=fields.integer("max_turns", 1) or defaults.max_turns,
-        files={**defaults.files, **dict(_files(fields, folder))},
+        files=files,
         mcp={**defaults.mcp, **{name: _server(servers, name) for name in servers.data}},
     )
 

@@ -63,4 +63,5 @@ class ClaudeAgent:
         return tuple(self._labels.get(name, name) for name in skills_picked(output))
 
     def account(self, done: Finished, requests: Sequence[Request]) -> Account:
-        return Stream(done, self._keys).account(self._invoked, self._stage.folder)
+        stream = Stream(done, self._keys, self._stage.workspace.allowance.mcp)
+        return stream.account(self._invoked, self._stage.folder)

@@ -50,8 +50,8 @@ def _is_blocked(tool: str, result: dict[str, Any]) -> bool:
 
 
 class Stream:
-    def __init__(self, done: Finished, keys: Iterable[str]) -> None:
-        self._done, self._keys = done, list(keys)
+    def __init__(self, done: Finished, keys: Iterable[str], servers: Iterable[str] = ()) -> None:
+        self._done, self._keys, self._servers = done, list(keys), list(servers)
         self._events = json_lines(done.stdout)
         self._result = self._last("result")
 
@@ -124,12 +124,14 @@ class Stream:
                 f"Claude Code did not load the skill /{command}. "
                 "Run `claude plugin validate` on its folder, and mend what that reports."
             )
-        for server in starts[0].get("mcp_servers", []) if starts else ():
-            if server.get("status") != "connected":
-                raise AissertError(
-                    f'The MCP server "{server.get("name")}" is down ({server.get("status")}). '
-                    'Check its settings under "mcp", and that it starts.'
-                )
+        for start in starts[:1]:  # one with unsound settings is left out of the list
+            listed = {s.get("name"): s.get("status") for s in start.get("mcp_servers", [])}
+            for name, status in (dict.fromkeys(self._servers, "not loaded") | listed).items():
+                if status != "connected":
+                    raise AissertError(
+                        f'The MCP server "{name}" is down ({status}). '
+                        'Check its settings under "mcp", and that it starts.'
+                    )
         for error in starts[0].get("plugin_errors", []) if starts else ():
             raise AissertError(
                 f"Claude Code did not load the whole plugin: {excerpt(str(error.get('message')))} "

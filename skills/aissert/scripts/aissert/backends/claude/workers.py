@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -54,7 +54,9 @@ class ClaudeBackend:
         flags, settings = recipe.agent_flags(stage, plugins), recipe.confinement(stage, plugins)
         prompt = f"/{command} {text}" if skill else text
         flags += ["--disable-slash-commands"] * (not skill)
-        stream = self._start(flags, settings, allowance.env, prompt, scratch, timeout)
+        stream = self._start(
+            flags, settings, allowance.env, prompt, scratch, timeout, allowance.mcp
+        )
         reply = stream.target_reply(command)
         trace = stage.observe(stream.calls(stage.folder), self._children, timeout, reply.usage)
         return replace(reply, trace=trace)
@@ -67,6 +69,7 @@ class ClaudeBackend:
         prompt: str,
         scratch: Path,
         timeout: float,
+        servers: Iterable[str] = (),
     ) -> Stream:
         install = self._install
         command = recipe.command(install, self._model, flags, settings)
@@ -74,4 +77,4 @@ class ClaudeBackend:
         done = self._children.run(command, prompt, timeout, scratch / "workspace", full_env)
         if done.timed_out:
             raise timed_out(timeout)
-        return Stream(done, install.keys)
+        return Stream(done, install.keys, servers)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
@@ -175,7 +176,7 @@ class _Reader:
 
     def _place(self, fields: Fields, key: str) -> Path | None:
         name = fields.text(key)
-        path = self._folder / Path(name.replace("\\", "/")).expanduser()
+        path = self._folder / os.path.expanduser(name.replace("\\", "/"))
         if name and not path.exists():
             fields.fail(key, f'"{name}" does not exist. Give a path from this file\'s folder.')
         return path if name and path.exists() else None

@@ -95,7 +95,7 @@ def load_triggers(name: str, file: Path, rival_names: Sequence[str]) -> TriggerS
 
 def _skill(name: str, queries: Path) -> Skill:
     """The copy that a host gets holds neither the queries nor their labels."""
-    given = Path(name).expanduser()
+    given = Path(os.path.expanduser(name))
     if not (path := given if name and given.exists() else find_installed(name)):
         raise AissertError(
             f'"{name}" is neither a path nor an installed skill. Give the skill\'s folder.'
