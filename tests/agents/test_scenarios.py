@@ -1,9 +1,12 @@
 """Scenarios on an agent of one's own, which is quick."""
 
+import os
+import sys
+
 import pytest
 
 from aissert.backends.scripted.turns import ToolCall, Turn
-from support.bench import SKILL, item
+from support.bench import SKILL, item, wait_for
 from support.hosts import judge, role_of
 
 MADE = [{"type": "contains", "file": "out.txt", "value": "42"}]
@@ -195,3 +198,74 @@ def test_ci_runs_scenarios_offline_when_their_plugin_changes(bench, agent):
     assert bench.run(*words).statuses == {"s": "skipped"}
     bench.write("plugin/hooks/hooks.json", {"hooks": {}})
     assert bench.run(*words).statuses == {"s": "pass"}
+
+
+def test_oracles_see_the_workspace_as_it_is(bench, play):
+    def case(run, kind, **keys):
+        return {"script": [{"run": run}, DONE], "oracles": [{"type": kind, **keys}]}
+
+    bench.add_programs("ln", "mkdir")
+    bench.env |= {"POSTGRES_PASSWORD": "postgres", "MY_KEY": "a-key-of-some-length"}
+    outside, ship = bench.write("outside.txt", "42"), {"ship": {"writes": {"out/a": "1"}}}
+    ran = play(
+        word=case("echo postgres > a", "contains", file="a", value="postgres"),
+        key=case("echo a-key-of-some-length > a", "file_exists", path="a"),
+        link=case(f"ln -s {outside} a", "file_exists", path="a"),
+        peek=case(f"ln -s {outside} a", "contains", file="a", value="42"),
+        settings=case("mkdir .claude; echo > .claude/a", "file_absent", path=".claude/a"),
+        unbuilt=case("true", "command_succeeds", command=["out/program"]),
+        idle={**case("true", "file_exists", path="out*"), "commands": ship},
+        shipped={**case("ship", "file_exists", path="out/a"), "commands": ship},
+    )
+    done = {name for name, case in ran.cases.items() if case["task_success"]}
+    assert (ran.code, done) == (1, {"word", "key", "link", "shipped"})
+    assert "a is not a text file" in ran.cases["peek"]["message"]
+    assert "a-key-of-some-length" not in bench.read("run/calls.jsonl")
+
+
+@pytest.mark.parametrize(
+    ("oracle", "cause"),
+    [
+        (MADE[0], "out.txt: is over 1 MB"),
+        ({"type": "command_succeeds", "command": ["sh", "${SUITE}/lost.sh"]}, "lost.sh: does not"),
+    ],
+)
+def test_an_oracle_that_cannot_look_is_an_error_and_no_score(bench, play, oracle, cause):
+    script = [{"run": "printf %1100000s 42 > out.txt"}, DONE]
+    ran = play("--max-calls", "1", a={"script": script, "oracles": [oracle]})
+    assert (ran.code, ran.value("task_success_rate")) == (2, None)
+    assert cause in ran.err + str(bench.calls())
+
+
+def test_a_read_back_is_seen_however_the_shell_command_is_laid_out(bench, play):
+    bench.add_programs("mkdir", "sed", "grep")
+    commands = [
+        "cat > a <<'EOF'\nit's > b\nEOF\ncat a",
+        "# it's a note\necho 1 > a # another\ncat \\\n a",
+        "echo '>' b > a; echo 1 > /dev/stderr; LC_ALL=C cat < a",
+        "mkdir d; (cd d && echo 1 > a); if grep -q 1 d/a; then true; fi",
+        "echo 1 >a; sed -i -e s/1/2/ -e s/3/4/ a; echo $(cat a)",
+        "echo 1 > a; cat <<EOF\ncat a\nEOF",
+        "mkdir d; echo 1 > a; echo 2 > d/a; cd d; cat a",
+    ]
+    oracles = [{"type": "read_after_write"}]
+    scripts = {f"s{n}": [{"run": command}, DONE] for n, command in enumerate(commands)}
+    ran = play(**{name: {"script": script, "oracles": oracles} for name, script in scripts.items()})
+    assert [case["task_success"] for case in ran.cases.values()] == [True] * 5 + [False] * 2
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it is found through /proc")
+def test_a_job_that_left_its_process_group_ends_with_the_session(bench, play):
+    bench.add_programs("setsid")
+    note = bench.dir / "pid"
+    job = f"setsid sh -c 'echo $$ > {note}; exec sleep 60' >/dev/null 2>&1 &"
+    assert play(a=[{"run": f"{job} until [ -s {note} ]; do :; done"}, WRITE, DONE]).code == 0
+    wait_for(lambda: not os.path.exists(f"/proc/{int(note.read_text())}/cwd"), 2)
+
+
+def test_what_no_workspace_or_program_could_take_is_refused(play):
+    files = [{"path": path, "content": ""} for path in ("a", "a/b")]
+    oracles = [{"type": "command_succeeds", "command": ["a\0"]}]
+    ran = play(a={"script": [DONE], "files": files, "oracles": oracles, "skill": "~nobody9/x"})
+    for slip in ('files: "a" is both', "oracles[0].command: holds a NUL", 'skill: "~nobody9/x"'):
+        assert f"a.json: {slip}" in ran.err
