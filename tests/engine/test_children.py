@@ -152,3 +152,20 @@ except Exception as error:
 """
     said = bench.finish(python(bench, code)).out
     assert said.startswith(f"{bench.tmp}: cannot be written (File too large). Free some space")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /proc")
+def test_a_scratch_folder_ends_what_we_left_in_it_and_nobody_elses(bench):
+    code = """
+with scratch_folder() as folder:
+    detach = "import subprocess as s; print(s.Popen(['sleep', '60'], start_new_session=True).pid)"
+    ours = int(Children().run([sys.executable, "-c", detach], "", 60, folder).stdout)
+    editor = subprocess.Popen(["sleep", "60"], cwd=folder, start_new_session=True)
+try:
+    editor.wait(0.5)
+except subprocess.TimeoutExpired:
+    print(ours)
+editor.kill()
+"""
+    ours = int(bench.finish(python(bench, "import sys" + code)).out)
+    wait_for(lambda: ours not in processes())

@@ -125,3 +125,10 @@ def test_a_plugins_skill_is_hashed_with_its_plugin(bench):
     assert hashes(bench)["skill"] == before
     bench.write("skills/sibling/SKILL.md", "x")
     assert hashes(bench)["skill"] != before
+
+
+def test_the_home_of_an_unknown_user_is_only_a_path_that_is_not_there(bench):
+    bench.golden(item("A.", "A."), skill=None, target_path="~nobody-here/skill")
+    for words in (("golden", "validate", "golden"), ("check", "~nobody-here/run")):
+        ran = bench.run(*words)
+        assert ran.code == 2 and "~nobody-here" in ran.err

@@ -28,6 +28,8 @@ from . import options
 from .console import Result, command_line
 from .seats import usual_url
 
+NOT_FOUND = "was not found, so it may have changed"
+
 
 def configure(parser: options.Parser) -> None:
     options.add_folder(parser, "RUN", "--run-dir", "the run folder")
@@ -80,7 +82,7 @@ def _sources(
         golden = load_golden(place, remarks, fallbacks=spec.thresholds)
         remarks.raise_errors()
     else:
-        warnings.append("The golden set was not found, so it may have changed. Give --golden-set.")
+        warnings.append(f"The golden set {NOT_FOUND}. Give --golden-set.")
     if spec.target.backend == SUPPLIED:
         return golden, None
     file = args.target_skill_file or _recorded(spec, folder, "skill")
@@ -89,9 +91,7 @@ def _sources(
     elif file:
         skill = load_skill(file, spec.target_skill)
     if skill is None:
-        warnings.append(
-            "The skill was not found, so it may have changed. Give --target-skill-file."
-        )
+        warnings.append(f"The skill {NOT_FOUND}. Give --target-skill-file.")
     return golden, skill
 
 

@@ -21,13 +21,13 @@ from ..suites.ci.config import FILE, Entry, find_config, load_config
 from ..suites.ci.summary import Outcome, summary
 from ..suites.facts.canary_report import says_canary_was_off
 from . import options
+from .check import NOT_FOUND
 from .ci_commands import COMMANDS, Command
 from .console import Result, say
 from .execute import attempt, parse
 
 _NO_VERDICT = ("--help", "-h", "--dry-run", "--list")
 _OFFLINE = "it calls a model, and this run is --offline"
-_LOST = "was not found, so it may have changed"  # by itself, `check` only warns of that
 _NO_SOURCE = "Without it, the recording says nothing about this branch."
 _NO_CANARY = (
     "The canary was off, so nothing shows that the judges can be trusted. Run it with the canary, "
@@ -163,8 +163,8 @@ def _run(suite: _Suite, changes: Changes | None, top: Path) -> Outcome:
         say(line)
     if says_canary_was_off(report) and not entry.allow_canary_off:
         report = replace(report, errors=(*report.errors, _NO_CANARY))
-    if lost := [f"{warning} {_NO_SOURCE}" for warning in report.warnings if _LOST in warning]:
-        rest = tuple(warning for warning in report.warnings if _LOST not in warning)
+    if lost := [f"{warning} {_NO_SOURCE}" for warning in report.warnings if NOT_FOUND in warning]:
+        rest = tuple(warning for warning in report.warnings if NOT_FOUND not in warning)
         report = replace(report, errors=(*report.errors, *lost), warnings=rest)
     if not command.writes:
         write_reports(report, folder)

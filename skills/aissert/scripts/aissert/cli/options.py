@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import os
 import re
 from collections.abc import Sequence
 from dataclasses import replace
@@ -61,7 +62,7 @@ def as_flags(words: Sequence[str], parser: Parser) -> list[str]:
 def path(text: str) -> Path:
     if not text:
         raise argparse.ArgumentTypeError("is empty; give a path")
-    return Path(text).expanduser()
+    return Path(os.path.expanduser(text))
 
 
 def count(text: str) -> int:

@@ -18,7 +18,7 @@ from typing import IO
 from .backend import AttemptFailed
 from .errors import AissertError
 from .files import utf8
-from .reaper import kill_group, kill_tree
+from .reaper import MARK, kill_group, kill_tree
 from .watchdog import APART, watched_child
 
 if sys.platform == "win32":
@@ -140,8 +140,9 @@ def _started(
 ) -> Iterator[subprocess.Popen[bytes]]:
     """What the child leaves running ends with the block, and all of it ends if aissert dies."""
     shell = isinstance(command, str)
+    env = {**(os.environ if env is None else env), MARK: "1"}
     if sys.platform == "win32" and not shell:
-        command = windows.launch_line(command, cwd, os.environ if env is None else env)
+        command = windows.launch_line(command, cwd, env)
     with ExitStack() as stack:
         child = subprocess.Popen(
             command,

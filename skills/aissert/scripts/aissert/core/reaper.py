@@ -10,6 +10,7 @@ import os
 import sys
 
 PROCESS, FOLDER = "process", "folder"
+MARK = "AISSERT_CHILD"  # a variable that every child is given
 _KILL = 9
 _REMOVE_TRIES = 10
 
@@ -90,17 +91,15 @@ def remove_folder(folder: str) -> None:
 def _left_in(folder: str) -> list[int]:
     """On Linux, what still works there, as a hook's background job does once its host is gone.
 
-    A process with a terminal is someone's shell: none that we start has one.
+    Only a process that inherited our mark counts: an editor or a shell may be in there too.
     """
     inside, found = os.path.join(os.path.realpath(folder), ""), []
-    for name in filter(
-        str.isdigit, os.listdir("/proc") if os.path.exists("/proc/self/cwd") else ()
-    ):
+    for name in os.listdir("/proc") if os.path.exists("/proc/self/cwd") else ():
         try:
-            if os.path.join(os.readlink(f"/proc/{name}/cwd"), "").startswith(inside):
-                with open(f"/proc/{name}/stat", "rb") as file:
-                    found += [int(name)] * (file.read().rpartition(b")")[2].split()[4] == b"0")
-        except (OSError, IndexError):
+            if name.isdigit() and f"{os.readlink(f'/proc/{name}/cwd')}/".startswith(inside):
+                with open(f"/proc/{name}/environ", "rb") as file:
+                    found += [int(name)] * (f"{MARK}=1".encode() in file.read().split(b"\0"))
+        except OSError:
             continue
     return found
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -42,7 +43,7 @@ def _skill_folders() -> Iterator[Path]:
         if (folder / ".git").exists():
             break
     yield claude_home() / "skills"
-    yield Path("~/.agents/skills").expanduser()
+    yield Path(os.path.expanduser("~/.agents/skills"))
     yield codex_home() / "skills"
 
 

@@ -172,7 +172,7 @@ def find_target(golden: GoldenSet, name: str | None, file: Path | None) -> Skill
 
 def _declared_target(golden: GoldenSet) -> Path | None:
     if golden.target_path:
-        path = golden.folder / Path(golden.target_path.replace("\\", "/")).expanduser()
+        path = golden.folder / os.path.expanduser(golden.target_path.replace("\\", "/"))
         if not path.exists():
             raise AissertError(
                 f"{shown(golden.folder / 'manifest.json')}: target_path: {shown(path)} does not "
