@@ -1,6 +1,7 @@
 """Scenarios on the real hosts."""
 
 import json
+import os
 import sys
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -9,7 +10,7 @@ import pytest
 
 from aissert.backends import mcp_stub
 from aissert.backends.scripted.turns import ToolCall, Turn
-from support.bench import SCRIPTS, SKILL
+from support.bench import SCRIPTS, SKILL, wait_for
 from support.hosts import judge, role_of, shell
 
 DONE = {
@@ -258,3 +259,19 @@ def test_codex_never_hands_one_server_anothers_key(bench, codex):
     bench.write("suite/a.json", scenario)
     ran = bench.run("scenario", "suite", "--backend", "codex")
     assert ran.code == 2 and "mcp.two.env.TOKEN: another server" in ran.err
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /proc")
+def test_a_hooks_background_job_ends_with_its_session(bench, host):
+    pid = bench.dir / "pid"
+    job = "s.Popen(['sleep', '60'], stdout=s.DEVNULL, stderr=s.DEVNULL, start_new_session=True)"
+    code = f"import subprocess as s\nopen({str(pid)!r}, 'w').write(str({job}.pid))"
+    hook = {"type": "command", "command": 'python3 "${CLAUDE_PLUGIN_ROOT}/stop.py"'}
+    bench.write("suite/kit/.claude-plugin/plugin.json", {"name": "kit"})
+    bench.write("suite/kit/hooks/hooks.json", {"hooks": {"Stop": [{"hooks": [hook]}]}})
+    bench.write("suite/kit/stop.py", code)
+    case = {"task": "Go.", "plugin": "kit", "script": [{"say": "No."}], "oracles": MADE}
+    bench.write("suite/a.json", {**case, "expect": {"task_success": False}})
+    ran = bench.run("scenario", "suite", *bench.backend)
+    assert ran.code == 0, ran.out + ran.err
+    wait_for(lambda: not os.path.exists(f"/proc/{int(pid.read_text())}/exe"))
