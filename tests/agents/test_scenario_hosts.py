@@ -262,7 +262,7 @@ def test_codex_never_hands_one_server_anothers_key(bench, codex):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs /proc")
-def test_a_hooks_background_job_ends_with_its_session(bench, host):
+def test_a_hooks_background_job_ends_with_its_session(bench, host, sandbox):
     pid = bench.dir / "pid"
     job = "s.Popen(['sleep', '60'], stdout=s.DEVNULL, stderr=s.DEVNULL, start_new_session=True)"
     code = f"import subprocess as s\nopen({str(pid)!r}, 'w').write(str({job}.pid))"
