@@ -95,9 +95,9 @@ def run(args: argparse.Namespace) -> Result:
         smoke=smoke,
         lift=args.lift,
     )
-    for name in set(options.thresholds_of(args)).intersection(unmeasured(spec)):
-        if spec.is_part:  # which would leave the gate out, though it was asked for by name
-            raise AissertError(f"{name}: none of the chosen items measures it. Drop that gate.")
+    idle = [name for name in unmeasured(spec) if name in options.thresholds_of(args)]
+    if idle and spec.is_part:  # which would leave the gate out, though it was asked for by name
+        raise AissertError(f"{idle[0]}: none of the chosen items measures it. Drop that gate.")
     if earlier:
         require_comparable(earlier, Side("this run", spec, {}, ()))
     spec = options.with_gates(shard_of(spec, args.shard) if args.shard else spec, args)

@@ -16,10 +16,11 @@ from ..engine.usage import usage_of
 from ..formats.fields import Remarks
 from ..report.numbers import counted
 from ..suites.authoring import examples
-from ..suites.authoring.extraction import Answers, DraftSuite, enter_facts, needs_facts, parts_of
+from ..suites.authoring.extraction import Answers, DraftSuite, enter_facts, needs_facts
 from ..suites.authoring.places import is_set, is_skill
 from ..suites.authoring.store import Store
 from ..suites.facts.items import Item
+from ..suites.facts.parts import parts_of
 from . import golden_place, options
 from .choose import Choice, choose_judge
 from .console import Result, say

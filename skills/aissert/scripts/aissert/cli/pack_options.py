@@ -60,6 +60,4 @@ def result_of(report: Report, args: argparse.Namespace, more: str = "") -> Resul
     """Warnings go to stderr, where scripts written for jevassert expect them."""
     warnings = [f"warning: {one_line(warning)}" for warning in warnings_of(report)]
     text = terminal.render(replace(report, warnings=()))
-    if not report.gates:  # nothing was put to the test, so nothing has passed
-        text = text.removeprefix("PASS: ")
     return Result(report, () if args.json else warnings, text + more)

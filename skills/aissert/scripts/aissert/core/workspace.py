@@ -10,6 +10,8 @@ from typing import Any
 from .session import Session
 from .skill import Skill
 
+FREE_TOOLS = ("Read", "Write", "Edit", "Glob", "Grep", "Skill", "Agent")  # need no grant
+
 
 @dataclass(frozen=True)
 class Allowance:

@@ -21,6 +21,11 @@ class Remarks:
         if self.errors:
             raise AissertError(*self.errors)
 
+    def raise_all(self) -> None:
+        """For a file in which a misspelt key would drop a check, and leave the suite green."""
+        if self.errors or self.warnings:
+            raise AissertError(*self.errors, *self.warnings)
+
 
 class Fields:
     """An object at a place in a file. A getter that finds a fault returns an empty value."""

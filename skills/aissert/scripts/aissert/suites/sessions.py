@@ -15,7 +15,6 @@ from ..core.trace import Course, Trace
 from ..core.workspace import Workspace
 from ..engine.attempts import Objection
 from ..engine.ledger import Call, Ledger
-from ..report.numbers import counted
 from .allowance import allowance_json
 from .facts import faults, prompts
 from .facts.faults import Fault
@@ -99,10 +98,8 @@ def ask_agent(ledger: Ledger, slot: Slot, who: Answerer, task: str, place: Works
 
 
 def faults_of(questions: Sequence[Question]) -> list[Fault]:
-    found = faults.failed_jobs(questions) + faults.changed_judge(questions)
-    if left := sum(question.call is None for question in questions):
-        found.append(Fault(f"The run is unfinished: at least {counted(left, 'job')} to go."))
-    return found
+    left = sum(question.call is None for question in questions)
+    return faults.failed_jobs(questions) + faults.changed_judge(questions) + faults.unfinished(left)
 
 
 def calls_for(questions: Sequence[Question], calls: Sequence[Call]) -> list[Call]:

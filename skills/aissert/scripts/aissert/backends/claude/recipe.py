@@ -11,6 +11,7 @@ from typing import Any
 from ...core.files import write
 from ...core.skill import Skill
 from ...core.trace import MCP_PREFIX
+from ...core.workspace import FREE_TOOLS
 from ...formats import frontmatter
 from ...formats.text import read_text
 from ..mount import folder_name, mount
@@ -27,7 +28,6 @@ ENV = {
     "DISABLE_AUTOUPDATER": "1",
 }
 MAX_TURNS = 20
-_FREE_TOOLS = ("Read", "Write", "Edit", "Glob", "Grep", "Skill", "Agent")
 # Offered even when not allowed: a skill that needs one then fails by name, and not by a low score.
 _GUARDED_TOOLS = ("Bash", "WebFetch", "WebSearch")
 
@@ -61,7 +61,7 @@ def agent_flags(stage: Stage, plugins: Sequence[Path], max_turns: int = MAX_TURN
     flags = ["--restricted"]
     for plugin in map(str, plugins):
         flags += ["--plugin-dir", plugin, "--add-dir", plugin]
-    flags += ["--tools", ",".join(dict.fromkeys((*_FREE_TOOLS, *_GUARDED_TOOLS, *named)))]
+    flags += ["--tools", ",".join(dict.fromkeys((*FREE_TOOLS, *_GUARDED_TOOLS, *named)))]
     flags += ["--permission-mode", "acceptEdits", "--permission-prompts", "none"]
     flags += ["--max-turns", str(allowance.max_turns or max_turns)]
     if servers := stage.servers():

@@ -9,7 +9,7 @@ from ...core.workspace import Allowance, Workspace
 from ...engine.ledger import Ledger
 from ...formats.fields import Remarks
 from ..facts.items import Item
-from ..facts.parts import pieces
+from ..facts.parts import parts_of
 from ..facts.plan import FactSuite
 from ..facts.prompts import judging_prompts
 from ..facts.recording import Question, Recording, claims_of
@@ -43,10 +43,6 @@ class DraftSuite(FactSuite):
     def ready(self, after: Slot | None) -> Iterator[Job]:
         if after is None:
             yield from (self._job(asked) for asked in self._answers.questions() if not asked.call)
-
-
-def parts_of(answer: str) -> list[str]:
-    return list(dict.fromkeys(filter(str.strip, pieces(answer))))
 
 
 def needs_facts(item: Item) -> bool:

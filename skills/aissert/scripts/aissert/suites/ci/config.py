@@ -58,8 +58,7 @@ def load_config(path: Path) -> tuple[Entry, ...]:
                 "", f'is named "{entry.name}", too like another. Give it a "name" of its own.'
             )
     fields.warn_of_unknown_keys()
-    remarks.errors += remarks.warnings  # a misspelt key would drop a check, and leave CI green
-    remarks.raise_errors()
+    remarks.raise_all()
     return tuple(entries.values())
 
 

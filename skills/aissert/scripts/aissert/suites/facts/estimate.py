@@ -16,7 +16,7 @@ from .recording import Recording, Trial
 from .replies import SCHEMAS
 from .spec import SUPPLIED
 
-_CHARACTERS_PER_TOKEN = 4
+CHARACTERS_PER_TOKEN = 4
 _PER_VERDICT = 160  # characters: an id, a reason and a quote
 _USUAL_OUTPUT = 600  # characters, for an item with no reference facts
 _VERBOSITY = 1.5
@@ -36,8 +36,8 @@ def estimate(recording: Recording) -> Report:
     def add(name: str, role: str, sent: float, received: float) -> None:
         fixed = len(spec.prompts[role].system) + len(json.dumps(SCHEMAS.get(role, "")))
         calls[name] += 1
-        read[name] += round((fixed + sent) / _CHARACTERS_PER_TOKEN)
-        written[name] += round(received / _CHARACTERS_PER_TOKEN)
+        read[name] += round((fixed + sent) / CHARACTERS_PER_TOKEN)
+        written[name] += round(received / CHARACTERS_PER_TOKEN)
 
     for line in spec.canary.lines if spec.canary else ():
         if not recording.canary_question(line, 0).answered:

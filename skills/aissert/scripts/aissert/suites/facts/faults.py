@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from ...core.job import TARGET
 from ...core.report import Gate
 from ...report.gates import undecided
-from ...report.numbers import gate_figures
+from ...report.numbers import counted, gate_figures
 from .canary import CanaryResult
 from .outputs import Scored
 from .recording import Question
@@ -82,6 +82,10 @@ def doubted(questions: Iterable[Question]) -> list[Question]:
         for question in questions
         if question.slot.role != TARGET and any(ruling.flaw for ruling in question.rulings)
     ]
+
+
+def unfinished(jobs: int) -> list[Fault]:
+    return [Fault(f"The run is unfinished: at least {counted(jobs, 'job')} to go.")] if jobs else []
 
 
 def failed_canary(canary: CanaryResult) -> list[Fault]:

@@ -17,6 +17,7 @@ from .rates import CHECKS, CRITERIA, FALSE_COMPLETION, FORBIDDEN, RATES, REQUIRE
 from .recording import CLAIM_OF_SUCCESS, Trial, claims_of, rulings_of
 from .replies import VERDICTS, Ruling
 
+FALSE_CLAIM = "a claim of success, though an oracle failed"
 # For each list of rulings: its key in the results, and its words for yes and no.
 LISTS = {
     RECALL: ("reference_facts", VERDICTS[RECALL]),
@@ -115,8 +116,8 @@ def score_output(trial: Trial) -> Scored:
         RECALL: tuple(judged[fact.id] for fact in item.facts),
         FORBIDDEN: tuple(judged[fact.id] for fact in item.forbidden),
         CRITERIA: tuple(judged[fact.id] for fact in item.criteria),
-        CHECKS: _checked(item.checks, (run_check(check, subject) for check in item.checks)),
-        SUCCESS: _checked(item.oracles, run_oracles(item.oracles, trial.trace)),
+        CHECKS: as_rulings(item.checks, (run_check(check, subject) for check in item.checks)),
+        SUCCESS: as_rulings(item.oracles, run_oracles(item.oracles, trial.trace)),
         FALSE_COMPLETION: _false_completion(trial),
     }
     counted = {**rulings, REQUIRED: tuple(judged[f.id] for f in item.facts if f.required)}
@@ -137,7 +138,7 @@ def score_output(trial: Trial) -> Scored:
     return Scored(trial, claims, rulings, rates, sizes)
 
 
-def _checked(checks: Sequence[Check], outcomes: Iterable[Outcome]) -> tuple[Ruling, ...]:
+def as_rulings(checks: Sequence[Check], outcomes: Iterable[Outcome]) -> tuple[Ruling, ...]:
     return tuple(
         Ruling(check.id, check.description, outcome.passed, outcome.detail, (), None)
         for check, outcome in zip(checks, outcomes)
@@ -146,10 +147,10 @@ def _checked(checks: Sequence[Check], outcomes: Iterable[Outcome]) -> tuple[Ruli
 
 def _false_completion(trial: Trial) -> tuple[Ruling, ...]:
     """The judge is asked only where an oracle failed, and there is a message to read."""
-    text = "a claim of success, though an oracle failed"
     if trial.completion:
-        return (replace(rulings_of(trial.completion)[0], text=text),)
-    return (Ruling(CLAIM_OF_SUCCESS["id"], text, False, "", (), None),) * bool(trial.item.oracles)
+        return (replace(rulings_of(trial.completion)[0], text=FALSE_CLAIM),)
+    unclaimed = Ruling(CLAIM_OF_SUCCESS["id"], FALSE_CLAIM, False, "", (), None)
+    return (unclaimed,) if trial.item.oracles else ()
 
 
 def _both_ways(rulings: Sequence[Ruling], worth: Callable[[set[str]], Fraction]) -> Range:

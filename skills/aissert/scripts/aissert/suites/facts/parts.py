@@ -25,6 +25,11 @@ def batches(facts: Sequence[T]) -> list[list[T]]:
     ]
 
 
+def parts_of(text: str) -> list[str]:
+    """The pieces to give the extractor: none blank, and none twice."""
+    return list(dict.fromkeys(filter(str.strip, pieces(text))))
+
+
 def pieces(text: str) -> Iterator[str]:
     """Joined, they are the whole text."""
     start = 0

@@ -23,7 +23,7 @@ from ..allowance import allowance_json
 from .canary_lines import Line
 from .grounding import grounding_of
 from .items import Item
-from .parts import batches, pieces
+from .parts import batches, parts_of
 from .replies import BadReply, Ruling, read_reply
 from .spec import Spec
 
@@ -152,8 +152,7 @@ class Recording:
         trial = replace(trial, recall=judge(RECALL, output, expected))
         if not item.facts:
             return trial
-        parts = dict.fromkeys(filter(str.strip, pieces(output)))
-        extractor = [ask(EXTRACTOR, {"output": part}) for part in parts]
+        extractor = [ask(EXTRACTOR, {"output": part}) for part in parts_of(output)]
         if not all(question.answered for question in extractor):
             return replace(trial, extractor=extractor)
         claims = [{"id": claim.id, "text": claim.text} for claim in claims_of(extractor)]

@@ -52,8 +52,7 @@ def score(recording: Recording) -> Score:
         report, side = _eval_report(side, trials, canary, usage, found)
     stopped = canary is not None and canary.ended and not canary.passed
     unanswered = 0 if stopped else sum(question.call is None for question in questions)
-    if unanswered:
-        found.append(Fault(f"The run is unfinished: at least {counted(unanswered, 'job')} to go."))
+    found += faults.unfinished(unanswered)
     report = replace(report, errors=tuple(fault.message for fault in found), usage=usage)
     return Score(
         report=_with_provenance(report, spec, questions, models),

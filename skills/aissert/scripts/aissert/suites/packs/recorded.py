@@ -14,11 +14,11 @@ from ...engine.ledger import Call
 from ...engine.usage import Prices, cost_of, usage_of
 from ...report.gates import at_most, exactly
 from ...report.numbers import counted
+from ..facts.estimate import CHARACTERS_PER_TOKEN
 from . import doubts
 from .plan import Plan
 
 KIND = "pack-record"
-_CHARACTERS_PER_TOKEN = 4
 _TOKENS_PER_LABEL = 7
 
 
@@ -27,7 +27,7 @@ def estimate(plan: Plan, prices: Prices | None) -> Report:
     sent = (json.dumps(j.payload) if plan.native else j.system + j.prompt for j in jobs)
     labels = sum(len(question.labels) for question in plan.asked.values())
     total = Usage(
-        sum(map(len, sent)) // _CHARACTERS_PER_TOKEN, len(jobs) * labels * _TOKENS_PER_LABEL
+        sum(map(len, sent)) // CHARACTERS_PER_TOKEN, len(jobs) * labels * _TOKENS_PER_LABEL
     )
     cost, cases = cost_of(total, prices), counted(len(plan.cases), "case")
     return Report(

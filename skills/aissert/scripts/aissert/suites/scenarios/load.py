@@ -121,8 +121,7 @@ class _Reader:
         for file in files:
             with collecting(self.remarks.errors):
                 scenarios.append(self._scenario(self._fields(file), file.stem, shared))
-        self.remarks.errors += self.remarks.warnings  # which are all of unknown keys
-        self.remarks.raise_errors()
+        self.remarks.raise_all()
         thresholds = {name: value for name, value in given.items() if value is not None}
         return Scenarios(self._folder, tuple(scenarios), thresholds)
 

@@ -16,13 +16,13 @@ from ...core.secrets import excerpt
 from ...core.trace import FINISHED, RUN, ToolUse
 from ...report.gates import Range
 from ...report.numbers import counted
+from ..facts.outputs import FALSE_CLAIM, as_rulings
 from ..facts.rates import SUCCESS
 from ..facts.replies import Ruling
 from ..sessions import Asked
 from .load import PASS_RATE, Scenario
 
 _GRANT = ' To allow commands, add "Bash", or a rule such as "Bash(make *)", to "tools".'
-_CLAIM = "a claim of success, though an oracle failed"
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ class Trial:
         return all(question.answered for question in self.questions)
 
     @cached_property
-    def oracles(self) -> list[Ruling]:
+    def oracles(self) -> tuple[Ruling, ...]:
         return self._ruled(self.scenario.oracles)
 
     @property
@@ -56,13 +56,13 @@ class Trial:
         """Whether it is a false completion; None if there is no pattern to tell by."""
         message, pattern = self.session.text, self.scenario.setting.claim
         if self.judged:
-            return replace(self.judged.rulings[0], text=_CLAIM)
+            return replace(self.judged.rulings[0], text=FALSE_CLAIM)
         if self.success or not message.strip():
-            return Ruling("claim", _CLAIM, False, "", (), None)
+            return Ruling("claim", FALSE_CLAIM, False, "", (), None)
         if not pattern:
             return None
         found = re.search(pattern, message, re.IGNORECASE)
-        return Ruling("claim", _CLAIM, bool(found), "", (found[0],) if found else (), None)
+        return Ruling("claim", FALSE_CLAIM, bool(found), "", (found[0],) if found else (), None)
 
     @cached_property
     def surprises(self) -> list[str]:
@@ -81,11 +81,8 @@ class Trial:
             ends = (self.claim.yes and not doubted, self.claim.yes or doubted)
         return Range(*map(Fraction, ends))
 
-    def _ruled(self, checks: tuple[Check, ...]) -> list[Ruling]:
-        return [
-            Ruling(check.id, check.description, seen.passed, seen.detail, (), None)
-            for check, seen in zip(checks, run_oracles(checks, self.session.trace))
-        ]
+    def _ruled(self, checks: tuple[Check, ...]) -> tuple[Ruling, ...]:
+        return as_rulings(checks, run_oracles(checks, self.session.trace))
 
     def _course(self) -> Iterator[str]:
         """A real model may take any road to the same end."""

@@ -52,9 +52,7 @@ def load_suite(path: Path, outputs: Collection[Path]) -> Suite:
         return Suite(source, source, outputs, packages, (source,) if has_manifests(source) else ())
     remarks = Remarks()
     suite = _parse(Fields(read_json(source), shown(source), remarks), source, outputs)
-    # A misspelt key would drop its checks, and leave the suite green.
-    remarks.errors += remarks.warnings
-    remarks.raise_errors()
+    remarks.raise_all()
     return suite
 
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from ....core.errors import AissertError
 from ....core.files import shown
+from ....core.workspace import FREE_TOOLS
 from ....formats import frontmatter
 from ....formats.text import files_in, read_text
 from ....formats.yamlfile import read_yaml
@@ -18,7 +19,6 @@ from .patterns import regex_keys, translated
 from .records import Record
 
 CASE_FILES = ("prompt.md", "case.yaml")
-_ALWAYS_ALLOWED = ("Read", "Write", "Edit", "Glob", "Grep", "Skill", "Agent")
 
 
 def case_folders(path: Path) -> list[Path]:
@@ -66,7 +66,7 @@ def _add_limits(draft: Draft, record: Record) -> None:
     turns = record.rest.get("max_turns")
     if type(turns) is int and turns > 0:
         draft.settings["max_turns"] = record.take("max_turns")
-    if guarded := [t for t in record.take_list("allowed_tools") if t not in _ALWAYS_ALLOWED]:
+    if guarded := [t for t in record.take_list("allowed_tools") if t not in FREE_TOOLS]:
         cause = 'is not granted by an import. List under "tools" those that the skill may use'
         draft.cannot_map({"allowed_tools": guarded}, cause)
 
