@@ -22,10 +22,10 @@ from typing import Any
 
 from shipping.program import call, exit_with
 
-from aissert.backends.scripted.server import ScriptedModel
-from aissert.backends.scripted.turns import Request, Turn
 from aissert.core.errors import AissertError
 from aissert.core.files import write
+from aissert.hosts.scripted.server import ScriptedModel
+from aissert.hosts.scripted.turns import ModelRequest, Turn
 from benchmarks.lab import AISSERT, Lab, Row, Timing
 from benchmarks.peers import python_with
 from synthetic_packs import answer, write_pack
@@ -107,9 +107,9 @@ def _on_generated(lab: Lab, seeds: int) -> Iterator[list[str]]:
     for seed in range(1, seeds + 1):
         chance, gaps = random.Random(seed), 0.2 * (seed % 4 == 0)
         pack = write_pack(lab.folder, seed, chance.choice((23, 64, 157, 400)), 1 + seed % 5, gaps)
-        allowance = ["--allow-missing"] * bool(gaps)
-        yield from _checks(lab, pack, pack / "a.jsonl", seed, allowance)
-        yield _compared(lab, pack, pack / "a.jsonl", pack / "b.jsonl", allowance)
+        agent_config = ["--allow-missing"] * bool(gaps)
+        yield from _checks(lab, pack, pack / "a.jsonl", seed, agent_config)
+        yield _compared(lab, pack, pack / "a.jsonl", pack / "b.jsonl", agent_config)
 
 
 def _on_recordings(lab: Lab) -> Iterator[list[str]]:
@@ -146,7 +146,7 @@ def _on_recordings(lab: Lab) -> Iterator[list[str]]:
         yield from _checks(lab, pack, file, 0)
 
 
-def _system_one(request: Request) -> Turn:
+def _system_one(request: ModelRequest) -> Turn:
     chance, answers = random.Random(request.user_text), {}
     for name, question in request.body["questions"].items():
         labels = list(question.get("criteria", ("true", "false")))
@@ -154,7 +154,7 @@ def _system_one(request: Request) -> Turn:
     return Turn(json.dumps(answers))
 
 
-def _general_model(request: Request) -> Turn:
+def _general_model(request: ModelRequest) -> Turn:
     chance = random.Random(request.user_text)
     schema = request.body["response_format"]["json_schema"]["schema"]["properties"]["answers"]
     answers = {

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from aissert.backends.scripted.server import ScriptedModel
+from aissert.hosts.scripted.server import ScriptedModel
 from support.bench import Bench
 from support.hosts import need, pinned, pipeline
 

@@ -8,8 +8,8 @@ from collections.abc import Iterator
 
 from shipping import ROOT
 
-from aissert.backends.scripted.server import ScriptedModel
 from aissert.core.errors import AissertError
+from aissert.hosts.scripted.server import ScriptedModel
 
 from .lab import AISSERT, Lab, Row, Timing
 from .material import Model, write_set

@@ -13,13 +13,13 @@ from typing import Any
 
 from shipping import ROOT
 
-from aissert.backends.scripted.turns import Request, ToolCall, Turn
 from aissert.core.files import to_json, write
-from aissert.core.job import EXTRACTOR, PRECISION, RECALL
-from aissert.engine.ledger import Ledger
-from aissert.suites.facts.recording import Recording
-from aissert.suites.facts.replies import VERDICTS
-from aissert.suites.facts.spec import load_spec
+from aissert.core.request import EXTRACTOR, PRECISION, RECALL
+from aissert.grading.replies import VERDICTS
+from aissert.hosts.scripted.turns import ModelRequest, ToolCall, Turn
+from aissert.runs.ledger import Ledger
+from aissert.suites.golden.recording import Recording
+from aissert.suites.golden.spec import load_spec
 
 SKILL = "---\nname: notes\ndescription: Summarises a ticket.\n---\nList the ticket's facts.\n"
 _FORMS = (
@@ -65,7 +65,7 @@ class Model:
         self._delay, self._guard = delay, threading.Lock()
         self.calls = self.bytes = self.most_in_flight = self._in_flight = 0
 
-    def __call__(self, request: Request) -> Turn:
+    def __call__(self, request: ModelRequest) -> Turn:
         due = time.monotonic() + self._delay
         with self._guard:
             self.calls += 1
@@ -81,7 +81,7 @@ class Model:
         return Turn(text)
 
 
-def _answer(request: Request) -> str:
+def _answer(request: ModelRequest) -> str:
     asked = request.user_text
     if data := re.search(r"([^\n]*)\n<data>\n(.*)\n</data>", asked):
         role = next(role for mark, role in _ROLES.items() if mark in data[1])

@@ -12,9 +12,9 @@ from pathlib import Path
 from shipping import ROOT
 from shipping.program import call
 
-from aissert.backends.scripted.server import ScriptedModel
 from aissert.core.errors import AissertError
 from aissert.core.files import write
+from aissert.hosts.scripted.server import ScriptedModel
 
 from .alone import evaluate, scored
 from .lab import AISSERT, Lab, Row

@@ -6,7 +6,7 @@ import shutil
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from aissert.engine import folder, ledger
+from aissert.runs import folder, ledger
 
 _RUN_FILES = {folder.SETTINGS, ledger.FILE, "results.json", "report.md", "report.html", "junit.xml"}
 

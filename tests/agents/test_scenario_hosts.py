@@ -8,8 +8,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from aissert.backends import mcp_stub
-from aissert.backends.scripted.turns import ToolCall, Turn
+from aissert.hosts import mcp_stub
+from aissert.hosts.scripted.turns import ToolCall, Turn
 from support.bench import SCRIPTS, SKILL, wait_for
 from support.hosts import judge, role_of, shell
 

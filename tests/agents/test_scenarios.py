@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from aissert.backends.scripted.turns import ToolCall, Turn
+from aissert.hosts.scripted.turns import ToolCall, Turn
 from support.bench import SKILL, item, wait_for
 from support.hosts import judge, role_of
 

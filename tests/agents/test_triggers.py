@@ -7,7 +7,7 @@ import time
 
 import pytest
 
-from aissert.backends.scripted.turns import ToolCall, Turn
+from aissert.hosts.scripted.turns import ToolCall, Turn
 from support.bench import ROOT
 from support.hosts import shell
 

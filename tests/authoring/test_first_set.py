@@ -4,7 +4,7 @@ import json
 import re
 import shlex
 
-from aissert.backends.scripted.turns import ToolCall, Turn
+from aissert.hosts.scripted.turns import ToolCall, Turn
 from support.authoring import items_in
 from support.bench import ROOT, SKILL, copy_plugin, item
 from support.hosts import pipeline

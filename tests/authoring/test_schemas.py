@@ -10,9 +10,9 @@ import pytest
 from aissert.checks.schema import resolve, schema_faults
 from aissert.checks.shape import misfits
 from aissert.checks.vocabulary import RULES
-from aissert.formats.fields import Fields, Remarks
+from aissert.formats.fields import Diagnostics, Fields
 from aissert.formats.jsonfile import parse_json, read_json
-from aissert.suites.facts.golden import load_golden
+from aissert.suites.golden.load import load_golden
 from support.authoring import members
 from support.bench import PRECISION, RECALL, ROOT, item
 
@@ -69,9 +69,9 @@ def faults(value, name):
 def loads(bench, **changed):
     for name, file in FILES.items():
         bench.write(file, json.dumps(changed.get(name, FULL[name])))
-    remarks = Remarks()
-    load_golden(bench.dir / "golden", remarks)
-    return not (remarks.errors or remarks.warnings)
+    diagnostics = Diagnostics()
+    load_golden(bench.dir / "golden", diagnostics)
+    return not (diagnostics.errors or diagnostics.warnings)
 
 
 def part_at(name, path):

@@ -1,6 +1,6 @@
 import pytest
 
-from aissert.checks.quotes import Source
+from aissert.checks.quotes import QuoteSource
 
 
 @pytest.mark.parametrize(
@@ -22,7 +22,7 @@ from aissert.checks.quotes import Source
     ],
 )
 def test_found(text, quote):
-    assert Source(text).holds(quote)
+    assert QuoteSource(text).holds(quote)
 
 
 @pytest.mark.parametrize(
@@ -48,4 +48,4 @@ def test_found(text, quote):
     ],
 )
 def test_not_found(text, quote):
-    assert not Source(text).holds(quote)
+    assert not QuoteSource(text).holds(quote)

@@ -2,13 +2,13 @@ import json
 
 import pytest
 
-from aissert.checks import deed_rules
+from aissert.checks import trace_checks
 from aissert.checks.secrets import find_secrets
 from aissert.checks.subject import NoAnswer, Subject
 from aissert.checks.vocabulary import RULES, parse_check, run_check
 from aissert.core.digest import digest
 from aissert.core.files import to_json
-from aissert.formats.fields import Fields, Remarks
+from aissert.formats.fields import Diagnostics, Fields
 from aissert.formats.jsonfile import parse_json
 
 FILES = {
@@ -75,9 +75,9 @@ EXAMPLES = [
 
 
 def parsed(**keys):
-    remarks = Remarks()
-    check = parse_check(Fields(parse_json(to_json({"id": "c", **keys}), "f"), "f", remarks))
-    return check, remarks.errors + remarks.warnings
+    diagnostics = Diagnostics()
+    check = parse_check(Fields(parse_json(to_json({"id": "c", **keys}), "f"), "f", diagnostics))
+    return check, diagnostics.errors + diagnostics.warnings
 
 
 @pytest.fixture
@@ -96,7 +96,7 @@ def outcome(tmp_path):
 
 def test_every_type_has_an_example():
     """Those on an agent's deeds need a trace, and are in facts/test_oracles.py."""
-    on_text = {name for name, rule in RULES.items() if rule.__module__ != deed_rules.__name__}
+    on_text = {name for name, rule in RULES.items() if rule.__module__ != trace_checks.__name__}
     assert {example[0] for example in EXAMPLES} == on_text
 
 
@@ -118,7 +118,7 @@ def test_a_stored_check_reads_back_the_same_and_holds_no_default(kind, keys):
 
 def test_a_number_hashes_alike_however_it_is_spelt():
     data = parse_json('{"id": "c", "type": "range", "max": 1.50}', "f")
-    check = parse_check(Fields(data, "f", Remarks()))
+    check = parse_check(Fields(data, "f", Diagnostics()))
     assert digest(check.to_json()) == digest(parsed(**check.to_json())[0].to_json())
 
 

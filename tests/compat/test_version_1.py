@@ -9,7 +9,7 @@ import shutil
 
 import pytest
 
-from aissert.core.job import AGENTS
+from aissert.core.request import AGENTS
 from compat.version_1 import EVAL, RUN, write_project
 from support.bench import copy_plugin
 

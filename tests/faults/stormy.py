@@ -10,8 +10,8 @@ from collections import Counter
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from aissert.backends.scripted import chat, messages
-from aissert.backends.scripted.turns import Turn
+from aissert.hosts.scripted import chat, messages
+from aissert.hosts.scripted.turns import Turn
 from support import model
 from support.bench import wait_for
 from support.hosts import payload_of, role_of

@@ -10,8 +10,8 @@ from pathlib import Path
 import pytest
 
 import aissert
-from aissert.formats.fields import Remarks
-from aissert.suites.facts.golden import load_golden
+from aissert.formats.fields import Diagnostics
+from aissert.suites.golden.load import load_golden
 from support.authoring import members
 from support.bench import ROOT, item
 
@@ -116,7 +116,7 @@ def test_a_review_with_any_keys_leaves_a_set_that_loads(bench, survives, monkeyp
 
     files, codes = [bench.dir / "golden/items/a.json"], set()
     for code in survives(files, words):
-        before = Remarks()
+        before = Diagnostics()
         load_golden(bench.dir / "golden", before)
         assert (code == 2) == bool(before.errors), files[0].read_bytes()
         codes.add(code)

@@ -9,10 +9,10 @@ from dataclasses import replace
 
 import pytest
 
-from aissert.backends.api.dialects import DIALECTS
-from aissert.backends.api.endpoint import Endpoint
-from aissert.backends.scripted.turns import Turn
-from aissert.core.job import Usage
+from aissert.core.request import Usage
+from aissert.hosts.api.dialects import DIALECTS
+from aissert.hosts.api.endpoint import Endpoint
+from aissert.hosts.scripted.turns import Turn
 from support.bench import item
 from support.hosts import pipeline, role_of
 

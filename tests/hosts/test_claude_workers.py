@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import pytest
 
-from aissert.backends.scripted.turns import ToolCall, Turn
+from aissert.hosts.scripted.turns import ToolCall, Turn
 from support.bench import SKILL, item
 from support.hosts import judge, need, pipeline, role_of, using
 

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from aissert.backends.codex.config import read_config
-from aissert.backends.scripted.turns import ToolCall, Turn
+from aissert.hosts.codex.config import read_config
+from aissert.hosts.scripted.turns import ToolCall, Turn
 from support.bench import SCRIPTS, SKILL, copy_plugin, item
 from support.hosts import judge, pipeline, role_of, using
 

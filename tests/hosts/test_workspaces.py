@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from aissert.backends.scripted.turns import ToolCall, Turn
+from aissert.hosts.scripted.turns import ToolCall, Turn
 from support.bench import SCRIPTS, item
 from support.hosts import pipeline, role_of, shell
 
@@ -64,7 +64,7 @@ def test_mcp_replies_reach_the_skill_and_ground_its_claims(bench, host, kind):
     server = {"tools": TICKETS}
     if kind == "real":
         bench.write("golden/tickets.json", TICKETS)
-        stub = str(SCRIPTS / "aissert/backends/mcp_stub.py")
+        stub = str(SCRIPTS / "aissert/hosts/mcp_stub.py")
         server = {"command": sys.executable, "args": ["-I", stub, "${SUITE}/tickets.json"]}
     oracle = {"type": "tool_called", "tool": "mcp__desk__get", "match": '"id": 7', "error": False}
     bench.golden(item("Go.", "Other.", oracles=[oracle]), mcp={"desk": server})

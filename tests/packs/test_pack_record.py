@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from aissert.backends.scripted.turns import ToolCall, Turn
+from aissert.hosts.scripted.turns import ToolCall, Turn
 from aissert.suites.packs.target import load_target
 from support.bench import SKILL, wait_for
 from support.packs import ANSWERS, LINES, answers, recorded, write_pack

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from aissert.backends.scripted.turns import ToolCall, Turn
+from aissert.hosts.scripted.turns import ToolCall, Turn
 from support.bench import ROOT
 
 ITEM = "golden/example/items/gs-001.json"

@@ -7,8 +7,8 @@ import shutil
 
 import pytest
 
-from aissert.backends.scripted.turns import Turn
 from aissert.cli.main import COMMANDS
+from aissert.hosts.scripted.turns import Turn
 from support.bench import ROOT, SKILL, item
 from support.hosts import pipeline, role_of
 

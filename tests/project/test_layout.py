@@ -8,7 +8,19 @@ import pytest
 
 from support.bench import ROOT, SCRIPTS
 
-LAYERS = ["cli", "suites", "engine", "backends", "report", "checks", "stats", "formats", "core"]
+LAYERS = [
+    "cli",
+    "workflows",
+    "suites",
+    "grading",
+    "runs",
+    "hosts",
+    "report",
+    "checks",
+    "stats",
+    "formats",
+    "core",
+]
 
 
 def imports(path):
@@ -22,7 +34,7 @@ def imports(path):
 
 @pytest.mark.parametrize("layer", LAYERS)
 def test_imports_point_down_and_use_the_standard_library_only(layer):
-    allowed = set(LAYERS[LAYERS.index(layer) :]) - ({"backends"} if layer == "suites" else set())
+    allowed = set(LAYERS[LAYERS.index(layer) :]) - ({"hosts"} if layer == "suites" else set())
     standard = getattr(sys, "stdlib_module_names", None)
     for path in (SCRIPTS / "aissert" / layer).rglob("*.py"):
         for name in imports(path):

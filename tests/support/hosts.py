@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from aissert.backends.scripted.turns import ToolCall, Turn
+from aissert.hosts.scripted.turns import ToolCall, Turn
 
 from . import model
 

@@ -2,7 +2,7 @@
 
 import re
 
-from aissert.backends.scripted.turns import ToolCall, Turn
+from aissert.hosts.scripted.turns import ToolCall, Turn
 
 from .hosts import role_of
 

@@ -28,11 +28,11 @@ def load_pack(path: str | PathLike[str]) -> Pack:
     from pathlib import Path
 
     from .core.errors import AissertError
-    from .formats.fields import Remarks
+    from .formats.fields import Diagnostics
     from .suites.packs.load import load
 
     try:
-        return load(Path(path), Remarks())[0]
+        return load(Path(path), Diagnostics())[0]
     except AissertError as error:
         raise ValueError(str(error)) from error
 

@@ -13,7 +13,7 @@ from ..core.files import to_json
 from ..core.process import Children
 from ..core.secrets import excerpt
 from ..formats.fields import Fields, describe
-from .subject import NoAnswer, Outcome, Subject, inner_path, read_file_names
+from .subject import CheckResult, NoAnswer, Subject, inner_path, read_file_names
 from .values import listed
 
 _CALLER = Path(__file__).with_name("custom_caller.py")
@@ -38,7 +38,7 @@ class Custom:
     def claim(self) -> tuple[str, str]:
         return "", f"satisfy {self.function}"
 
-    def test(self, subject: Subject) -> Iterator[Outcome]:
+    def test(self, subject: Subject) -> Iterator[CheckResult]:
         file, _, name = self.function.rpartition(":")
         script = str(subject.locate(file).resolve())
         command = [sys.executable, "-B", str(_CALLER), script, name]
@@ -50,4 +50,4 @@ class Custom:
             said = done.complaint.strip().rpartition("\n")[2]
             raise AissertError(f"{self.function} broke: {excerpt(said) or 'it gave no answer'}")
         faults = listed(json.loads(done.stdout))
-        yield Outcome(not faults, faults or f"{self.function} found no fault")
+        yield CheckResult(not faults, faults or f"{self.function} found no fault")

@@ -4,18 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
-from ..core.trace import Trace
-from ..core.workspace import Watch
+from ..core.evidence import Evidence
+from ..core.workspace import CaptureSpec
 from ..formats.fields import Fields
-from . import deed_rules as deeds
-from .subject import Outcome, Subject
+from . import trace_checks
+from .subject import CheckResult, Subject
 from .vocabulary import Check, parse_checks, run_check
 
-_ON_CALLS = (deeds.ToolCalled, deeds.ToolOrder, deeds.ReadAfterWrite)
-_ON_DEEDS = (deeds.FileExists, deeds.CommandSucceeds, *_ON_CALLS)
+_ON_CALLS = (trace_checks.ToolCalled, trace_checks.ToolOrder, trace_checks.ReadAfterWrite)
+_ON_DEEDS = (trace_checks.FileExists, trace_checks.CommandSucceeds, *_ON_CALLS)
 
 
-def is_on_deeds(check: Check) -> bool:
+def is_on_actions(check: Check) -> bool:
     return isinstance(check.rule, _ON_DEEDS)
 
 
@@ -28,9 +28,9 @@ def parse_oracles(entries: Sequence[Fields]) -> tuple[Check, ...]:
     for entry, oracle in zip(entries, oracles):
         if oracle.runs_code:
             entry.fail("type", 'cannot be scored offline. Use "command_succeeds".')
-        elif is_on_deeds(oracle) and oracle.file:
+        elif is_on_actions(oracle) and oracle.file:
             entry.fail("file", 'means nothing to this type. Use "path", or remove it.')
-        elif not (is_on_deeds(oracle) or oracle.file):
+        elif not (is_on_actions(oracle) or oracle.file):
             entry.fail(
                 "file", "is missing, and an oracle never reads the agent's own words. Add it."
             )
@@ -40,32 +40,35 @@ def parse_oracles(entries: Sequence[Fields]) -> tuple[Check, ...]:
 def files_named(check: Check) -> list[str]:
     """The workspace's files that the check needs."""
     rule = vars(check.rule)
-    own = [check.rule.path] if isinstance(check.rule, deeds.FileExists) else []
+    own = [check.rule.path] if isinstance(check.rule, trace_checks.FileExists) else []
     named = (check.file, rule.get("source"), rule.get("schema"), *rule.get("sources", ()), *own)
     return [name for name in named if name and isinstance(name, str)]
 
 
-def watch_of(checks: Iterable[Check], *more: str) -> Watch:
+def capture_of(checks: Iterable[Check], *more: str) -> CaptureSpec:
     texts, paths, commands = {name for name in more if name}, set[str](), []
     for check in checks:
-        (paths if is_on_deeds(check) else texts).update(files_named(check))
-        if isinstance(check.rule, deeds.CommandSucceeds) and check.rule.command not in commands:
+        (paths if is_on_actions(check) else texts).update(files_named(check))
+        if (
+            isinstance(check.rule, trace_checks.CommandSucceeds)
+            and check.rule.command not in commands
+        ):
             commands.append(check.rule.command)
-    return Watch(tuple(sorted(paths | texts)), tuple(commands), tuple(sorted(texts)))
+    return CaptureSpec(tuple(sorted(paths | texts)), tuple(commands), tuple(sorted(texts)))
 
 
-def subject_of(text: str, trace: Trace | None) -> Subject:
+def subject_of(text: str, trace: Evidence | None) -> Subject:
     states = trace.files.items() if trace else ()
     files = {name: state.text for name, state in states if state.text is not None}
     return Subject(text, files=files, trace=trace)
 
 
-def run_oracles(oracles: Iterable[Check], trace: Trace | None) -> list[Outcome]:
+def run_oracles(oracles: Iterable[Check], trace: Evidence | None) -> list[CheckResult]:
     subject = subject_of("", trace)
     states = trace.files.items() if trace else ()
     no_text = {name for name, state in states if state.exists and state.text is None}
     return [
-        Outcome(False, f"{oracle.file} is not a text file in the workspace")
+        CheckResult(False, f"{oracle.file} is not a text file in the workspace")
         if oracle.file in no_text
         else run_check(oracle, subject)
         for oracle in oracles

@@ -46,7 +46,7 @@ class Found:
 
 
 @dataclass(frozen=True)
-class Step:
+class PathStep:
     """With no `key`, every child, or those whose `field` is `wanted`."""
 
     key: str | int | None
@@ -65,12 +65,12 @@ def spell(place: Place) -> str:
 
 
 @lru_cache(maxsize=1024)
-def steps_of(path: str) -> tuple[Step, ...]:
+def steps_of(path: str) -> tuple[PathStep, ...]:
     steps, at = [], 1
     while match := _STEP.match(path, at):
         key = _literal(match["key"], path) if match["key"] else match["name"]
         wanted = _literal(match["wanted"], path) if match["field"] else None
-        steps.append(Step(key, bool(match["optional"]), match["field"], wanted))
+        steps.append(PathStep(key, bool(match["optional"]), match["field"], wanted))
         at = match.end()
     if not path.startswith("$") or at < len(path):
         raise AissertError(
@@ -103,7 +103,7 @@ def select(root: Any, path: str) -> list[Found]:
     return level
 
 
-def _follow(parent: Found, step: Step, path: str) -> list[Found]:
+def _follow(parent: Found, step: PathStep, path: str) -> list[Found]:
     value, key = parent.value, step.key
     if key is None and isinstance(value, (dict, list)):
         return [child for child in parent.children() if _is_wanted(child.value, step)]
@@ -117,7 +117,7 @@ def _follow(parent: Found, step: Step, path: str) -> list[Found]:
     raise AissertError(f"{path} matches nothing at {parent.name}, which {lack}")
 
 
-def _is_wanted(value: Any, step: Step) -> bool:
+def _is_wanted(value: Any, step: PathStep) -> bool:
     if step.field is None:
         return True
     has_field = isinstance(value, dict) and step.field in value

@@ -44,7 +44,7 @@ def _drop_emphasis(match: re.Match[str]) -> str:
 
 
 def locate(text: str, quote: str) -> tuple[int, int] | None:
-    """Where to highlight a quote. Looser than `Source.holds`, and never used for a verdict."""
+    """Where to highlight a quote. Looser than `QuoteSource.holds`, and never used for a verdict."""
     exact = text.find(quote)
     if quote.strip() and exact >= 0 and not _cuts(f" {text} ", exact + 1):
         return exact, exact + len(quote)
@@ -53,7 +53,7 @@ def locate(text: str, quote: str) -> tuple[int, int] | None:
     return match.span() if match else None
 
 
-class Source:
+class QuoteSource:
     """A text that quotes are looked up in."""
 
     def __init__(self, text: str) -> None:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from ..core.errors import AissertError
 from ..formats.fields import Fields
 from .paths import Found, read_path, select_series, steps_of
-from .subject import Outcome, Subject, read_file_name
+from .subject import CheckResult, Subject, read_file_name
 from .value_rules import position_among
 from .values import identity, listed, show
 
@@ -33,14 +33,14 @@ class Unique:
     def claim(self) -> tuple[str, str]:
         return self.path, "be unique"
 
-    def test(self, subject: Subject) -> Iterator[Outcome]:
+    def test(self, subject: Subject) -> Iterator[CheckResult]:
         first: dict[Hashable, Found] = {}
         faults = listed(
             f"{show(found.value)} is at both {twin.name} and {found.name}"
             for found in _series(subject, self.path)
             if (twin := first.setdefault(identity(found.value), found)) is not found
         )
-        yield Outcome(not faults, faults or "no value repeats")
+        yield CheckResult(not faults, faults or "no value repeats")
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,7 @@ class Sorted:
     def claim(self) -> tuple[str, str]:
         return self.path, f"be in {'strictly ' * self.strict}{self.order} order"
 
-    def test(self, subject: Subject) -> Iterator[Outcome]:
+    def test(self, subject: Subject) -> Iterator[CheckResult]:
         series = _series(subject, self.path)
         sign = 1 if self.order == "ascending" else -1
         places = [sign * position_among(found, series[0].value) for found in series]
@@ -66,7 +66,7 @@ class Sorted:
             for before, after, low, high in zip(series, series[1:], places, places[1:])
             if low > high or (self.strict and low == high)
         )
-        yield Outcome(not faults, faults or "the values are in order")
+        yield CheckResult(not faults, faults or "the values are in order")
 
 
 @dataclass(frozen=True)
@@ -85,13 +85,13 @@ class References:
     def claim(self) -> tuple[str, str]:
         return self.path, f"refer to {' in '.join(filter(None, (self.to, self.source)))}"
 
-    def test(self, subject: Subject) -> Iterator[Outcome]:
+    def test(self, subject: Subject) -> Iterator[CheckResult]:
         targets = select_series(subject.open(self.source).json, self.to)
         known = {identity(target.value) for target in targets}
         for found in select_series(subject.json, self.path):
             resolves = identity(found.value) in known
             seen = f"{found.name} is {show(found.value)}"
-            yield Outcome(resolves, f"{seen}, which {self.to} {'has' if resolves else 'lacks'}")
+            yield CheckResult(resolves, f"{seen}, which {self.to} {'has' if resolves else 'lacks'}")
 
 
 @dataclass(frozen=True)
@@ -110,7 +110,7 @@ class NoCycle:
     def claim(self) -> tuple[str, str]:
         return self.path, f'be free of cycles through "{self.links}"'
 
-    def test(self, subject: Subject) -> Iterator[Outcome]:
+    def test(self, subject: Subject) -> Iterator[CheckResult]:
         nodes = _series(subject, self.path)
         graph: graphlib.TopologicalSorter[Hashable] = graphlib.TopologicalSorter()
         names = {}
@@ -129,6 +129,6 @@ class NoCycle:
             graph.prepare()
         except graphlib.CycleError as error:
             cycle = " -> ".join(names[name] for name in reversed(error.args[1]))
-            yield Outcome(False, f"there is a cycle: {cycle}")
+            yield CheckResult(False, f"there is a cycle: {cycle}")
         else:
-            yield Outcome(True, "there is no cycle")
+            yield CheckResult(True, "there is no cycle")

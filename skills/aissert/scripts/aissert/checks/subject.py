@@ -10,7 +10,7 @@ from pathlib import Path, PureWindowsPath
 from typing import Any, Protocol
 
 from ..core.errors import AissertError
-from ..core.trace import Trace
+from ..core.evidence import Evidence
 from ..formats.fields import Fields, describe
 from ..formats.jsonfile import parse_json
 from ..formats.text import read_text
@@ -23,7 +23,7 @@ class NoAnswer(AissertError):
 
 
 @dataclass(frozen=True)
-class Outcome:
+class CheckResult:
     """`detail` says what was seen."""
 
     passed: bool
@@ -42,7 +42,7 @@ class Subject:
     files: Mapping[str, str] = field(default_factory=dict)
     name: str = "the output"
     timeout: float = 60
-    trace: Trace | None = None
+    trace: Evidence | None = None
 
     @cached_property
     def json(self) -> Any:
@@ -79,7 +79,7 @@ class Rule(Protocol):
     def claim(self) -> tuple[str, str]:
         """What it is about, and what that must do: ("$.id", "be unique")."""
 
-    def test(self, subject: Subject) -> Iterator[Outcome]:
+    def test(self, subject: Subject) -> Iterator[CheckResult]:
         """An outcome for each thing looked at. Raises AissertError if it cannot look."""
 
 

@@ -11,7 +11,7 @@ from ..core.errors import AissertError
 from ..formats.fields import Fields
 from .paths import read_path, select
 from .patterns import pattern_fault
-from .subject import Outcome, Subject
+from .subject import CheckResult, Subject
 from .values import bounds, show
 
 _UNITS: dict[str, Callable[[str], Sized]] = {
@@ -53,11 +53,11 @@ class Contains:
     def claim(self) -> tuple[str, str]:
         return self.path, f"contain {show(self.value)}{', in any case' * self.ignore_case}"
 
-    def test(self, subject: Subject) -> Iterator[Outcome]:
+    def test(self, subject: Subject) -> Iterator[CheckResult]:
         fold = str.casefold if self.ignore_case else str
         for name, value in _targets(subject, self.path):
             held = fold(self.value) in fold(_text(name, value))
-            yield Outcome(held, f"{name} {'contains' if held else 'lacks'} {show(self.value)}")
+            yield CheckResult(held, f"{name} {'contains' if held else 'lacks'} {show(self.value)}")
 
 
 @dataclass(frozen=True)
@@ -77,12 +77,12 @@ class Regex:
     def claim(self) -> tuple[str, str]:
         return self.path, f"match /{self.pattern}/{self.flags}"
 
-    def test(self, subject: Subject) -> Iterator[Outcome]:
+    def test(self, subject: Subject) -> Iterator[CheckResult]:
         pattern = f"(?{self.flags}){self.pattern}" if self.flags else self.pattern
         for name, value in _targets(subject, self.path):
             match = re.search(pattern, _text(name, value))
             seen = f"has {show(match[0])}" if match else f"has no match for /{self.pattern}/"
-            yield Outcome(bool(match), f"{name} {seen}")
+            yield CheckResult(bool(match), f"{name} {seen}")
 
 
 @dataclass(frozen=True)
@@ -107,11 +107,11 @@ class Length:
         unit = "" if self.path and self.unit == "characters" else f" {self.unit}"
         return self.path, f"have a length of {bounds(self.min, self.max)}{unit}"
 
-    def test(self, subject: Subject) -> Iterator[Outcome]:
+    def test(self, subject: Subject) -> Iterator[CheckResult]:
         for name, value in _targets(subject, self.path):
             if isinstance(value, (list, dict)):
                 size, unit = len(value), "entries"
             else:
                 size, unit = len(_UNITS[self.unit](_text(name, value).strip())), self.unit
             fits = (self.min or 0) <= size and (self.max is None or size <= self.max)
-            yield Outcome(fits, f"{name} has {size} {unit}")
+            yield CheckResult(fits, f"{name} has {size} {unit}")

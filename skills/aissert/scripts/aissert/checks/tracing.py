@@ -13,7 +13,7 @@ from fractions import Fraction
 from ..core.errors import AissertError
 from ..formats.fields import Fields
 from .paths import Found
-from .subject import Outcome, Subject, read_file_names
+from .subject import CheckResult, Subject, read_file_names
 from .values import is_number, listed
 
 FIGURE = re.compile(
@@ -60,7 +60,7 @@ class NumbersTrace:
     def claim(self) -> tuple[str, str]:
         return "", f"take every number from {', '.join(self.sources)}"
 
-    def test(self, subject: Subject) -> Iterator[Outcome]:
+    def test(self, subject: Subject) -> Iterator[CheckResult]:
         shown = [figure for figure in figures(subject.text) if figure[0] not in self.ignore]
         if not shown:
             raise AissertError(f"{subject.name} holds no number to trace")
@@ -72,7 +72,7 @@ class NumbersTrace:
             for figure in shown
             if not (figure[0] in dates if figure["date"] else _traces(figure, amounts))
         )
-        yield Outcome(not faults, faults or f"all {len(shown)} numbers have a source")
+        yield CheckResult(not faults, faults or f"all {len(shown)} numbers have a source")
 
 
 def _line(document: str, figure: re.Match[str]) -> int:

@@ -16,7 +16,7 @@ from ..formats.fields import Fields
 from .paths import Found, read_path, select
 from .schema import schema_faults
 from .shape import misfits
-from .subject import Outcome, Subject, read_file_name
+from .subject import CheckResult, Subject, read_file_name
 from .values import bounds, identity, is_number, listed, show
 
 _MOMENT = re.compile(r"(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d(?::\d\d)?)(\.\d+)?(Z|[+-]\d\d:\d\d)?)?")
@@ -80,7 +80,7 @@ class Equals:
         other = " in ".join(filter(None, (self.to, self.source))) or show(self.value)
         return self.path, f"equal {other}" + (f", within {self.tolerance}" * bool(self.tolerance))
 
-    def test(self, subject: Subject) -> Iterator[Outcome]:
+    def test(self, subject: Subject) -> Iterator[CheckResult]:
         matches = _matches(subject, self.path, (self.value,))
         wanted = [self.value]
         if self.to:
@@ -92,7 +92,7 @@ class Equals:
                 same = abs(Fraction(found.value) - Fraction(other)) <= Fraction(self.tolerance)
             else:
                 same = identity(found.value) == identity(other)
-            yield Outcome(same, _seen(found) + ("" if same else f", not {show(other)}"))
+            yield CheckResult(same, _seen(found) + ("" if same else f", not {show(other)}"))
 
 
 @dataclass(frozen=True)
@@ -110,10 +110,10 @@ class OneOf:
     def claim(self) -> tuple[str, str]:
         return self.path, f"be one of {show(list(self.values))}"
 
-    def test(self, subject: Subject) -> Iterator[Outcome]:
+    def test(self, subject: Subject) -> Iterator[CheckResult]:
         allowed = set(map(identity, self.values))
         for found in _matches(subject, self.path, self.values):
-            yield Outcome(identity(found.value) in allowed, _seen(found))
+            yield CheckResult(identity(found.value) in allowed, _seen(found))
 
 
 @dataclass(frozen=True)
@@ -136,12 +136,12 @@ class InRange:
     def claim(self) -> tuple[str, str]:
         return self.path, f"be {bounds(self.min, self.max)}"
 
-    def test(self, subject: Subject) -> Iterator[Outcome]:
+    def test(self, subject: Subject) -> Iterator[CheckResult]:
         least, most = position(self.min), position(self.max)
         for found in select(subject.json, self.path or "$"):
             at = position_among(found, self.min if least else self.max)
             inside = (not least or least[1] <= at) and (not most or at <= most[1])
-            yield Outcome(inside, _seen(found))
+            yield CheckResult(inside, _seen(found))
 
 
 @dataclass(frozen=True)
@@ -165,7 +165,7 @@ class JsonShape:
         name = self.schema if isinstance(self.schema, str) else "its schema"
         return self.path, "be JSON" + (f" that fits {name}" if self.schema else "")
 
-    def test(self, subject: Subject) -> Iterator[Outcome]:
+    def test(self, subject: Subject) -> Iterator[CheckResult]:
         schema = self.schema or {}
         if isinstance(schema, str):
             schema = subject.open(schema).json
@@ -176,8 +176,8 @@ class JsonShape:
         except AissertError as error:
             if self.path:
                 raise
-            yield Outcome(False, str(error))
+            yield CheckResult(False, str(error))
             return
         for found in select(root, self.path or "$"):
             faults = listed(misfits(found.value, schema, found.name))
-            yield Outcome(not faults, faults or f"{found.name} has that shape")
+            yield CheckResult(not faults, faults or f"{found.name} has that shape")

@@ -9,10 +9,10 @@ from typing import Any
 
 from ..core.errors import AissertError
 from ..formats.fields import Fields
-from . import deed_rules as deeds
+from . import trace_checks
 from .custom import Custom
 from .series_rules import NoCycle, References, Sorted, Unique
-from .subject import NoAnswer, Outcome, Rule, Subject, read_file_name
+from .subject import CheckResult, NoAnswer, Rule, Subject, read_file_name
 from .text_rules import Contains, Length, Regex
 from .tracing import NumbersTrace
 from .value_rules import Equals, InRange, JsonShape, OneOf
@@ -32,13 +32,13 @@ RULES: dict[str, type[Rule]] = {
     "no_cycle": NoCycle,
     "numbers_trace": NumbersTrace,
     "python": Custom,
-    "file_exists": deeds.FileExists,
-    "file_absent": deeds.FileAbsent,
-    "file_unchanged": deeds.FileUnchanged,
-    "command_succeeds": deeds.CommandSucceeds,
-    "tool_called": deeds.ToolCalled,
-    "tool_order": deeds.ToolOrder,
-    "read_after_write": deeds.ReadAfterWrite,
+    "file_exists": trace_checks.FileExists,
+    "file_absent": trace_checks.FileAbsent,
+    "file_unchanged": trace_checks.FileUnchanged,
+    "command_succeeds": trace_checks.CommandSucceeds,
+    "tool_called": trace_checks.ToolCalled,
+    "tool_order": trace_checks.ToolOrder,
+    "read_after_write": trace_checks.ReadAfterWrite,
 }
 _NOT = "not_"
 
@@ -89,7 +89,7 @@ def _stable(value: Any) -> Any:
 
 
 def parse_check(fields: Fields, default_id: str = "") -> Check:
-    """Faults go to the fields' remarks; a check that had any must not be run."""
+    """Faults go to the fields' diagnostics; a check that had any must not be run."""
     check_id = fields.text("id", not default_id) or default_id
     name = fields.text("type", True)
     rule = RULES.get(name.removeprefix(_NOT))
@@ -113,7 +113,7 @@ def parse_checks(entries: Iterable[Fields]) -> tuple[Check, ...]:
     return tuple(checks.values())
 
 
-def run_check(check: Check, subject: Subject) -> Outcome:
+def run_check(check: Check, subject: Subject) -> CheckResult:
     """The rule must hold for all that it looks at; negated, for none of it.
 
     What cannot be looked at, such as a path that matches nothing, fails either way. Only a check
@@ -124,6 +124,6 @@ def run_check(check: Check, subject: Subject) -> Outcome:
     except NoAnswer:
         raise
     except AissertError as error:
-        return Outcome(False, str(error))
+        return CheckResult(False, str(error))
     wrong = [outcome.detail for outcome in outcomes if outcome.passed == check.negated]
-    return Outcome(not wrong, listed(wrong))
+    return CheckResult(not wrong, listed(wrong))

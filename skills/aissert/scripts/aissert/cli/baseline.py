@@ -12,17 +12,17 @@ from pathlib import Path
 from ..core.errors import AissertError
 from ..core.files import shown, to_json, write
 from ..core.report import Metric, Report, Table
-from ..formats.fields import Remarks
+from ..formats.fields import Diagnostics
 from ..formats.jsonfile import read_json
 from ..report.numbers import counted, figure
 from ..stats.noise import floor
-from ..suites.facts.compare import Side, require_same_judges, unchecked
-from ..suites.facts.golden import load_golden
-from ..suites.facts.outputs import Scored
-from ..suites.facts.rates import CORE_RATES, CRITERIA, RATES
-from ..suites.facts.runs import open_run
+from ..suites.golden.compare import Side, require_same_judges, unchecked
+from ..suites.golden.load import load_golden
+from ..suites.golden.outputs import ScoredTrial
+from ..suites.golden.rates import CORE_RATES, CRITERIA, RATES
+from ..suites.golden.runs import open_run
 from . import options
-from .console import Result
+from .console import Outcome
 
 _NOISY = (*CORE_RATES, CRITERIA)  # the other gates are promises, which noise must not loosen
 _FEW = 5
@@ -44,7 +44,7 @@ def configure(parser: options.Parser) -> None:
     add("--golden-set", type=options.path, metavar="DIR", help="if it has moved")
 
 
-def run(args: argparse.Namespace) -> Result:
+def run(args: argparse.Namespace) -> Outcome:
     if not 0 < args.false_failure_rate < Fraction(1, 2):
         raise AissertError("--false-failure-rate: give a number above 0 and below 0.5.")
     sides = [open_run(folder).side for folder in dict.fromkeys(run.resolve() for run in args.runs)]
@@ -72,7 +72,7 @@ def run(args: argparse.Namespace) -> Result:
         if args.write
         else "Add --write to keep them."
     )
-    return Result(
+    return Outcome(
         Report(
             kind="baseline",
             subject=f"{spec.target_skill}, from {counted(len(groups[0]), 'iteration')} an item",
@@ -95,7 +95,7 @@ def run(args: argparse.Namespace) -> Result:
     )
 
 
-def _pooled(sides: Sequence[Side]) -> list[list[Scored]]:
+def _pooled(sides: Sequence[Side]) -> list[list[ScoredTrial]]:
     first = sides[0]
     for side in sides[1:]:
         require_same_judges(first, side)
@@ -118,9 +118,9 @@ def _measured(side: Side) -> object:
 
 def _write(args: argparse.Namespace, side: Side, defaults: dict[str, Fraction]) -> Path:
     folder: Path = args.golden_set or (args.runs[0] / side.spec.paths["golden"]).resolve()
-    remarks = Remarks()
-    golden = load_golden(folder, remarks, side.spec.thresholds)
-    remarks.raise_errors()
+    diagnostics = Diagnostics()
+    golden = load_golden(folder, diagnostics, side.spec.thresholds)
+    diagnostics.raise_errors()
     if (
         golden.hash != side.spec.hashes["set"]
         or side.spec.smoke

@@ -13,15 +13,15 @@ from typing import Any
 
 from ..core.errors import AissertError
 from ..core.files import shown, write
-from ..core.report import Case, Report
-from ..formats.fields import Fields, Remarks
+from ..core.report import CaseResult, Report
+from ..formats.fields import Diagnostics, Fields
 from ..formats.jsonfile import read_json_lines
+from ..grading.replies import VERDICTS
 from ..report.numbers import counted
 from ..report.summary import one_line, printable
-from ..suites.facts.replies import VERDICTS
-from ..suites.facts.runs import open_run
+from ..suites.golden.runs import open_run
 from . import options
-from .console import Result, ask, command_line, say
+from .console import Outcome, ask, command_line, say
 
 _KEYS = {"y": "yes", "n": "no", "b": "yes, but borderline", "s": "skip", "d": "drop", "q": "quit"}
 
@@ -46,7 +46,7 @@ def configure(parser: options.Parser) -> None:
     add("--review", action="store_true", help="confirm or correct each line in the terminal")
 
 
-def run(args: argparse.Namespace) -> Result:
+def run(args: argparse.Namespace) -> Outcome:
     if not args.out.exists():
         _save(args.out, _sample(options.folder_of(args), args.count))
     elif not args.review:
@@ -56,12 +56,12 @@ def run(args: argparse.Namespace) -> Result:
     lines = _load(args.out)
     if args.review:
         _review(lines, args.out)
-    cases = tuple(Case(line["id"], "skipped" if _is_open(line) else "pass") for line in lines)
+    cases = tuple(CaseResult(line["id"], "skipped" if _is_open(line) else "pass") for line in lines)
     left = sum(map(_is_open, lines))
     subject = f"{shown(args.out)}: {counted(len(lines), 'line')}, {left} to review"
     words = ["canary", "draft", *args.words, *["--review"] * (not args.review)]
     then = command_line(*(words if left else ["canary", "run", shown(args.out)]))
-    return Result(Report("canary", subject, cases=cases), [f"Next: {then}"])
+    return Outcome(Report("canary", subject, cases=cases), [f"Next: {then}"])
 
 
 def _sample(folder: Path, count: int) -> list[dict[str, Any]]:
@@ -92,9 +92,9 @@ def _sample(folder: Path, count: int) -> list[dict[str, Any]]:
 
 
 def _load(path: Path) -> list[dict[str, Any]]:
-    remarks, lines = Remarks(), []
-    for place, value in read_json_lines(path, remarks.errors):
-        fields = Fields(value, place, remarks)
+    diagnostics, lines = Diagnostics(), []
+    for place, value in read_json_lines(path, diagnostics.errors):
+        fields = Fields(value, place, diagnostics)
         fields.text("id", True)
         if not fields.flag("reviewed", True):
             fields.choice("judge", list(VERDICTS), True)
@@ -103,7 +103,7 @@ def _load(path: Path) -> list[dict[str, Any]]:
                 fact.text("text", True)
                 fact.flag("expected", required=True)
         lines.append(value)
-    remarks.raise_errors()
+    diagnostics.raise_errors()
     return lines
 
 

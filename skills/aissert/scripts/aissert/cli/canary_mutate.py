@@ -7,13 +7,13 @@ from dataclasses import replace
 
 from ..core.errors import AissertError
 from ..core.files import shown
-from ..formats.fields import Remarks
-from ..suites.facts.golden import load_golden
-from ..suites.facts.mutations import mutated_canary
-from ..suites.facts.spec import canary_spec
+from ..formats.fields import Diagnostics
+from ..suites.canary.mutations import mutated_canary
+from ..suites.golden.load import load_golden
+from ..suites.golden.spec import canary_spec
 from . import options
 from .choose import choose_judge
-from .console import Result
+from .console import Outcome
 from .recorder import Sources, record
 
 
@@ -22,10 +22,10 @@ def configure(parser: options.Parser) -> None:
     options.add_running(parser)
 
 
-def run(args: argparse.Namespace) -> Result:
-    remarks = Remarks()
-    golden = load_golden(options.folder_of(args), remarks)
-    remarks.raise_errors()
+def run(args: argparse.Namespace) -> Outcome:
+    diagnostics = Diagnostics()
+    golden = load_golden(options.folder_of(args), diagnostics)
+    diagnostics.raise_errors()
     canary = mutated_canary(golden.items)
     if all(label.expected for line in canary.lines for label in line.labels):
         raise AissertError(

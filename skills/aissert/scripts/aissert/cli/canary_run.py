@@ -6,12 +6,12 @@ import argparse
 from dataclasses import replace
 
 from ..core.bundle import bundled
-from ..formats.fields import Remarks
-from ..suites.facts.canary_lines import load_canary
-from ..suites.facts.spec import canary_spec
+from ..formats.fields import Diagnostics
+from ..suites.canary.lines import load_canary
+from ..suites.golden.spec import canary_spec
 from . import options
 from .choose import choose_judge
-from .console import Result
+from .console import Outcome
 from .recorder import Sources, record
 
 
@@ -22,10 +22,10 @@ def configure(parser: options.Parser) -> None:
     options.add_running(parser)
 
 
-def run(args: argparse.Namespace) -> Result:
-    own, remarks = args.path or args.canary, Remarks()
-    canary = load_canary(own or bundled("canary"), remarks)
-    remarks.raise_errors()
+def run(args: argparse.Namespace) -> Outcome:
+    own, diagnostics = args.path or args.canary, Diagnostics()
+    canary = load_canary(own or bundled("canary"), diagnostics)
+    diagnostics.raise_errors()
     choice = choose_judge(args)
     spec = canary_spec(canary, choice.judge.who)
     if own and own.resolve() != bundled("canary"):

@@ -7,25 +7,25 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from ..backends.api.dialects import DIALECTS
 from ..core.bundle import is_bundled
 from ..core.digest import digest
 from ..core.errors import AissertError
 from ..core.files import relative, shown
 from ..core.skill import Skill
-from ..engine.folder import locked
-from ..engine.ledger import Ledger
-from ..formats.fields import Remarks
+from ..formats.fields import Diagnostics
+from ..hosts.api.dialects import DIALECTS
 from ..report.files import write_outputs, write_reports
-from ..suites.facts.golden import GoldenSet, find_target, load_golden
-from ..suites.facts.rates import GATED
-from ..suites.facts.recording import Recording
-from ..suites.facts.runs import score_against
-from ..suites.facts.spec import CANARY, GATE_ON, SUPPLIED, Spec, load_spec
-from ..suites.facts.staleness import newer_checks, what_changed
+from ..runs.folder import locked
+from ..runs.ledger import Ledger
+from ..suites.golden.load import GoldenSet, find_target, load_golden
+from ..suites.golden.rates import GATED
+from ..suites.golden.recording import Recording
+from ..suites.golden.runs import score_against
+from ..suites.golden.spec import CANARY, GATE_ON, SUPPLIED, Spec, load_spec
+from ..suites.golden.staleness import newer_checks, what_changed
 from ..suites.skill_files import load_skill
 from . import options
-from .console import Result, command_line
+from .console import Outcome, command_line
 from .seats import usual_url
 
 NOT_FOUND = "was not found, so it may have changed"
@@ -40,7 +40,7 @@ def configure(parser: options.Parser) -> None:
     options.add_prices(parser)
 
 
-def run(args: argparse.Namespace) -> Result:
+def run(args: argparse.Namespace) -> Outcome:
     folder = options.folder_of(args)
     spec = load_spec(folder)
     warnings = newer_checks(spec, folder)
@@ -68,7 +68,7 @@ def run(args: argparse.Namespace) -> Result:
                 write_reports(report, folder)
         except (OSError, AissertError) as fault:
             afterwards.append(f"warning: the reports were not written: {fault}")
-    return Result(report, afterwards)
+    return Outcome(report, afterwards)
 
 
 def _sources(
@@ -78,9 +78,9 @@ def _sources(
     golden, skill = None, None
     place = args.golden_set or _recorded(spec, folder, "golden")
     if place:
-        remarks = Remarks()
-        golden = load_golden(place, remarks, fallbacks=spec.thresholds)
-        remarks.raise_errors()
+        diagnostics = Diagnostics()
+        golden = load_golden(place, diagnostics, fallbacks=spec.thresholds)
+        diagnostics.raise_errors()
     else:
         warnings.append(f"The golden set {NOT_FOUND}. Give --golden-set.")
     if spec.target.backend == SUPPLIED:
@@ -135,7 +135,7 @@ def _record_again(
         flags["--target-skill-file"] = place("skill", args.target_skill_file)
         flags["--gate-on"] = spec.gate_on * (spec.gate_on != GATE_ON[0])
         # Read again, without the thresholds that the recording supplied.
-        in_manifest = (load_golden(golden.folder, Remarks()) if golden else spec).thresholds
+        in_manifest = (load_golden(golden.folder, Diagnostics()) if golden else spec).thresholds
         for name, value in spec.thresholds.items():
             if name in GATED and value != in_manifest.get(name):
                 words += ["--gate", f"{GATED[name].key}={float(value)}"]

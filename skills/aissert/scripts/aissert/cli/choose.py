@@ -8,19 +8,19 @@ from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from ..backends.api.dialects import DIALECTS
-from ..backends.claude import install as claude
-from ..backends.codex import homes as codex
-from ..core.backend import AttemptFailed, Busy
+from ..core.attempt import AttemptFailed, Busy
 from ..core.errors import AissertError
-from ..core.job import RECALL, Job, Slot
+from ..core.request import RECALL, Request, Slot
+from ..hosts.api.dialects import DIALECTS
+from ..hosts.claude import install as claude
+from ..hosts.codex import homes as codex
 from ..report.summary import one_line
-from ..suites.facts.spec import Answerer, load_spec
+from ..suites.golden.spec import ModelRef, load_spec
 from .console import say
 from .options import BACKENDS
-from .seats import Address, Seat, seat, typesafe_seat, usual_url
+from .seats import Address, BoundBackend, seat, typesafe_seat, usual_url
 
-PROBE = Job(Slot("probe", 0, RECALL), "", "Reply with the word: ok", "Are you there?", None, {})
+PROBE = Request(Slot("probe", 0, RECALL), "", "Reply with the word: ok", "Are you there?", None, {})
 NO_MODEL = (
     "No model is available. Install Claude Code or Codex and log in; or set ANTHROPIC_API_KEY or "
     "OPENAI_API_KEY and give --model; or give --base-url and --model for a local server such as "
@@ -33,8 +33,8 @@ _HOSTS = {"claude": claude.find_program, "codex": codex.find_program}
 
 @dataclass(frozen=True)
 class Choice:
-    target: Seat
-    judge: Seat
+    target: BoundBackend
+    judge: BoundBackend
 
 
 def choose(
@@ -60,7 +60,7 @@ def choose_typesafe(args: argparse.Namespace, model: str) -> Choice:
 
 def _nobody(args: argparse.Namespace) -> Choice:
     """An estimate needs no model to be at hand."""
-    return Choice(*[replace(seat("host", "", Address(), args), who=Answerer("command"))] * 2)
+    return Choice(*[replace(seat("host", "", Address(), args), who=ModelRef("command"))] * 2)
 
 
 def _choose(args: argparse.Namespace, model: str, judge_model: str, runs_skill: bool) -> Choice:

@@ -13,17 +13,17 @@ from pathlib import Path
 from ..core.errors import INTERRUPTED, AissertError, collecting
 from ..core.files import relative, shown
 from ..core.report import Report
-from ..engine.folder import clear_for_reports, is_run, new_folder
 from ..report.files import remove_reports, write_reports
 from ..report.summary import one_line
-from ..suites.ci.changes import Changes, changes_since
-from ..suites.ci.config import FILE, Entry, find_config, load_config
-from ..suites.ci.summary import Outcome, summary
-from ..suites.facts.canary_report import says_canary_was_off
+from ..runs.folder import clear_for_reports, is_run, new_folder
+from ..suites.canary.report import says_canary_was_off
+from ..workflows.ci.changes import Changes, changes_since
+from ..workflows.ci.config import FILE, Entry, find_config, load_config
+from ..workflows.ci.summary import SuiteResult, summary
 from . import options
 from .check import NOT_FOUND
 from .ci_commands import COMMANDS, Command
-from .console import Result, say
+from .console import Outcome, say
 from .execute import attempt, parse
 
 _NO_VERDICT = ("--help", "-h", "--dry-run", "--list")
@@ -51,7 +51,7 @@ def configure(parser: options.Parser) -> None:
     add("--run-dir", type=options.path, metavar="DIR", help="for reports (eval-runs/<time>-ci)")
 
 
-def run(args: argparse.Namespace) -> Result:
+def run(args: argparse.Namespace) -> Outcome:
     config: Path = args.config or find_config()
     config = Path(os.path.abspath(config / FILE if config.is_dir() else config))
     given = args.run_dir and args.run_dir.resolve()
@@ -66,7 +66,7 @@ def run(args: argparse.Namespace) -> Result:
         folder = given or new_folder("ci").resolve()
         report = summary(list(_outcomes(suites, picks, changes, folder)))
     write_reports(report, folder)
-    return Result(report, [f"Report: {shown(folder / 'report.html')}"])
+    return Outcome(report, [f"Report: {shown(folder / 'report.html')}"])
 
 
 @contextmanager
@@ -128,12 +128,12 @@ def _names_a_file(pattern: str) -> bool:
 
 def _outcomes(
     suites: Sequence[_Suite], picks: Sequence[tuple[bool, str]], changes: Changes | None, top: Path
-) -> Iterator[Outcome]:
+) -> Iterator[SuiteResult]:
     stopped = False
     for suite, (wanted, why) in zip(suites, picks):
         if stopped or not wanted:
             warnings = ("was not tested, for want of a model.",) * (why == _OFFLINE)
-            yield Outcome(
+            yield SuiteResult(
                 suite.entry, "the run was interrupted" if wanted else why, warnings=warnings
             )
             continue
@@ -144,7 +144,7 @@ def _outcomes(
         yield outcome
 
 
-def _run(suite: _Suite, changes: Changes | None, top: Path) -> Outcome:
+def _run(suite: _Suite, changes: Changes | None, top: Path) -> SuiteResult:
     entry, args, command = suite.entry, suite.args, suite.command
     folder = (args.run_dir if command.writes else None) or top / entry.folder
     words = [*args.words, *(["--run-dir", shown(folder)] if command.writes else ())]
@@ -157,7 +157,7 @@ def _run(suite: _Suite, changes: Changes | None, top: Path) -> Outcome:
         words += ["--against", shown(against)] if against else []
         result = attempt(parse(suite.name, words))
     except AissertError as error:
-        result = Result(Report(suite.name, errors=error.problems))
+        result = Outcome(Report(suite.name, errors=error.problems))
     report = result.report
     for line in result.afterwards:
         say(line)
@@ -169,7 +169,7 @@ def _run(suite: _Suite, changes: Changes | None, top: Path) -> Outcome:
     if not command.writes:
         write_reports(report, folder)
     reports = relative(folder, top) if (folder / "results.json").exists() else None
-    return Outcome(entry, "", report, reports, args.report_only, tuple(warnings))
+    return SuiteResult(entry, "", report, reports, args.report_only, tuple(warnings))
 
 
 def _base_run(

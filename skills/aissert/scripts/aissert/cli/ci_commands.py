@@ -8,14 +8,14 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..checks.oracles import watch_of
+from ..checks.oracles import capture_of
 from ..checks.vocabulary import Check
 from ..core.errors import AissertError
 from ..core.skill import Skill
-from ..core.workspace import Allowance
-from ..formats.fields import Remarks
-from ..suites.facts.golden import find_target, load_golden
-from ..suites.facts.spec import load_spec
+from ..core.workspace import AgentConfig
+from ..formats.fields import Diagnostics
+from ..suites.golden.load import find_target, load_golden
+from ..suites.golden.spec import load_spec
 from ..suites.scenarios.load import load_scenarios
 from ..suites.skill_files import PLUGIN_MANIFESTS
 from ..suites.triggers.queries import load_triggers
@@ -76,10 +76,12 @@ def _of_skill(skill: Skill | None) -> list[Path]:
     ]
 
 
-def _of_workspace(folder: Path, allowance: Allowance, checks: Iterable[Check]) -> Iterator[Path]:
+def _of_workspace(
+    folder: Path, agent_config: AgentConfig, checks: Iterable[Check]
+) -> Iterator[Path]:
     """What servers and oracles take from `${SUITE}`, which may lead out of that folder."""
-    texts = [word for command in watch_of(checks).commands for word in command]
-    for server in allowance.mcp.values():
+    texts = [word for command in capture_of(checks).commands for word in command]
+    for server in agent_config.mcp.values():
         texts += [server.get("command") or "", *(server.get("args") or ())]
         texts += (server.get("env") or {}).values()
     for word in (word for text in texts for word in (text, *_words(text))):
@@ -88,13 +90,13 @@ def _of_workspace(folder: Path, allowance: Allowance, checks: Iterable[Check]) -
 
 
 def _of_set(folder: Path, name: str | None, file: Path | None) -> list[Path]:
-    remarks = Remarks()
-    golden = load_golden(folder, remarks)
-    remarks.raise_errors()
+    diagnostics = Diagnostics()
+    golden = load_golden(folder, diagnostics)
+    diagnostics.raise_errors()
     skill = find_target(golden, name, file)
     if golden.target_skill and not skill:
         raise AissertError("The branch may have deleted the skill.")
-    used = (path for i in golden.items for path in _of_workspace(folder, i.allowance, i.oracles))
+    used = (path for i in golden.items for path in _of_workspace(folder, i.agent_config, i.oracles))
     return [folder, *used, *_of_skill(skill)]
 
 
@@ -125,14 +127,16 @@ def _of_scenarios(args: argparse.Namespace) -> list[Path]:
     skills = (skill for s in suite.scenarios for skill in (s.setting.skill, s.setting.plugin))
     paths = [suite.folder, *(path for skill in skills for path in _of_skill(skill))]
     for s in suite.scenarios:
-        paths += _of_workspace(suite.folder, s.setting.allowance, (*s.oracles, *s.expect.checks))
+        paths += _of_workspace(suite.folder, s.setting.agent_config, (*s.oracles, *s.expect.checks))
     return paths
 
 
 def _of_trigger(args: argparse.Namespace) -> list[Path]:
     given = load_triggers(args.skill, args.queries, args.rival)
-    files = [given.folder] * any(query.allowance.files for query in given.queries)
-    files += (path for q in given.queries for path in _of_workspace(given.folder, q.allowance, ()))
+    files = [given.folder] * any(query.agent_config.files for query in given.queries)
+    files += (
+        path for q in given.queries for path in _of_workspace(given.folder, q.agent_config, ())
+    )
     return [*files, *(path for skill in (given.skill, *given.rivals) for path in _of_skill(skill))]
 
 

@@ -6,11 +6,11 @@ import argparse
 
 from ..core.files import shown
 from ..core.report import Report
-from ..engine.folder import clear_for_reports
 from ..report.files import write_reports
-from ..suites.facts.runs import compare_runs, open_run
+from ..runs.folder import clear_for_reports
+from ..suites.golden.runs import compare_runs, open_run
 from . import options
-from .console import Result
+from .console import Outcome
 
 
 def configure(parser: options.Parser) -> None:
@@ -21,13 +21,13 @@ def configure(parser: options.Parser) -> None:
     )
 
 
-def run(args: argparse.Namespace) -> Result:
+def run(args: argparse.Namespace) -> Outcome:
     return reported(compare_runs(open_run(args.before), open_run(args.after)), args)
 
 
-def reported(report: Report, args: argparse.Namespace) -> Result:
+def reported(report: Report, args: argparse.Namespace) -> Outcome:
     if not args.run_dir:
-        return Result(report, ["Add --run-dir DIR to write the reports."])
+        return Outcome(report, ["Add --run-dir DIR to write the reports."])
     clear_for_reports(args.run_dir)
     write_reports(report, args.run_dir)
-    return Result(report, [f"Report: {shown(args.run_dir / 'report.html')}"])
+    return Outcome(report, [f"Report: {shown(args.run_dir / 'report.html')}"])

@@ -18,7 +18,7 @@ _SAFE_IN_QUOTES = re.compile(r'[^"$`\\!]*')
 
 
 @dataclass(frozen=True)
-class Result:
+class Outcome:
     """`text` replaces the usual summary, and `data` the usual results object.
 
     `afterwards` goes to stderr only, and to no file.

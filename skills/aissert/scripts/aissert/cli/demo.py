@@ -7,24 +7,24 @@ import tempfile
 from dataclasses import replace
 from pathlib import Path
 
-from ..backends.replay import ReplayBackend
 from ..core.bundle import bundled
 from ..core.errors import AissertError
-from ..core.job import Reply
-from ..engine.ledger import ACCEPTED, Ledger
-from ..formats.fields import Remarks
-from ..suites.facts.canary_lines import load_canary
-from ..suites.facts.golden import load_golden
-from ..suites.facts.runs import compare_runs, open_run
-from ..suites.facts.score import REPLAY
-from ..suites.facts.spec import eval_spec, load_spec
+from ..core.request import Reply
+from ..formats.fields import Diagnostics
+from ..hosts.replay import ReplayBackend
+from ..runs.ledger import ACCEPTED, Ledger
+from ..suites.canary.lines import load_canary
+from ..suites.golden.load import load_golden
+from ..suites.golden.runs import compare_runs, open_run
+from ..suites.golden.score import REPLAY
+from ..suites.golden.spec import eval_spec, load_spec
 from ..suites.skill_files import load_skill
 from . import options
 from .choose import Choice
 from .compare import reported
-from .console import Result
+from .console import Outcome
 from .recorder import Sources, record
-from .seats import Seat
+from .seats import BoundBackend
 
 
 def configure(parser: options.Parser) -> None:
@@ -34,7 +34,7 @@ def configure(parser: options.Parser) -> None:
     options.add_thresholds(parser)
 
 
-def run(args: argparse.Namespace) -> Result:
+def run(args: argparse.Namespace) -> Outcome:
     example = bundled("golden/example")
     if args.regression:
         if options.thresholds_of(args) or args.gate_on:
@@ -46,15 +46,15 @@ def run(args: argparse.Namespace) -> Result:
         return _replay(args, example, args.run_dir)
     with tempfile.TemporaryDirectory(prefix="aissert-") as scratch:
         report = _replay(args, example, Path(scratch)).report
-    return Result(
+    return Outcome(
         report, ["Add --run-dir DIR to keep the reports, or --regression to see a failure."]
     )
 
 
-def _replay(args: argparse.Namespace, example: Path, folder: Path) -> Result:
-    remarks, source = Remarks(), example / "recordings" / "baseline"
-    golden, canary = load_golden(example, remarks), load_canary(bundled("canary"), remarks)
-    remarks.raise_errors()
+def _replay(args: argparse.Namespace, example: Path, folder: Path) -> Outcome:
+    diagnostics, source = Diagnostics(), example / "recordings" / "baseline"
+    golden, canary = load_golden(example, diagnostics), load_canary(bundled("canary"), diagnostics)
+    diagnostics.raise_errors()
     recorded, skill = load_spec(source), load_skill(example / "skill", golden.target_skill)
     spec = eval_spec(golden, skill, canary, recorded.target, recorded.judge)
     spec = replace(spec, iterations=recorded.iterations, model_id=recorded.model_id, replay=True)
@@ -63,7 +63,7 @@ def _replay(args: argparse.Namespace, example: Path, folder: Path) -> Result:
         for call in Ledger(source).calls
         if call.status == ACCEPTED
     }
-    seat = Seat(recorded.judge, lambda _: ReplayBackend(replies))
+    seat = BoundBackend(recorded.judge, lambda _: ReplayBackend(replies))
     running = options.running_defaults(args, run_dir=folder, backend=recorded.judge.backend)
     spec = options.with_gates(spec, args)
     return record(running, spec, Choice(seat, seat), Sources({"golden": example}, skill))

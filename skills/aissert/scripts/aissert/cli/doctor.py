@@ -10,26 +10,26 @@ from contextlib import closing
 from dataclasses import dataclass
 from fractions import Fraction
 
-from ..backends.api.dialects import DIALECTS
-from ..backends.claude import install as claude
-from ..backends.claude import rehearsal
-from ..backends.codex import homes as codex
-from ..backends.codex.config import read_config
-from ..backends.codex.workers import CodexBackend
-from ..core.backend import AttemptFailed
+from ..core.attempt import AttemptFailed
 from ..core.errors import AissertError
 from ..core.homes import codex_home
-from ..core.job import Job
 from ..core.process import Children, Finished
-from ..core.report import Case, Report, Table
+from ..core.report import CaseResult, Report, Table
+from ..core.request import Request
 from ..core.secrets import excerpt
+from ..grading.prompts import judging_prompts
+from ..hosts.api.dialects import DIALECTS
+from ..hosts.claude import install as claude
+from ..hosts.claude import rehearsal
+from ..hosts.codex import homes as codex
+from ..hosts.codex.config import read_config
+from ..hosts.codex.workers import CodexBackend
 from ..report import terminal
 from ..report.gates import at_least, at_most, exactly
 from ..report.summary import headline
-from ..suites.facts.prompts import judging_prompts
 from . import options
 from .choose import NO_MODEL, PROBE
-from .console import Result
+from .console import Outcome
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ def configure(parser: options.Parser) -> None:
     """It has no options of its own."""
 
 
-def run(args: argparse.Namespace) -> Result:
+def run(args: argparse.Namespace) -> Outcome:
     checks = [_Check("python", "pass", platform.python_version()), _attempt("prompts", _prompts)]
     checks += [*_claude(), *_codex(), *_apis()]
     ways = [
@@ -61,10 +61,10 @@ def run(args: argparse.Namespace) -> Result:
             at_least("ways_to_a_model", Fraction(1), exactly(Fraction(len(ways)))),
             at_most("failed_checks", Fraction(0), exactly(failed)),
         ),
-        cases=tuple(Case(c.name, c.status, {"detail": c.detail}) for c in checks),
+        cases=tuple(CaseResult(c.name, c.status, {"detail": c.detail}) for c in checks),
     )
     table = terminal.table(Table("", ("check", "status", "detail"), rows))
-    return Result(report, text="\n".join((headline(report), *table, "")))
+    return Outcome(report, text="\n".join((headline(report), *table, "")))
 
 
 def _attempt(name: str, check: Callable[[], str]) -> _Check:
@@ -120,7 +120,7 @@ def _codex() -> Iterator[_Check]:
             raise AissertError("not logged in. Run `codex login`.")
         return "logged in"
 
-    def weaknesses(job: Job) -> Sequence[str]:
+    def weaknesses(job: Request) -> Sequence[str]:
         with closing(CodexBackend(None)) as backend:
             return backend.weaknesses(job)
 
@@ -136,7 +136,7 @@ def _apis() -> Iterator[_Check]:
         yield _Check(f"{name} key", "pass" if given else "skipped", detail)
 
 
-def _isolation(host: str, weaknesses: Callable[[Job], Sequence[str]]) -> _Check:
+def _isolation(host: str, weaknesses: Callable[[Request], Sequence[str]]) -> _Check:
     def check() -> str:
         if found := weaknesses(PROBE):
             mend = f"Update aissert and {host}, or judge elsewhere with --judge-backend."

@@ -7,17 +7,17 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from ..backends import host
-from ..backends.split import SplitBackend
 from ..core.files import shown
 from ..core.report import Report
-from ..engine import scheduler
-from ..engine.attempts import Suite
-from ..engine.budget import Limits
-from ..engine.ledger import Ledger
+from ..hosts import host
+from ..hosts.split import SplitBackend
 from ..report.numbers import counted
+from ..runs import scheduler
+from ..runs.attempts import Suite
+from ..runs.budget import Limits
+from ..runs.ledger import Ledger
 from .choose import Choice
-from .console import Result, command_line
+from .console import Outcome, command_line
 from .options import limits_of
 
 
@@ -52,12 +52,12 @@ class Driver:
             return replace(report, waiting=True, errors=(), details=details)
         return replace(report, errors=(*self._stopped, *report.errors))
 
-    def result(self, report: Report) -> Result:
+    def result(self, report: Report) -> Outcome:
         again = f"Continue with: {command_line(*self._same_run())}"
         if report.waiting:
-            return Result(report, [*self._relay_steps(), again])
+            return Outcome(report, [*self._relay_steps(), again])
         page = self.folder / "report.html"
-        return Result(
+        return Outcome(
             report, [f"Report: {shown(page)}"] * page.exists() + [again] * bool(report.errors)
         )
 

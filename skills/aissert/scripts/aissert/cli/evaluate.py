@@ -15,20 +15,20 @@ from ..core.digest import digest
 from ..core.errors import AissertError, collecting
 from ..core.files import shown
 from ..core.skill import Skill
-from ..formats.fields import Remarks
+from ..formats.fields import Diagnostics
 from ..report.summary import one_line
-from ..suites.facts.canary_lines import Canary, load_canary
-from ..suites.facts.compare import Side, require_comparable
-from ..suites.facts.figures import unmeasured
-from ..suites.facts.golden import GoldenSet, find_target, load_golden, target_not_found
-from ..suites.facts.items import Item
-from ..suites.facts.runs import open_run
-from ..suites.facts.shards import shard_of
-from ..suites.facts.spec import SUPPLIED, Answerer, Shard, eval_spec
-from ..suites.facts.supplied import read_outputs
+from ..suites.canary.lines import Canary, load_canary
+from ..suites.golden.compare import Side, require_comparable
+from ..suites.golden.figures import unmeasured
+from ..suites.golden.items import Item
+from ..suites.golden.load import GoldenSet, find_target, load_golden, target_not_found
+from ..suites.golden.runs import open_run
+from ..suites.golden.shards import shard_of
+from ..suites.golden.spec import SUPPLIED, ModelRef, Shard, eval_spec
+from ..suites.golden.supplied import read_outputs
 from . import options
 from .choose import choose, choose_judge
-from .console import Result, say
+from .console import Outcome, say
 from .recorder import Sources, record
 from .seats import MOUNTING
 
@@ -69,7 +69,7 @@ def _shard(text: str) -> Shard:
     return Shard(int(numbers[1]), int(numbers[2]))
 
 
-def run(args: argparse.Namespace) -> Result:
+def run(args: argparse.Namespace) -> Outcome:
     if args.lift and (args.against or args.outputs):
         raise AissertError("--lift makes its own comparison. Leave out --against and --outputs.")
     inputs, smoke = _load(args), args.name == "smoke"
@@ -81,7 +81,7 @@ def run(args: argparse.Namespace) -> Result:
     if outputs:
         outputs = {item: texts[:iterations] if smoke else texts for item, texts in outputs.items()}
         choice = choose_judge(args, golden.judge_model or golden.model)
-        target, iterations = Answerer(SUPPLIED, digest(outputs)), len(outputs[items[0].id])
+        target, iterations = ModelRef(SUPPLIED, digest(outputs)), len(outputs[items[0].id])
     else:
         choice = choose(args, golden.model, golden.judge_model)
         target = choice.target.who
@@ -108,21 +108,21 @@ def run(args: argparse.Namespace) -> Result:
 
 def _load(args: argparse.Namespace) -> _Inputs:
     """Everything is read, and every problem reported, before any model is called."""
-    remarks, skill, canary = Remarks(), None, None
-    golden = load_golden(options.folder_of(args), remarks, options.thresholds_of(args))
+    diagnostics, skill, canary = Diagnostics(), None, None
+    golden = load_golden(options.folder_of(args), diagnostics, options.thresholds_of(args))
     if not args.outputs:
-        with collecting(remarks.errors):
+        with collecting(diagnostics.errors):
             skill = find_target(golden, args.target_skill, args.target_skill_file)
             if skill is None and golden.target_skill:
                 raise AissertError(target_not_found(golden))
     if args.canary != "off":
-        with collecting(remarks.errors):
-            canary = load_canary(_own_canary(args) or bundled("canary"), remarks)
+        with collecting(diagnostics.errors):
+            canary = load_canary(_own_canary(args) or bundled("canary"), diagnostics)
     if skill:
         say(f"Target: {shown(skill.entry)}{f' (plugin {skill.plugin})' if skill.plugin else ''}")
-    for warning in remarks.warnings:
+    for warning in diagnostics.warnings:
         say(f"warning: {one_line(warning)}")
-    remarks.raise_errors()
+    diagnostics.raise_errors()
     return _Inputs(golden, skill, canary)
 
 
@@ -187,11 +187,11 @@ def _refuse_workspaces(golden: GoldenSet, items: Sequence[Item], backend: str) -
 
 def _needs(item: Item, backend: str) -> list[str]:
     """A command is given a folder and brings its own tools, but its calls cannot be seen."""
-    allowance = item.allowance
-    needs: dict[str, object] = {"MCP servers": allowance.mcp}
+    agent_config = item.agent_config
+    needs: dict[str, object] = {"MCP servers": agent_config.mcp}
     needs["tool oracles"] = any(map(is_on_calls, item.oracles))
     if backend != "command":
         needs["a produced file or an oracle"] = item.watch.files or item.oracles
     if backend not in ("command", SUPPLIED):
-        needs |= {", ".join(allowance.tools): allowance.tools, "files": allowance.files}
+        needs |= {", ".join(agent_config.tools): agent_config.tools, "files": agent_config.files}
     return [name for name, needed in needs.items() if needed]

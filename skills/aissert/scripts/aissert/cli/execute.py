@@ -18,7 +18,7 @@ from ..core.report import Report
 from ..report import results, terminal
 from ..report.gates import EXIT_CODES, verdict
 from ..report.summary import one_line, warnings_of
-from .console import Result, say
+from .console import Outcome, say
 from .main import COMMANDS
 from .options import Parser, as_flags
 
@@ -49,11 +49,11 @@ def parse(name: str, words: Sequence[str]) -> argparse.Namespace:
     return args
 
 
-def attempt(args: argparse.Namespace) -> Result:
+def attempt(args: argparse.Namespace) -> Outcome:
     usual = gc.get_threshold()
     gc.set_threshold(_BETWEEN_COLLECTIONS)
     try:
-        result: Result = _module(args.name).run(args)
+        result: Outcome = _module(args.name).run(args)
     except (Exception, KeyboardInterrupt) as error:
         return _failure(args.name, _problems(error))
     finally:
@@ -88,11 +88,11 @@ def refuse(words: Sequence[str], names: Sequence[str], usage: str) -> int:
     return _show(_failure("usage", [f"{cause} {mend}"]), "--json" in words)
 
 
-def _failure(name: str, problems: Sequence[str]) -> Result:
-    return Result(Report(_KINDS.get(name, name.split()[0]), errors=tuple(problems)), text="")
+def _failure(name: str, problems: Sequence[str]) -> Outcome:
+    return Outcome(Report(_KINDS.get(name, name.split()[0]), errors=tuple(problems)), text="")
 
 
-def _show(result: Result, as_json: bool) -> int:
+def _show(result: Outcome, as_json: bool) -> int:
     report = result.report
     if as_json:
         _print(results.render(report) if result.data is None else to_json(result.data))

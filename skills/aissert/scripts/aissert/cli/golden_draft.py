@@ -9,21 +9,21 @@ from pathlib import Path
 
 from ..core.errors import AissertError
 from ..core.files import shown
-from ..core.report import Case, Report
-from ..engine.folder import is_run, locked, new_folder
-from ..engine.ledger import Ledger
-from ..engine.usage import usage_of
-from ..formats.fields import Remarks
+from ..core.report import CaseResult, Report
+from ..formats.fields import Diagnostics
+from ..grading.parts import parts_of
 from ..report.numbers import counted
-from ..suites.authoring import examples
-from ..suites.authoring.extraction import Answers, DraftSuite, enter_facts, needs_facts
-from ..suites.authoring.places import is_set, is_skill
-from ..suites.authoring.store import Store
-from ..suites.facts.items import Item
-from ..suites.facts.parts import parts_of
+from ..runs.folder import is_run, locked, new_folder
+from ..runs.ledger import Ledger
+from ..runs.usage import usage_of
+from ..suites.golden.items import Item
+from ..workflows.authoring import examples
+from ..workflows.authoring.extraction import Answers, DraftSuite, enter_facts, needs_facts
+from ..workflows.authoring.places import is_set, is_skill
+from ..workflows.authoring.store import Store
 from . import golden_place, options
 from .choose import Choice, choose_judge
-from .console import Result, say
+from .console import Outcome, say
 from .driver import Driver
 
 
@@ -35,9 +35,9 @@ def configure(parser: options.Parser) -> None:
     options.add_running(parser)
 
 
-def run(args: argparse.Namespace) -> Result:
-    sources, remarks = _sources(args), Remarks()
-    drafts = examples.read_examples(sources, golden_place.columns_of(args), remarks)
+def run(args: argparse.Namespace) -> Outcome:
+    sources, diagnostics = _sources(args), Diagnostics()
+    drafts = examples.read_examples(sources, golden_place.columns_of(args), diagnostics)
     place = golden_place.find_place(args, sources)
     store = place.store
     if not (sources or is_set(store.folder)):
@@ -46,21 +46,23 @@ def run(args: argparse.Namespace) -> Result:
             "Give a table or a folder of inputs with their answers."
         )
     before = store.load() if store.paths() or not sources else None
-    fresh = examples.unwritten(drafts, before.items if before else (), remarks)
+    fresh = examples.unwritten(drafts, before.items if before else (), diagnostics)
     answers = [draft.answer for draft in fresh if draft.answer]
     answers += [item.answer for item in (before.items if before else ()) if needs_facts(item)]
     if args.dry_run:
         calls = sum(len(parts_of(answer)) for answer in answers)
         subject = f"an estimate of {counted(calls, 'call')} for {counted(len(answers), 'answer')}"
         usage = {"calls": calls, "estimated": True}
-        return Result(Report("dry-run", subject, warnings=tuple(remarks.warnings), usage=usage))
+        return Outcome(
+            Report("dry-run", subject, warnings=tuple(diagnostics.warnings), usage=usage)
+        )
     pinned = before.judge_model or before.model if before else ""
     choice = choose_judge(args, pinned) if answers else None
-    place.add(fresh, remarks)
+    place.add(fresh, diagnostics)
     items = [item for item in store.load().items if needs_facts(item)]
     if choice and items:
-        return _extract(args, choice, store, items, remarks)
-    return Result(_report(store, {}, remarks), [golden_place.next_step(store.load())])
+        return _extract(args, choice, store, items, diagnostics)
+    return Outcome(_report(store, {}, diagnostics), [golden_place.next_step(store.load())])
 
 
 def _sources(args: argparse.Namespace) -> list[Path]:
@@ -83,8 +85,12 @@ def _sources(args: argparse.Namespace) -> list[Path]:
 
 
 def _extract(
-    args: argparse.Namespace, choice: Choice, store: Store, items: Sequence[Item], remarks: Remarks
-) -> Result:
+    args: argparse.Namespace,
+    choice: Choice,
+    store: Store,
+    items: Sequence[Item],
+    diagnostics: Diagnostics,
+) -> Outcome:
     folder = args.run_dir or new_folder("draft")
     driver = Driver(args, folder, choice)
     say(f"Run folder: {shown(folder)}")
@@ -94,16 +100,16 @@ def _extract(
         if not driver.continuing:
             ledger.reopen([question.key for question in answers.questions() if question.failed])
         driver.run(DraftSuite(answers), ledger)
-        counts = enter_facts(answers, store, remarks)
+        counts = enter_facts(answers, store, diagnostics)
         store.add_thresholds()
-    report = _report(store, {item.id: counts.get(item.id) for item in items}, remarks)
+    report = _report(store, {item.id: counts.get(item.id) for item in items}, diagnostics)
     usage = usage_of(ledger.calls, options.prices_of(args))
     result = driver.result(driver.settle(replace(report, usage=usage, model_id=args.model_id)))
     step = golden_place.next_step(store.load(), drafted=True)
     return replace(result, afterwards=result.afterwards or [step])
 
 
-def _report(store: Store, counts: dict[str, int | None], remarks: Remarks) -> Report:
+def _report(store: Store, counts: dict[str, int | None], diagnostics: Diagnostics) -> Report:
     done = [count for count in counts.values() if count]
     made = f"{counted(sum(done), 'fact')} drafted for {counted(len(done), 'item')}"
     return Report(
@@ -111,12 +117,12 @@ def _report(store: Store, counts: dict[str, int | None], remarks: Remarks) -> Re
         f"{shown(store.folder)}: {made if counts else 'no answer is waiting for its facts'}",
         notes=tuple(store.notes),
         cases=tuple(
-            Case(
+            CaseResult(
                 name, "error" if count is None else "pass" if count else "skipped", {"facts": count}
             )
             for name, count in counts.items()
         ),
-        errors=tuple(remarks.errors),
-        warnings=tuple(remarks.warnings),
+        errors=tuple(diagnostics.errors),
+        warnings=tuple(diagnostics.warnings),
         details={"folder": shown(store.folder)},
     )

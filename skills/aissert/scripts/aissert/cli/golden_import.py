@@ -6,13 +6,13 @@ import argparse
 from collections import Counter
 
 from ..core.files import shown
-from ..core.report import Case, Report, Table
-from ..formats.fields import Remarks
+from ..core.report import CaseResult, Report, Table
+from ..formats.fields import Diagnostics
 from ..report.numbers import counted
-from ..suites.authoring.draft import CRITERION, FACT, FORBIDDEN, Draft
-from ..suites.authoring.importing.source import read_source, unanswered
+from ..workflows.authoring.draft import CRITERION, FACT, FORBIDDEN, Draft
+from ..workflows.authoring.importing.source import read_source, unanswered
 from . import golden_place, options
-from .console import Result
+from .console import Outcome
 
 _COLUMNS = ("facts", "criteria", "forbidden", "checks", "files", "answers")
 _CONTEXT = "Context is kept in the items, but a skill sees only the input. Add there what it needs."
@@ -25,28 +25,28 @@ def configure(parser: options.Parser) -> None:
     golden_place.add_columns(parser)
 
 
-def run(args: argparse.Namespace) -> Result:
-    remarks = Remarks()
-    source = read_source(args.file, remarks, golden_place.columns_of(args))
+def run(args: argparse.Namespace) -> Outcome:
+    diagnostics = Diagnostics()
+    source = read_source(args.file, diagnostics, golden_place.columns_of(args))
     if lack := unanswered(source.drafts):
-        remarks.warnings.append(
+        diagnostics.warnings.append(
             f"{shown(args.file)}: {lack} Facts can be added in `golden review`."
         )
     place = golden_place.find_place(args, [args.file], source.skill)
     store, folder = place.store, shown(place.store.folder)
-    place.add(source.drafts, remarks)
+    place.add(source.drafts, diagnostics)
     counts = {draft.id: _counts(draft) for draft in source.drafts}
     rows = tuple((name, *map(str, row.values())) for name, row in counts.items())
     report = Report(
         "golden",
         f"{counted(len(counts), 'item')} imported from {source.dialect} into {folder}",
         notes=(*store.notes, *[_CONTEXT] * any(draft.context for draft in source.drafts)),
-        cases=tuple(Case(name, "pass", row) for name, row in counts.items()),
+        cases=tuple(CaseResult(name, "pass", row) for name, row in counts.items()),
         tables=(Table("Items", ("id", *_COLUMNS), rows),),
-        warnings=tuple(remarks.warnings),
+        warnings=tuple(diagnostics.warnings),
         details={"folder": folder, "format": source.dialect},
     )
-    return Result(report, [golden_place.next_step(store.load())])
+    return Outcome(report, [golden_place.next_step(store.load())])
 
 
 def _counts(draft: Draft) -> dict[str, int]:

@@ -7,11 +7,11 @@ import argparse
 from ..core.errors import AissertError
 from ..core.files import shown
 from ..core.report import Report
-from ..formats.fields import Remarks
-from ..suites.authoring.places import is_set, is_skill
-from ..suites.authoring.store import SAMPLE
+from ..formats.fields import Diagnostics
+from ..workflows.authoring.places import is_set, is_skill
+from ..workflows.authoring.store import SAMPLE
 from . import golden_place, options
-from .console import Result, command_line
+from .console import Outcome, command_line
 
 
 def configure(parser: options.Parser) -> None:
@@ -20,27 +20,29 @@ def configure(parser: options.Parser) -> None:
     golden_place.configure(parser)
 
 
-def run(args: argparse.Namespace) -> Result:
+def run(args: argparse.Namespace) -> Outcome:
     if args.path:
         option = "target_skill_file" if is_skill(args.path) else "out"
         if getattr(args, option):
             raise AissertError(f"PATH and --{option.replace('_', '-')} say the same. Give one.")
         setattr(args, option, args.path)
-    place, remarks = golden_place.find_place(args), Remarks()
+    place, diagnostics = golden_place.find_place(args), Diagnostics()
     store, folder = place.store, shown(place.store.folder)
     if is_set(store.folder) or store.paths():
         raise AissertError(
             f"{folder}: holds a golden set already. Add to it with `golden draft` or "
             "`golden import`, or give another folder."
         )
-    place.start(remarks)
+    place.start(diagnostics)
     store.save(SAMPLE)
     store.add_thresholds()
     report = Report(
         "golden",
         f"{folder} is a new golden set for {store.load().target_skill}",
         notes=(f"Write items like {shown(store.path(SAMPLE['id']))}, or draft them.",),
-        warnings=tuple(remarks.warnings),
+        warnings=tuple(diagnostics.warnings),
         details={"folder": folder},
     )
-    return Result(report, [f"Next: {command_line('golden', 'draft', 'EXAMPLES', '--out', folder)}"])
+    return Outcome(
+        report, [f"Next: {command_line('golden', 'draft', 'EXAMPLES', '--out', folder)}"]
+    )

@@ -9,13 +9,13 @@ from pathlib import Path
 
 from ..core.bundle import is_in_plugin
 from ..core.files import shown
-from ..formats.fields import Remarks
-from ..suites.authoring.draft import Draft
-from ..suites.authoring.extraction import needs_facts
-from ..suites.authoring.importing.records import Columns
-from ..suites.authoring.places import Target, infer_folder, infer_target, is_set, sets_here
-from ..suites.authoring.store import Store
-from ..suites.facts.golden import GoldenSet
+from ..formats.fields import Diagnostics
+from ..formats.records import Columns
+from ..suites.golden.load import GoldenSet
+from ..workflows.authoring.draft import Draft
+from ..workflows.authoring.extraction import needs_facts
+from ..workflows.authoring.places import Target, infer_folder, infer_target, is_set, sets_here
+from ..workflows.authoring.store import Store
 from . import options
 from .console import command_line
 
@@ -26,13 +26,13 @@ class Place:
     target: Target | None
     owner: str
 
-    def add(self, drafts: Sequence[Draft], remarks: Remarks) -> None:
+    def add(self, drafts: Sequence[Draft], diagnostics: Diagnostics) -> None:
         self.store.refuse_clashes(drafts)
-        self.start(remarks)
+        self.start(diagnostics)
         self.store.add(drafts)
         self.store.add_thresholds()
 
-    def start(self, remarks: Remarks) -> None:
+    def start(self, diagnostics: Diagnostics) -> None:
         """Write the manifest, unless there is one."""
         folder = self.store.folder
         if is_set(folder):
@@ -40,12 +40,12 @@ class Place:
         target = self.target or Target(folder.resolve().name or "skill")
         self.store.create(target, self.owner)
         if self.target is None:
-            remarks.warnings.append(
+            diagnostics.warnings.append(
                 f'{shown(self.store.manifest)}: target_skill: "{target.name}" is a guess, from the '
                 "folder's name. Correct it if it is wrong."
             )
         if is_in_plugin(folder):
-            remarks.warnings.append(
+            diagnostics.warnings.append(
                 f"{shown(folder)}: is inside aissert's own folder. Move real data elsewhere."
             )
 

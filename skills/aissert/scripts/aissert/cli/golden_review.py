@@ -8,16 +8,16 @@ from collections.abc import Iterator
 
 from ..core.errors import AissertError
 from ..core.files import shown
-from ..core.report import Case, Report
+from ..core.report import CaseResult, Report
 from ..report.numbers import counted
 from ..report.summary import one_line, printable
-from ..suites.authoring.draft import CRITERION, FACT, FORBIDDEN, as_text
-from ..suites.authoring.extraction import needs_facts
-from ..suites.authoring.review import Review, Statement
-from ..suites.authoring.store import Store
-from ..suites.facts.items import Item
+from ..suites.golden.items import Item
+from ..workflows.authoring.draft import CRITERION, FACT, FORBIDDEN, as_text
+from ..workflows.authoring.extraction import needs_facts
+from ..workflows.authoring.review import Review, Statement
+from ..workflows.authoring.store import Store
 from . import golden_place, options
-from .console import Result, ask, say
+from .console import Outcome, ask, say
 
 _LEAVE = {"s": "skip the item", "q": "quit"}
 _KEYS = {"a": "accept", "e": "edit", "d": "drop", "n": "new fact", "w": "accept the whole item"}
@@ -34,7 +34,7 @@ def configure(parser: options.Parser) -> None:
     )
 
 
-def run(args: argparse.Namespace) -> Result:
+def run(args: argparse.Namespace) -> Outcome:
     store = Store(golden_place.find_set(args))
     items = store.load().items
     if unknown := sorted(set(args.item) - {item.id for item in items}):
@@ -51,19 +51,19 @@ def run(args: argparse.Namespace) -> Result:
         "golden",
         f"{shown(store.folder)}: {counted(len(golden.items), 'item')}, {left} to review",
         notes=tuple(store.notes),
-        cases=tuple(Case(i.id, "pass" if i.reviewed else "skipped") for i in golden.items),
+        cases=tuple(CaseResult(i.id, "pass" if i.reviewed else "skipped") for i in golden.items),
     )
-    return Result(report, [golden_place.next_step(golden)])
+    return Outcome(report, [golden_place.next_step(golden)])
 
 
 def _introduce(item: Item, position: str) -> None:
     say(f"\n--- {one_line(item.id)} ({position})\nInput:\n{printable(item.snapshot)}\n")
     if item.answer:
         say(f"Answer:\n{printable(item.answer)}\n")
-    allowance = item.allowance
+    agent_config = item.agent_config
     for heading, names in (
-        ("Files", allowance.files),
-        ("Tools", (*allowance.tools, *allowance.mcp)),
+        ("Files", agent_config.files),
+        ("Tools", (*agent_config.tools, *agent_config.mcp)),
     ):
         if names:
             say(f"{heading}: {one_line(', '.join(names))}\n")

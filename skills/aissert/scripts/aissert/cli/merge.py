@@ -8,15 +8,15 @@ from pathlib import Path
 
 from ..core.errors import AissertError, collecting
 from ..core.files import relative, shown
-from ..engine.folder import is_run, locked
-from ..engine.ledger import Ledger
 from ..report.files import remove_reports, write_outputs, write_reports
-from ..suites.facts.recording import Recording
-from ..suites.facts.runs import open_run, score_against
-from ..suites.facts.shards import calls_to_merge, in_order, joined
-from ..suites.facts.spec import load_spec, save_spec
+from ..runs.folder import is_run, locked
+from ..runs.ledger import Ledger
+from ..suites.golden.recording import Recording
+from ..suites.golden.runs import open_run, score_against
+from ..suites.golden.shards import calls_to_merge, in_order, joined
+from ..suites.golden.spec import load_spec, save_spec
 from . import options
-from .console import Result
+from .console import Outcome
 
 
 def configure(parser: options.Parser) -> None:
@@ -28,7 +28,7 @@ def configure(parser: options.Parser) -> None:
     options.add_thresholds(parser)
 
 
-def run(args: argparse.Namespace) -> Result:
+def run(args: argparse.Namespace) -> Outcome:
     folder: Path = args.run_dir
     if folder.resolve() in {run.resolve() for run in (*args.runs, args.against) if run}:
         raise AissertError(
@@ -58,4 +58,4 @@ def run(args: argparse.Namespace) -> Result:
         scored = score_against(Recording(spec, ledger), folder)
         write_outputs(scored.files, folder)
         write_reports(scored.report, folder)
-    return Result(scored.report, [f"Report: {shown(folder / 'report.html')}"])
+    return Outcome(scored.report, [f"Report: {shown(folder / 'report.html')}"])

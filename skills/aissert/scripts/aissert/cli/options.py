@@ -12,10 +12,10 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from ..core.errors import AissertError
-from ..engine.budget import Limits
-from ..engine.usage import Prices
-from ..suites.facts.rates import CORE_RATES, GATED, RATES
-from ..suites.facts.spec import GATE_ON, Spec
+from ..runs.budget import Limits
+from ..runs.usage import Prices
+from ..suites.golden.rates import CORE_RATES, GATED, RATES
+from ..suites.golden.spec import GATE_ON, Spec
 
 BACKENDS = ("auto", "claude", "codex", "openai", "anthropic", "command", "host")
 _LONGEST_WAIT = 7 * 24 * 3600

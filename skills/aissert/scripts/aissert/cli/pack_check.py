@@ -10,17 +10,17 @@ from pathlib import Path
 from ..core.errors import AissertError
 from ..core.files import shown, utf8
 from ..core.report import Findings, Report
-from ..formats.fields import Remarks
+from ..formats.fields import Diagnostics
 from ..report.summary import one_line
-from ..suites.packs import doubts
+from ..suites.packs import warnings
 from ..suites.packs.charts import illustrated
-from ..suites.packs.check import Settings, check
+from ..suites.packs.check import CheckSettings, check
 from ..suites.packs.figures import partition
 from ..suites.packs.load import load
 from ..suites.packs.recording import read_recording
 from ..suites.packs.results import results
 from . import options, pack_options
-from .console import Result
+from .console import Outcome
 from .pack_options import RECORDING, whole
 
 _FILES = ("report", "html", "junit")
@@ -46,25 +46,25 @@ def configure(parser: options.Parser) -> None:
     add("--junit", type=path, metavar="FILE", help="write the gates as JUnit XML")
 
 
-def run(args: argparse.Namespace) -> Result:
-    remarks = Remarks()
-    pack, limits = load(args.pack, remarks, gated=not args.no_gates)
+def run(args: argparse.Namespace) -> Outcome:
+    diagnostics = Diagnostics()
+    pack, limits = load(args.pack, diagnostics, gated=not args.no_gates)
     files = {name: path for name in _FILES if (path := getattr(args, name))}
     for name, path in files.items():
         inputs = [args.pack, args.predictions, *pack_options.own_files(pack)]
         pack_options.refuse_overwriting(f"--{name}", path, inputs)
     recording, scope = read_recording(args.predictions, pack), shown(args.predictions)
-    doubts.note_extra_cases(pack, recording, scope, remarks)
+    warnings.note_extra_cases(pack, recording, scope, diagnostics)
     if args.partition != "all":
         seed, ratio = args.partition_seed, float(args.partition_ratio)
         pack = partition(pack, args.partition, seed, ratio)
         scope += f", {args.partition} partition (seed {seed}, ratio {ratio:g})"
         if not pack.cases:
             raise AissertError(f"{scope}: holds no case. Add cases, or change --partition-ratio.")
-    doubts.note_gaps(pack, recording, scope, args.allow_missing, remarks)
+    warnings.note_gaps(pack, recording, scope, args.allow_missing, diagnostics)
     rates, gated = pack_options.rates_of(args), None if args.no_gates else limits
-    settings = Settings(scope, gated, rates, args.bootstrap, args.target_precision)
-    checked = check(pack, recording, settings, remarks)
+    settings = CheckSettings(scope, gated, rates, args.bootstrap, args.target_precision)
+    checked = check(pack, recording, settings, diagnostics)
     report = illustrated(checked)
     for name, path in files.items():
         _save(path, _render(report, "html" if path.suffix.lower() == ".html" else name))

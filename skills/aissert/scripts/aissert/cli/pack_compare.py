@@ -5,13 +5,13 @@ from __future__ import annotations
 import argparse
 
 from ..core.files import shown
-from ..formats.fields import Remarks
-from ..suites.packs import doubts
-from ..suites.packs.compare import Side, compare
+from ..formats.fields import Diagnostics
+from ..suites.packs import warnings
+from ..suites.packs.compare import NamedPredictions, compare
 from ..suites.packs.load import load
 from ..suites.packs.recording import read_recording
 from . import options, pack_options
-from .console import Result
+from .console import Outcome
 
 
 def configure(parser: options.Parser) -> None:
@@ -21,11 +21,13 @@ def configure(parser: options.Parser) -> None:
     pack_options.add_scoring(parser)
 
 
-def run(args: argparse.Namespace) -> Result:
-    remarks = Remarks()
-    pack, _ = load(args.pack, remarks, gated=False)
-    a, b = (Side(shown(path), read_recording(path, pack)) for path in (args.a, args.b))
+def run(args: argparse.Namespace) -> Outcome:
+    diagnostics = Diagnostics()
+    pack, _ = load(args.pack, diagnostics, gated=False)
+    a, b = (NamedPredictions(shown(path), read_recording(path, pack)) for path in (args.a, args.b))
     for side in (a, b):
-        doubts.note_extra_cases(pack, side.recording, side.file, remarks)
-        doubts.note_gaps(pack, side.recording, side.file, args.allow_missing, remarks)
-    return pack_options.result_of(compare(pack, a, b, pack_options.rates_of(args), remarks), args)
+        warnings.note_extra_cases(pack, side.recording, side.file, diagnostics)
+        warnings.note_gaps(pack, side.recording, side.file, args.allow_missing, diagnostics)
+    return pack_options.result_of(
+        compare(pack, a, b, pack_options.rates_of(args), diagnostics), args
+    )

@@ -16,7 +16,7 @@ from ..report.summary import one_line, warnings_of
 from ..suites.packs.figures import Rates
 from ..suites.packs.pack import CASES_FILE, GATES_FILE, PACK_FILE, Pack
 from . import options
-from .console import Result
+from .console import Outcome
 
 RECORDING = Path("predictions.jsonl")
 
@@ -56,8 +56,8 @@ def refuse_overwriting(flag: str, path: Path, inputs: Iterable[Path]) -> None:
         raise AissertError(f"{flag}: would overwrite {shown(path)}, an input. Give another name.")
 
 
-def result_of(report: Report, args: argparse.Namespace, more: str = "") -> Result:
+def result_of(report: Report, args: argparse.Namespace, more: str = "") -> Outcome:
     """Warnings go to stderr, where scripts written for jevassert expect them."""
     warnings = [f"warning: {one_line(warning)}" for warning in warnings_of(report)]
     text = terminal.render(replace(report, warnings=()))
-    return Result(report, () if args.json else warnings, text + more)
+    return Outcome(report, () if args.json else warnings, text + more)

@@ -7,23 +7,23 @@ import os
 from dataclasses import replace
 from pathlib import Path
 
-from ..backends.api.dialects import DIALECTS
 from ..core.errors import AissertError
 from ..core.files import outermost, shown
 from ..core.report import Report
-from ..core.workspace import Allowance, Workspace
-from ..engine.folder import RUNS, claim, locked, new_folder
-from ..engine.ledger import Ledger
-from ..formats.fields import Remarks
+from ..core.workspace import AgentConfig, Workspace
+from ..formats.fields import Diagnostics
+from ..hosts.api.dialects import DIALECTS
+from ..runs.folder import RUNS, claim, locked, new_folder
+from ..runs.ledger import Ledger
 from ..suites.packs import asking, recorded
 from ..suites.packs.load import load
 from ..suites.packs.output import Output, round_path
 from ..suites.packs.pack import LATEST_MODEL, Pack
-from ..suites.packs.plan import PackSuite, Plan
+from ..suites.packs.plan import PackPlan, PackSuite
 from ..suites.packs.target import load_target
 from . import options, pack_options
 from .choose import Choice, choose, choose_typesafe
-from .console import Result, say
+from .console import Outcome, say
 from .driver import Driver
 from .pack_options import RECORDING, whole
 from .seats import TYPESAFE
@@ -51,9 +51,9 @@ def configure(parser: options.Parser) -> None:
     add(*judging, type=_no_judges, default=argparse.SUPPRESS, help=argparse.SUPPRESS)
 
 
-def run(given: argparse.Namespace) -> Result:
-    args, remarks = _settled(given), Remarks()
-    pack, _ = load(args.pack, remarks)
+def run(given: argparse.Namespace) -> Outcome:
+    args, diagnostics = _settled(given), Diagnostics()
+    pack, _ = load(args.pack, diagnostics)
     paths = [round_path(args.out, number) for number in range(1, args.repeat + 1)]
     for path in paths:
         _require_writable(path, [args.pack, *pack_options.own_files(pack)])
@@ -63,14 +63,14 @@ def run(given: argparse.Namespace) -> Result:
     outputs = [Output(path, pack, args.resume) for path in paths]
     choice, seed = _choose(args, pack), args.shuffle_options
     hidden = outermost(pack.folder, Path(RUNS), *filter(None, [args.run_dir]))
-    plan = Plan(
+    plan = PackPlan(
         pack=pack,
         cases=pack.cases[: args.limit or None],
         asked=pack.questions if seed is None else asking.shuffled(pack.questions, seed),
         outputs=outputs,
         who=choice.target.who,
         native=args.backend == TYPESAFE,
-        workspace=Workspace(skill, Allowance(), hidden) if skill else None,
+        workspace=Workspace(skill, AgentConfig(), hidden) if skill else None,
         label=args.model_id,
     )
     prices = options.prices_of(args)
@@ -88,7 +88,9 @@ def run(given: argparse.Namespace) -> Result:
         for output in outputs:
             output.finish()
     report = driver.settle(recorded.summary(plan, ledger.calls, prices))
-    return _result(replace(report, warnings=(*remarks.warnings, *report.warnings)), driver, args)
+    return _result(
+        replace(report, warnings=(*diagnostics.warnings, *report.warnings)), driver, args
+    )
 
 
 def _no_judges(text: str) -> str:
@@ -127,6 +129,6 @@ def _require_writable(path: Path, inputs: list[Path]) -> None:
         raise AissertError(f"--out: cannot write in {shown(nearest)}. Give another place.")
 
 
-def _result(report: Report, driver: Driver, args: argparse.Namespace) -> Result:
+def _result(report: Report, driver: Driver, args: argparse.Namespace) -> Outcome:
     result = pack_options.result_of(report, args)
     return replace(result, afterwards=[*result.afterwards, *driver.result(report).afterwards])

@@ -11,18 +11,18 @@ from pathlib import Path
 from ..core.errors import AissertError
 from ..core.files import outermost, relative, shown
 from ..core.skill import Skill
-from ..core.workspace import Allowance, Workspace
-from ..engine.folder import RUNS, is_run, locked, new_folder
-from ..engine.ledger import Ledger
+from ..core.workspace import AgentConfig, Workspace
 from ..report.files import remove_reports, write_outputs, write_reports
-from ..suites.facts import supplied
-from ..suites.facts.estimate import estimate
-from ..suites.facts.plan import FactSuite
-from ..suites.facts.recording import Recording
-from ..suites.facts.runs import score_against
-from ..suites.facts.spec import EVAL, Spec, load_spec, save_spec
+from ..runs.folder import RUNS, is_run, locked, new_folder
+from ..runs.ledger import Ledger
+from ..suites.golden import supplied
+from ..suites.golden.estimate import estimate
+from ..suites.golden.plan import FactSuite
+from ..suites.golden.recording import Recording
+from ..suites.golden.runs import score_against
+from ..suites.golden.spec import EVAL, Spec, load_spec, save_spec
 from .choose import Choice
-from .console import Result, say
+from .console import Outcome, say
 from .driver import Driver
 from .options import prices_of
 
@@ -38,10 +38,10 @@ class Sources:
     outputs: Mapping[str, Sequence[str]] | None = None
 
 
-def record(args: argparse.Namespace, spec: Spec, choice: Choice, sources: Sources) -> Result:
+def record(args: argparse.Namespace, spec: Spec, choice: Choice, sources: Sources) -> Outcome:
     spec = replace(spec, model_id=args.model_id or spec.model_id, prices=prices_of(args))
     if args.dry_run:
-        return Result(estimate(Recording(spec, Ledger(args.run_dir or Path(RUNS, "none")))))
+        return Outcome(estimate(Recording(spec, Ledger(args.run_dir or Path(RUNS, "none")))))
     folder = args.run_dir or new_folder(spec.target_skill or spec.kind)
     spec = replace(
         spec, paths={name: relative(p, folder) for name, p in sources.paths.items() if p}
@@ -49,7 +49,7 @@ def record(args: argparse.Namespace, spec: Spec, choice: Choice, sources: Source
     answers = (sources.paths.get(name) for name in ("golden", "against"))
     hidden = outermost(folder, Path(RUNS), *filter(None, answers))
     golden = sources.paths.get("golden")
-    place = Workspace(sources.skill, Allowance(), hidden, suite=golden and golden.resolve())
+    place = Workspace(sources.skill, AgentConfig(), hidden, suite=golden and golden.resolve())
     driver = Driver(args, folder, choice)
     if not spec.replay:
         say(f"Run folder: {shown(folder)}")

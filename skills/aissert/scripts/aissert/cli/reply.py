@@ -5,11 +5,11 @@ from __future__ import annotations
 import argparse
 import sys
 
-from ..backends.host import hand_in
 from ..core.report import Report
 from ..formats.text import decode, read_text
+from ..hosts.host import hand_in
 from . import options
-from .console import Result
+from .console import Outcome
 
 
 def configure(parser: options.Parser) -> None:
@@ -18,12 +18,12 @@ def configure(parser: options.Parser) -> None:
     parser.add_argument("file", metavar="FILE", help="the reply, unedited; - reads stdin")
 
 
-def run(args: argparse.Namespace) -> Result:
+def run(args: argparse.Namespace) -> Outcome:
     if args.file == "-":
         text = decode(sys.stdin.buffer.read(), "stdin")
     else:
         text = read_text(options.path(args.file))
     if hand_in(args.folder, args.job, text):
-        return Result(Report("reply", args.job), text=f"Stored the reply to {args.job}.\n")
+        return Outcome(Report("reply", args.job), text=f"Stored the reply to {args.job}.\n")
     warning = f"{args.job} has a reply already; that one stands."
-    return Result(Report("reply", args.job, warnings=(warning,)), text=f"{warning}\n")
+    return Outcome(Report("reply", args.job, warnings=(warning,)), text=f"{warning}\n")

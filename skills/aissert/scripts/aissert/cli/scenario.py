@@ -7,14 +7,14 @@ from collections.abc import Mapping
 from difflib import get_close_matches
 
 from ..core.errors import AissertError
-from ..core.job import RECALL
-from ..suites.facts.prompts import judging_prompts
+from ..core.request import RECALL
+from ..grading.prompts import judging_prompts
 from ..suites.scenarios.load import GATED, HOSTS, Scenario, load_scenarios
 from ..suites.scenarios.plan import Live, ScenarioPlan, reason_to_skip
 from . import options
 from .choose import choose_judge
-from .console import Result
-from .seats import MOUNTING, Seat
+from .console import Outcome
+from .seats import MOUNTING, BoundBackend
 from .sessions import DRY_RUN, agent_on, default_host, hidden_from_agents, hold
 
 _LIVE_ITERATIONS = 3
@@ -44,7 +44,7 @@ def configure(parser: options.Parser) -> None:
     options.add_limits(parser, DRY_RUN)
 
 
-def run(given: argparse.Namespace) -> Result:
+def run(given: argparse.Namespace) -> Outcome:
     args = options.running_defaults(given)
     suite = load_scenarios(options.folder_of(args), args.target_skill_file)
     scenarios = {scenario.id: scenario for scenario in suite.scenarios}
@@ -89,7 +89,7 @@ def _hosts(args: argparse.Namespace, scenarios: Mapping[str, Scenario]) -> dict[
     return hosts
 
 
-def _judge(args: argparse.Namespace, host: str) -> Seat | None:
+def _judge(args: argparse.Namespace, host: str) -> BoundBackend | None:
     if not args.live:
         for name in (name for name in _ONLY_LIVE if getattr(args, name) is not None):
             flag = "--" + name.replace("_", "-")

@@ -8,21 +8,21 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..backends.api.dialects import DIALECTS, Settings
-from ..core.backend import Backend
+from ..core.attempt import Backend
 from ..core.digest import digest
 from ..core.errors import AissertError
-from ..suites.facts.spec import Answerer
+from ..hosts.api.dialects import DIALECTS, ApiSettings
+from ..suites.golden.spec import ModelRef
 
 MOUNTING = ("claude", "codex")
 TYPESAFE = "typesafe"
 
 
 @dataclass(frozen=True)
-class Seat:
+class BoundBackend:
     """Who answers one side of a run. `open` takes the run folder."""
 
-    who: Answerer
+    who: ModelRef
     open: Callable[[Path], Backend]
 
 
@@ -34,38 +34,38 @@ class Address:
     key_name: str = ""
 
 
-def seat(name: str, model: str, address: Address, args: argparse.Namespace) -> Seat:
+def seat(name: str, model: str, address: Address, args: argparse.Namespace) -> BoundBackend:
     """Raises here, before any folder is made, if the backend cannot be used."""
     if name == "host":
-        from ..backends.host import HostBackend
+        from ..hosts.host import HostBackend
 
-        return Seat(Answerer(name), HostBackend)
+        return BoundBackend(ModelRef(name), HostBackend)
     if name == "command":
-        from ..backends.command import CommandBackend
+        from ..hosts.command import CommandBackend
 
-        return _ready(Answerer(name, digest(args.command), model), CommandBackend(args.command))
+        return _ready(ModelRef(name, digest(args.command), model), CommandBackend(args.command))
     if name == "claude":
-        from ..backends.claude.install import find_install
-        from ..backends.claude.workers import ClaudeBackend
+        from ..hosts.claude.install import find_install
+        from ..hosts.claude.workers import ClaudeBackend
 
-        return _ready(Answerer(name, "", model), ClaudeBackend(find_install(), model or None))
+        return _ready(ModelRef(name, "", model), ClaudeBackend(find_install(), model or None))
     if name == "codex":
-        from ..backends.codex.workers import CodexBackend
+        from ..hosts.codex.workers import CodexBackend
 
-        return _ready(Answerer(name, "", model), CodexBackend(model or None))
+        return _ready(ModelRef(name, "", model), CodexBackend(model or None))
     return _api_seat(name, model, address, args.max_tokens)
 
 
-def typesafe_seat(model: str, base_url: str | None) -> Seat:
+def typesafe_seat(model: str, base_url: str | None) -> BoundBackend:
     """The System One API, which answers a pack's questions and nothing else."""
-    from ..backends import typesafe
+    from ..hosts import typesafe
 
     url = (base_url or os.environ.get(typesafe.URL_VARIABLE) or typesafe.DEFAULT_URL).rstrip("/")
     if not (key := os.environ.get(typesafe.KEY_VARIABLE, "").strip()):
         raise AissertError(
             f"{typesafe.KEY_VARIABLE}: is not set. Set it, or give another --backend."
         )
-    return _ready(Answerer(TYPESAFE, digest(url), model), typesafe.TypesafeBackend(url, model, key))
+    return _ready(ModelRef(TYPESAFE, digest(url), model), typesafe.TypesafeBackend(url, model, key))
 
 
 def usual_url(name: str) -> str:
@@ -73,8 +73,8 @@ def usual_url(name: str) -> str:
     return (os.environ.get(dialect.url_variable) or dialect.default_url).rstrip("/")
 
 
-def _api_seat(name: str, model: str, address: Address, max_tokens: int | None) -> Seat:
-    from ..backends.api.client import ApiBackend
+def _api_seat(name: str, model: str, address: Address, max_tokens: int | None) -> BoundBackend:
+    from ..hosts.api.client import ApiBackend
 
     dialect, key = DIALECTS[name], os.environ.get(address.key_name, "").strip()
     problems = []
@@ -84,9 +84,11 @@ def _api_seat(name: str, model: str, address: Address, max_tokens: int | None) -
         problems.append(f"{address.key_name}: is not set. Set it, or give --base-url.")
     if problems:
         raise AissertError(*problems)
-    backend = ApiBackend(dialect, Settings(address.url, model, max_tokens), key, address.key_name)
-    return _ready(Answerer(name, digest(address.url), model), backend)
+    backend = ApiBackend(
+        dialect, ApiSettings(address.url, model, max_tokens), key, address.key_name
+    )
+    return _ready(ModelRef(name, digest(address.url), model), backend)
 
 
-def _ready(who: Answerer, backend: Backend) -> Seat:
-    return Seat(who, lambda folder: backend)
+def _ready(who: ModelRef, backend: Backend) -> BoundBackend:
+    return BoundBackend(who, lambda folder: backend)

@@ -8,26 +8,26 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from ..backends.claude import install as claude
-from ..backends.claude.session import ClaudeAgent
-from ..backends.codex import homes as codex
-from ..backends.codex.session import CodexAgent
-from ..backends.own_agent import OwnAgent
-from ..backends.sessions import Opener, SessionBackend
 from ..core.digest import digest
 from ..core.errors import AissertError
 from ..core.files import outermost, shown
 from ..core.report import Report
-from ..engine.folder import RUNS, claim, locked, new_folder
-from ..engine.ledger import Ledger
+from ..hosts.claude import install as claude
+from ..hosts.claude.session import ClaudeAgent
+from ..hosts.codex import homes as codex
+from ..hosts.codex.session import CodexAgent
+from ..hosts.own_agent import OwnAgent
+from ..hosts.sessions import Opener, SessionBackend
 from ..report.files import remove_reports, write_outputs, write_reports
 from ..report.numbers import counted
-from ..suites.facts.spec import Answerer
+from ..runs.folder import RUNS, claim, locked, new_folder
+from ..runs.ledger import Ledger
+from ..suites.golden.spec import ModelRef
 from ..suites.sessions import Plan, SessionSuite
 from .choose import Choice, installed_host
-from .console import Result, say
+from .console import Outcome, say
 from .driver import Driver
-from .seats import Seat
+from .seats import BoundBackend
 
 DRY_RUN = "check the files and count the sessions, and start none"
 
@@ -45,8 +45,8 @@ def default_host(args: argparse.Namespace) -> str:
     return name
 
 
-def agent_on(host: str, args: argparse.Namespace) -> Answerer:
-    return Answerer(host, digest(args.command) if host == "command" else "", args.model or "")
+def agent_on(host: str, args: argparse.Namespace) -> ModelRef:
+    return ModelRef(host, digest(args.command) if host == "command" else "", args.model or "")
 
 
 def hidden_from_agents(args: argparse.Namespace, *answers: Path) -> tuple[Path, ...]:
@@ -54,13 +54,13 @@ def hidden_from_agents(args: argparse.Namespace, *answers: Path) -> tuple[Path, 
 
 
 def hold(
-    args: argparse.Namespace, plan: Plan, hosts: Sequence[str], judge: Seat | None = None
-) -> Result:
+    args: argparse.Namespace, plan: Plan, hosts: Sequence[str], judge: BoundBackend | None = None
+) -> Outcome:
     """`hosts` are those that the plan uses. The first stands for them in a command to go on."""
     if args.dry_run:
-        return Result(_estimate(plan))
+        return Outcome(_estimate(plan))
     backend = _backend(args, hosts)
-    agents = Seat(agent_on(hosts[0], args), lambda folder: backend)
+    agents = BoundBackend(agent_on(hosts[0], args), lambda folder: backend)
     folder = args.run_dir or new_folder(args.name)
     driver = Driver(args, folder, Choice(agents, judge or agents))
     say(f"Run folder: {shown(folder)}")

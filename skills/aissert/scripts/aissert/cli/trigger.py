@@ -10,7 +10,7 @@ from ..core.files import shown
 from ..suites.triggers.plan import TriggerPlan
 from ..suites.triggers.queries import GATED, load_triggers
 from . import options
-from .console import Result, say
+from .console import Outcome, say
 from .seats import MOUNTING
 from .sessions import DRY_RUN, agent_on, default_host, hidden_from_agents, hold
 
@@ -33,7 +33,7 @@ def configure(parser: options.Parser) -> None:
     options.add_limits(parser, DRY_RUN)
 
 
-def run(given: argparse.Namespace) -> Result:
+def run(given: argparse.Namespace) -> Outcome:
     args = options.running_defaults(given)
     triggers = load_triggers(args.skill, args.queries, args.rival)
     flagged = {name: value for name in GATED if (value := getattr(args, f"min_{name}")) is not None}

@@ -10,23 +10,23 @@ from pathlib import Path
 from ..core.digest import digest
 from ..core.errors import AissertError
 from ..core.files import shown
-from ..core.report import Case, Report
-from ..engine.folder import clear_for_reports, new_folder
+from ..core.report import CaseResult, Report
 from ..formats.text import read_text
 from ..report import terminal
 from ..report.files import write_reports
 from ..report.gates import verdict
 from ..report.numbers import counted
 from ..report.summary import one_line
+from ..runs.folder import clear_for_reports, new_folder
 from ..suites.verify.archive import write_zip
 from ..suites.verify.probes import GROUPS, MUTATION_SCORE, RATES, STATIC
 from ..suites.verify.replays import Replay, read_replay, remove_replays, write_replays
 from ..suites.verify.score import score
 from ..suites.verify.suite import bound_name, load_suite
-from ..suites.verify.verifiers.interface import Request, Selection, Verification, validated
+from ..suites.verify.verifiers.interface import Selection, Verification, VerifyRequest, validated
 from ..suites.verify.verifiers.local import from_checks, local, new_chain, plan
 from . import options, verify_verifiers
-from .console import Result, command_line
+from .console import Outcome, command_line
 
 _GATED = (*RATES, MUTATION_SCORE)
 _TIMEOUT = 60.0
@@ -54,7 +54,7 @@ def configure(parser: options.Parser) -> None:
     verify_verifiers.configure(parser)
 
 
-def run(args: argparse.Namespace) -> Result:
+def run(args: argparse.Namespace) -> Outcome:
     replay = read_replay(args.replay, verify_verifiers.NAMES) if args.replay else None
     name, verifier = verify_verifiers.choose(args, replay.verifier if replay else "local")
     if args.run_dir and not args.list:  # first, so that a fault leaves no old verdict behind
@@ -87,17 +87,17 @@ def run(args: argparse.Namespace) -> Result:
         afterwards.append(f"Replay the first failure with: {again}")
     if args.package:
         afterwards.append(_pack(args.package, request, report))
-    return Result(report, afterwards, f"{_numbered(report.cases)}\n{terminal.render(report)}")
+    return Outcome(report, afterwards, f"{_numbered(report.cases)}\n{terminal.render(report)}")
 
 
-def _request(args: argparse.Namespace, replay: Replay | None) -> Request:
+def _request(args: argparse.Namespace, replay: Replay | None) -> VerifyRequest:
     path = replay.suite if replay and not (args.folder or args.flagged) else options.folder_of(args)
     suite = load_suite(path, [out.resolve() for out in (args.run_dir, args.package) if out])
     names = [package.name for package in suite.packages]
     if unknown := [name for name in args.skill or () if name not in names]:
         raise AissertError(f'--skill: "{unknown[0]}" is not here. Choose from {", ".join(names)}.')
     is_gated = MUTATION_SCORE in suite.gates and not (args.only or replay)
-    return Request(
+    return VerifyRequest(
         suite=suite,
         selection=Selection(
             tuple(args.skill or ()), tuple(args.only or ()), replay.id if replay else ""
@@ -110,17 +110,17 @@ def _request(args: argparse.Namespace, replay: Replay | None) -> Request:
     )
 
 
-def _listing(request: Request) -> Result:
+def _listing(request: VerifyRequest) -> Outcome:
     labels = [p.label for p in plan(new_chain(request)) if request.selection.has(p.label)]
     cases = tuple(
-        Case(
+        CaseResult(
             label.id,
             "skipped",
             {"skill": label.skill, "group": label.group, "expected": label.expected},
         )
         for label in labels
     )
-    return Result(Report("verify", cases=cases), text=_numbered(cases, with_status=False))
+    return Outcome(Report("verify", cases=cases), text=_numbered(cases, with_status=False))
 
 
 def _replayed(result: Verification, replay: Replay) -> Verification:
@@ -134,7 +134,9 @@ def _replayed(result: Verification, replay: Replay) -> Verification:
     return replace(narrowed, notes=result.notes, warnings=(*result.warnings, *changed))
 
 
-def _report(args: argparse.Namespace, request: Request, name: str, result: Verification) -> Report:
+def _report(
+    args: argparse.Namespace, request: VerifyRequest, name: str, result: Verification
+) -> Report:
     given = {rate: value for rate in _GATED if (value := getattr(args, rate)) is not None}
     if MUTATION_SCORE in given and not args.auto_mutate:
         raise AissertError("--min-mutation-score: has nothing to measure. Add --auto-mutate.")
@@ -146,7 +148,7 @@ def _report(args: argparse.Namespace, request: Request, name: str, result: Verif
     return replace(report, hashes=hashes, details={"verifier": name, **report.details})
 
 
-def _need_packable(args: argparse.Namespace, request: Request) -> None:
+def _need_packable(args: argparse.Namespace, request: VerifyRequest) -> None:
     if args.only or args.replay:
         raise AissertError("--package: needs all of the skill's checks. Drop --only and --replay.")
     if args.package.suffix not in (".zip", ".skill") or args.package.is_dir():
@@ -154,7 +156,7 @@ def _need_packable(args: argparse.Namespace, request: Request) -> None:
     request.only_package("--package")
 
 
-def _pack(path: Path, request: Request, report: Report) -> str:
+def _pack(path: Path, request: VerifyRequest, report: Report) -> str:
     if verdict(report) == "pass":
         write_zip(request.only_package("--package"), path)
         return f"Package: {shown(path)}"
@@ -162,7 +164,7 @@ def _pack(path: Path, request: Request, report: Report) -> str:
     return f"{shown(path)} was not written, since the gate is not green.{older}"
 
 
-def _numbered(cases: Sequence[Case], with_status: bool = True) -> str:
+def _numbered(cases: Sequence[CaseResult], with_status: bool = True) -> str:
     lines, width = [], max((len(case.status) for case in cases), default=0)
     for number, case in enumerate(cases, 1):
         status = case.status if case.status == "pass" else case.status.upper()

@@ -15,7 +15,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
-from .backend import AttemptFailed
+from .attempt import AttemptFailed
 from .errors import AissertError
 from .files import utf8
 from .reaper import MARK, kill_group, kill_tree

@@ -36,7 +36,7 @@ class Gate:
 
 
 @dataclass(frozen=True)
-class Case:
+class CaseResult:
     """`message` says why a case did not pass."""
 
     id: str
@@ -125,7 +125,7 @@ class Passage:
 class Panel:
     """A case in full, for the HTML report. A row of `grid` is one expectation by iteration."""
 
-    case: Case
+    case: CaseResult
     summary: str
     input: str
     grid: tuple[tuple[Note, ...], ...]
@@ -141,7 +141,7 @@ class Report:
     notes: tuple[str, ...] = ()
     metrics: Mapping[str, Metric] = field(default_factory=dict)
     gates: tuple[Gate, ...] = ()
-    cases: tuple[Case, ...] = ()
+    cases: tuple[CaseResult, ...] = ()
     findings: tuple[Findings, ...] = ()
     tables: tuple[Table, ...] = ()
     panels: tuple[Panel, ...] = ()

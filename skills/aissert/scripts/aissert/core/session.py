@@ -28,7 +28,7 @@ class Step:
 
 
 @dataclass(frozen=True)
-class Response:
+class FixtureResponse:
     """What a fixture command does on one of its runs."""
 
     code: int = 0
@@ -38,7 +38,7 @@ class Response:
 
 
 @dataclass(frozen=True)
-class Session:
+class SessionSpec:
     """With no `script` the model is a real one. A command's last response repeats.
 
     `offered` skills and plugins are loaded and not invoked. So is `sought`, and the agent is
@@ -47,7 +47,7 @@ class Session:
 
     host: str
     script: tuple[Step, ...] = ()
-    commands: Mapping[str, tuple[Response, ...]] = field(default_factory=dict)
+    commands: Mapping[str, tuple[FixtureResponse, ...]] = field(default_factory=dict)
     offered: tuple[Skill, ...] = ()
     sought: Skill | None = None
     describe: bool = False

@@ -7,14 +7,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from .session import Session
+from .session import SessionSpec
 from .skill import Skill
 
 FREE_TOOLS = ("Read", "Write", "Edit", "Glob", "Grep", "Skill", "Agent")  # need no grant
 
 
 @dataclass(frozen=True)
-class Allowance:
+class AgentConfig:
     """`files` are laid in the workspace. `mcp` maps a server's name to its checked settings."""
 
     tools: tuple[str, ...] = ()
@@ -25,7 +25,7 @@ class Allowance:
 
 
 @dataclass(frozen=True)
-class Watch:
+class CaptureSpec:
     """The files to record and the commands to run in the workspace, after the agent.
 
     `texts` are those of the files whose content is needed.
@@ -41,8 +41,8 @@ class Workspace:
     """`hidden` folders are kept from the agent. `suite` is what `${SUITE}` stands for."""
 
     skill: Skill | None
-    allowance: Allowance
+    agent_config: AgentConfig
     hidden: tuple[Path, ...]
-    watch: Watch = Watch()
+    watch: CaptureSpec = CaptureSpec()
     suite: Path | None = None
-    session: Session | None = None
+    session: SessionSpec | None = None

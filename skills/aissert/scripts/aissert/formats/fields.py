@@ -13,7 +13,7 @@ from ..core.errors import AissertError
 
 
 @dataclass
-class Remarks:
+class Diagnostics:
     errors: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
@@ -30,8 +30,8 @@ class Remarks:
 class Fields:
     """An object at a place in a file. A getter that finds a fault returns an empty value."""
 
-    def __init__(self, value: Any, file: str, remarks: Remarks, path: str = "") -> None:
-        self.file, self.remarks, self.path = file, remarks, path
+    def __init__(self, value: Any, file: str, diagnostics: Diagnostics, path: str = "") -> None:
+        self.file, self.diagnostics, self.path = file, diagnostics, path
         self._asked = {"$schema"}
         self._sound = isinstance(value, dict)
         self.data: dict[str, Any] = value if self._sound else {}
@@ -42,10 +42,10 @@ class Fields:
         return ": ".join(filter(None, (self.file, self._below(key))))
 
     def fail(self, key: str, message: str) -> None:
-        self.remarks.errors.append(f"{self.place(key)}: {message}")
+        self.diagnostics.errors.append(f"{self.place(key)}: {message}")
 
     def warn(self, key: str, message: str) -> None:
-        self.remarks.warnings.append(f"{self.place(key)}: {message}")
+        self.diagnostics.warnings.append(f"{self.place(key)}: {message}")
 
     def has(self, key: str) -> bool:
         self._asked.add(key)
@@ -117,7 +117,7 @@ class Fields:
 
     def object(self, key: str, required: bool = False) -> Fields:
         value = self.get(key, dict, "an object", required)
-        inner = Fields(value or {}, self.file, self.remarks, self._below(key))
+        inner = Fields(value or {}, self.file, self.diagnostics, self._below(key))
         # The object's own fault is reported; its keys are not missing as well.
         inner._sound = value is not None or not (required or self.has(key) or not self._sound)
         return inner
@@ -127,7 +127,7 @@ class Fields:
         if required and values == []:
             self.fail(key, "is empty. Add at least one.")
         return [
-            Fields(value, self.file, self.remarks, f"{self._below(key)}[{index}]")
+            Fields(value, self.file, self.diagnostics, f"{self._below(key)}[{index}]")
             for index, value in enumerate(values or [])
         ]
 

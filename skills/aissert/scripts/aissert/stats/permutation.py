@@ -20,7 +20,7 @@ _TIE = 1e-9
 
 
 @dataclass(frozen=True)
-class Verdict:
+class Significance:
     """`p_value` is two-sided. `p_loss` is one-sided, and allows for testing every metric."""
 
     p_value: float
@@ -28,7 +28,7 @@ class Verdict:
     spread: float  # the standard deviation of the summed difference, if nothing changed
 
 
-def within_items(pairs: Sequence[tuple[Sequence[Vector], Sequence[Vector]]]) -> list[Verdict]:
+def within_items(pairs: Sequence[tuple[Sequence[Vector], Sequence[Vector]]]) -> list[Significance]:
     """Did it change on this set? Shuffles each item's iterations between the two runs.
 
     A vector holds one iteration's metrics, higher being better, and 0 for one that the item lacks.
@@ -37,7 +37,7 @@ def within_items(pairs: Sequence[tuple[Sequence[Vector], Sequence[Vector]]]) -> 
     return _test([_splits(before, after, chance) for before, after in pairs], chance)
 
 
-def across_items(differences: Sequence[Vector]) -> list[Verdict]:
+def across_items(differences: Sequence[Vector]) -> list[Significance]:
     """Would it on other items? Flips the sign of each item's difference."""
     options = [[vector, tuple(-value for value in vector)] for vector in differences]
     return _test(options, random.Random(_SEED))
@@ -68,7 +68,7 @@ def _splits(
     ]
 
 
-def _test(options: Sequence[Sequence[Vector]], chance: random.Random) -> list[Verdict]:
+def _test(options: Sequence[Sequence[Vector]], chance: random.Random) -> list[Significance]:
     """Each item takes one of its options at random; each one's first was observed."""
     observed = tuple(map(math.fsum, zip(*(item[0] for item in options))))
     spreads = [
@@ -77,7 +77,7 @@ def _test(options: Sequence[Sequence[Vector]], chance: random.Random) -> list[Ve
     ]
     varied = [m for m, spread in enumerate(spreads) if spread > _TIE]
     if not varied:
-        return [Verdict(1.0, 1.0, 0.0) for _ in observed]
+        return [Significance(1.0, 1.0, 0.0) for _ in observed]
     sums = _distribution([item for item in options if len(set(item)) > 1], observed, chance)
     total = sum(sums.values())
     worst = [(min(vector[m] / spreads[m] for m in varied), ways) for vector, ways in sums.items()]
@@ -87,7 +87,7 @@ def _test(options: Sequence[Sequence[Vector]], chance: random.Random) -> list[Ve
         as_bad = total
         if m in varied:
             as_bad = sum(ways for score, ways in worst if score <= value / spreads[m] + _TIE)
-        verdicts.append(Verdict(as_far / total, as_bad / total, spreads[m]))
+        verdicts.append(Significance(as_far / total, as_bad / total, spreads[m]))
     return verdicts
 
 

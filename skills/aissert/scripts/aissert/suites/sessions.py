@@ -7,20 +7,21 @@ from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Protocol
 
 from ..core.digest import digest
+from ..core.evidence import Evidence, SessionOutcome
 from ..core.files import shown
-from ..core.job import Job, Slot
 from ..core.report import Report
+from ..core.request import Request, Slot
 from ..core.skill import Skill
-from ..core.trace import Course, Trace
 from ..core.workspace import Workspace
-from ..engine.attempts import Objection
-from ..engine.ledger import Call, Ledger
-from .allowance import allowance_json
-from .facts import faults, prompts
-from .facts.faults import Fault
-from .facts.plan import job_of, review_reply
-from .facts.recording import Question
-from .facts.spec import Answerer
+from ..grading import prompts
+from ..runs.attempts import Objection
+from ..runs.ledger import Call, Ledger
+from .agent_config import agent_config_json
+from .golden import faults
+from .golden.faults import Fault
+from .golden.plan import job_of, review_reply
+from .golden.recording import Question
+from .golden.spec import ModelRef
 
 
 @dataclass(frozen=True)
@@ -31,13 +32,13 @@ class Asked(Question):
     system: str = ""
 
     @property
-    def trace(self) -> Trace:
+    def trace(self) -> Evidence:
         """Of a session that was answered."""
         assert self.call and self.call.trace
         return self.call.trace
 
     @property
-    def course(self) -> Course:
+    def course(self) -> SessionOutcome:
         assert self.trace.course
         return self.trace.course
 
@@ -69,7 +70,7 @@ class SessionSuite:
     def __init__(self, plan: Plan, ledger: Ledger) -> None:
         self._plan, self._ledger = plan, ledger
 
-    def ready(self, after: Slot | None) -> Iterator[Job]:
+    def ready(self, after: Slot | None) -> Iterator[Request]:
         for asked in self._plan.questions(self._ledger, after):
             if not asked.call:
                 yield job_of(asked, asked.system, asked.workspace)
@@ -77,23 +78,23 @@ class SessionSuite:
     def halted(self) -> bool:
         return False
 
-    def review(self, job: Job, text: str) -> Objection | None:
+    def review(self, job: Request, text: str) -> Objection | None:
         return review_reply(job, text)
 
     def with_reason(self, prompt: str, reason: str) -> str:
         return prompts.with_reason(prompt, reason)
 
 
-def ask(ledger: Ledger, slot: Slot, who: Answerer, payload: Mapping[str, Any], *more: Any) -> Asked:
+def ask(ledger: Ledger, slot: Slot, who: ModelRef, payload: Mapping[str, Any], *more: Any) -> Asked:
     key = digest(asdict(slot), asdict(who), payload, *more)
     return Asked(slot, key, payload, ledger.end(slot, key), shown(ledger.path))
 
 
-def ask_agent(ledger: Ledger, slot: Slot, who: Answerer, task: str, place: Workspace) -> Asked:
+def ask_agent(ledger: Ledger, slot: Slot, who: ModelRef, task: str, place: Workspace) -> Asked:
     assert place.session
     skills = [skill and skill.hash for skill in (place.skill, *place.session.loaded)]
     session = asdict(replace(place.session, offered=(), sought=None))
-    given = (allowance_json(place.allowance), asdict(place.watch), skills, session)
+    given = (agent_config_json(place.agent_config), asdict(place.watch), skills, session)
     return replace(ask(ledger, slot, who, {"input": task}, *given), workspace=place)
 
 

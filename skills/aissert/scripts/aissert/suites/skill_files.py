@@ -11,10 +11,10 @@ from ..core.digest import digest
 from ..core.errors import AissertError
 from ..core.files import shown
 from ..core.skill import Skill
-from ..engine.folder import RUNS, is_run
 from ..formats import frontmatter
 from ..formats.jsonfile import read_json
 from ..formats.text import is_litter, read_text
+from ..runs.folder import RUNS, is_run
 
 PLUGIN_MANIFESTS = (".claude-plugin/plugin.json", ".codex-plugin/plugin.json")
 _NOT_THE_SKILL = {

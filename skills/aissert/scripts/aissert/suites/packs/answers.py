@@ -17,7 +17,7 @@ class Decision:
 
 
 def read_answers(answers: Fields, questions: Mapping[str, Question]) -> dict[str, Decision]:
-    """The decision on each question that has an answer. Faults go to the fields' remarks."""
+    """The decision on each question that has an answer. Faults go to the fields' diagnostics."""
     decisions = {}
     for name, question in questions.items():
         answer = answers.object(name)

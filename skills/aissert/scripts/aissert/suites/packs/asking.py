@@ -7,8 +7,8 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from ..facts.prompts import inert
-from ..facts.replies import closed_object
+from ...grading.prompts import escape_json
+from ...grading.replies import closed_object
 from .pack import CHOICE, NOUL, Question
 
 SYSTEM = "You make typed decisions about data, and say honestly how sure you are of each."
@@ -54,14 +54,14 @@ def opening(questions: Mapping[str, Question]) -> str:
     }
     shape = {name: dict.fromkeys(question.labels, 0) for name, question in questions.items()}
     return (
-        f"{_TASK}\n<questions>\n{inert(asked)}\n</questions>\n"
+        f"{_TASK}\n<questions>\n{escape_json(asked)}\n</questions>\n"
         "Reply with one JSON object and nothing else, with a probability in place of each 0:\n"
-        f"{inert({'answers': shape})}"
+        f"{escape_json({'answers': shape})}"
     )
 
 
 def prompt(shared: str, state: Mapping[str, Any]) -> str:
-    return f"{shared}\n<data>\n{inert(state)}\n</data>"
+    return f"{shared}\n<data>\n{escape_json(state)}\n</data>"
 
 
 def schema(questions: Mapping[str, Question]) -> dict[str, Any]:

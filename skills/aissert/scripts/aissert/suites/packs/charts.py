@@ -10,14 +10,14 @@ from dataclasses import replace
 from ...core.report import Chart, Matrix, Point, Report
 from ...report.numbers import counted, figure
 from ...stats.calibration import Share
-from .check import Checked
-from .figures import USUAL_THRESHOLDS, Figures, Row
+from .check import PackCheck
+from .figures import USUAL_THRESHOLDS, DecisionRow, PackFigures
 from .pack import Question
 
 _MOST_POINTS = 400  # about one to a pixel
 
 
-def illustrated(checked: Checked) -> Report:
+def illustrated(checked: PackCheck) -> Report:
     figures = checked.figures
     if not figures.rows:
         return checked.report
@@ -28,7 +28,7 @@ def illustrated(checked: Checked) -> Report:
     )
 
 
-def _reliability(figures: Figures) -> Chart:
+def _reliability(figures: PackFigures) -> Chart:
     points = tuple(
         Point(
             b.stated,
@@ -44,7 +44,7 @@ def _reliability(figures: Figures) -> Chart:
     return Chart("Reliability", caption, "stated probability", "share right", points, points, True)
 
 
-def _coverage(figures: Figures) -> Chart:
+def _coverage(figures: PackFigures) -> Chart:
     def point(rule: str, share: Share, ringed: bool = False) -> Point:
         coverage, precision = float(share.coverage or 0), float(share.precision or 0)
         note = f"{rule}: coverage {figure(coverage, 3)}, precision {figure(precision, 3)}"
@@ -64,7 +64,7 @@ def _coverage(figures: Figures) -> Chart:
     return Chart("Coverage against precision", caption, *titles, line, tuple(marks))
 
 
-def _confusion(question: Question, rows: Sequence[Row]) -> Matrix:
+def _confusion(question: Question, rows: Sequence[DecisionRow]) -> Matrix:
     """A label that the pack does not offer gets a column too, so that no decision is lost."""
     pairs = Counter((r.case.expect[question.id], r.label) for r in rows if r.question is question)
     labels = tuple(dict.fromkeys((*question.labels, *(label for _, label in pairs))))

@@ -8,21 +8,21 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 from ...core.report import Finding, Findings, Metric, Report, Table
-from ...formats.fields import Remarks
+from ...formats.fields import Diagnostics
 from ...report.numbers import counted, figure
 from ...stats.bootstrap import Interval
 from ...stats.calibration import Share
-from . import doubts, gating
-from .figures import LEAST_TO_SUGGEST, USUAL_THRESHOLDS, Figures, Rates, Row, measure
+from . import gating, warnings
+from .figures import LEAST_TO_SUGGEST, USUAL_THRESHOLDS, DecisionRow, PackFigures, Rates, measure
 from .limits import Limit
 from .pack import GATES_FILE, Pack
-from .recording import Recording
+from .recording import Predictions
 
 _MOST_STATE = 200  # characters
 
 
 @dataclass(frozen=True)
-class Settings:
+class CheckSettings:
     """`limits` is None under --no-gates. `scope` names the recording, and any partition."""
 
     scope: str
@@ -33,27 +33,33 @@ class Settings:
 
 
 @dataclass(frozen=True)
-class Checked:
+class PackCheck:
     pack: Pack
-    recording: Recording
-    settings: Settings
-    figures: Figures
-    outcomes: tuple[gating.Outcome, ...]
+    recording: Predictions
+    settings: CheckSettings
+    figures: PackFigures
+    outcomes: tuple[gating.GateResult, ...]
     report: Report
 
 
-def check(pack: Pack, recording: Recording, settings: Settings, remarks: Remarks) -> Checked:
+def check(
+    pack: Pack, recording: Predictions, settings: CheckSettings, diagnostics: Diagnostics
+) -> PackCheck:
     figures = measure(pack, recording, settings.rates, settings.draws)
     outcomes = tuple(gating.apply(limit, figures) for limit in settings.limits or ())
-    models, overall = doubts.models_of(pack, recording), figures.overall
-    warnings = [*remarks.warnings, *doubts.about_models(pack, models), *doubts.about_size(figures)]
-    warnings += doubts.about_prices(models if figures.spending.priced else (), settings.rates)
+    models, overall = warnings.models_of(pack, recording), figures.overall
+    found = [
+        *diagnostics.warnings,
+        *warnings.about_models(pack, models),
+        *warnings.about_size(figures),
+    ]
+    found += warnings.about_prices(models if figures.spending.priced else (), settings.rates)
     sizes = f"{counted(len(pack.cases), 'case')}, {counted(overall.count, 'decision')}"
     report = Report(
         kind="pack",
         subject=f"{pack.id} {pack.version}",
         notes=(
-            f"{settings.scope}: {sizes}{', by ' * bool(models)}{doubts.some(models)}.",
+            f"{settings.scope}: {sizes}{', by ' * bool(models)}{warnings.some(models)}.",
             *_spending(figures, settings.rates),
             *_on_gates(settings, outcomes),
         ),
@@ -66,18 +72,18 @@ def check(pack: Pack, recording: Recording, settings: Settings, remarks: Remarks
         tables=(_by_question(pack, figures), _coverage(figures, settings.target_precision))
         if figures.rows
         else (),
-        errors=tuple(remarks.errors),
-        warnings=tuple(warnings),
+        errors=tuple(diagnostics.errors),
+        warnings=tuple(found),
         model_id=", ".join(models) or None,
     )
-    return Checked(pack, recording, settings, figures, outcomes, report)
+    return PackCheck(pack, recording, settings, figures, outcomes, report)
 
 
 def dollars(amount: Fraction | None) -> str:
     return figure(amount, 6)
 
 
-def _spending(figures: Figures, rates: Rates) -> Iterator[str]:
+def _spending(figures: PackFigures, rates: Rates) -> Iterator[str]:
     spent = figures.spending
     if spent.total is not None:
         yield (
@@ -88,7 +94,7 @@ def _spending(figures: Figures, rates: Rates) -> Iterator[str]:
         yield f"Latency: p50 {spent.p50_ms:,.0f} ms, p95 {spent.p95_ms:,.0f} ms."
 
 
-def _on_gates(settings: Settings, outcomes: Sequence[gating.Outcome]) -> Iterator[str]:
+def _on_gates(settings: CheckSettings, outcomes: Sequence[gating.GateResult]) -> Iterator[str]:
     if settings.limits is None:
         yield "The gates were skipped (--no-gates)."
     elif not outcomes:
@@ -98,8 +104,8 @@ def _on_gates(settings: Settings, outcomes: Sequence[gating.Outcome]) -> Iterato
             yield f"{outcome.gate.name}: {outcome.detail.rstrip('.')}."
 
 
-def _mistakes(rows: Sequence[Row]) -> tuple[Finding, ...]:
-    def finding(row: Row) -> Finding:
+def _mistakes(rows: Sequence[DecisionRow]) -> tuple[Finding, ...]:
+    def finding(row: DecisionRow) -> Finding:
         name, state = row.question.id, json.dumps(row.case.state, ensure_ascii=False)
         said = f"{name}: {row.label} at {row.probability:.2f}, expected {row.case.expect[name]}"
         return Finding(row.case.id, said, state[:_MOST_STATE] + "..." * (len(state) > _MOST_STATE))
@@ -108,7 +114,7 @@ def _mistakes(rows: Sequence[Row]) -> tuple[Finding, ...]:
     return tuple(map(finding, sorted(wrong, key=lambda row: -row.probability)))
 
 
-def _by_question(pack: Pack, figures: Figures) -> Table:
+def _by_question(pack: Pack, figures: PackFigures) -> Table:
     header = ("question", "type", "n", "missing", "accuracy", "95% interval", "mean p", "ECE")
     groups = [(name, pack.questions[name].type, t) for name, t in figures.questions.items()]
     rows = tuple(
@@ -127,7 +133,7 @@ def _span(interval: Interval | None) -> str:
     return " to ".join(figure(end, 3) for end in interval or ())
 
 
-def _coverage(figures: Figures, target: Fraction | None) -> Table:
+def _coverage(figures: PackFigures, target: Fraction | None) -> Table:
     def row(rule: str, share: Share) -> tuple[str, ...]:
         return rule, f"{share.accepted:,}", figure(share.coverage, 3), figure(share.precision, 3)
 

@@ -9,25 +9,27 @@ from typing import Any
 
 from ...core.errors import AissertError
 from ...core.report import Finding, Findings, Metric, Report, Table
-from ...formats.fields import Remarks
+from ...formats.fields import Diagnostics
 from ...report.numbers import counted, figure
 from ...stats.mcnemar import mcnemar
-from . import doubts
+from . import warnings
 from .check import dollars
-from .figures import Rates, Row, rows_of, spending
+from .figures import DecisionRow, Rates, rows_of, spending
 from .pack import Pack
-from .recording import Recording
+from .recording import Predictions
 
-_Pair = tuple[Row, Row]
+_Pair = tuple[DecisionRow, DecisionRow]
 
 
 @dataclass(frozen=True)
-class Side:
+class NamedPredictions:
     file: str
-    recording: Recording
+    recording: Predictions
 
 
-def compare(pack: Pack, a: Side, b: Side, rates: Rates, remarks: Remarks) -> Report:
+def compare(
+    pack: Pack, a: NamedPredictions, b: NamedPredictions, rates: Rates, diagnostics: Diagnostics
+) -> Report:
     later = {(row.case.id, row.question.id): row for row in rows_of(pack, b.recording)}
     pairs = [
         (row, later[key])
@@ -35,13 +37,13 @@ def compare(pack: Pack, a: Side, b: Side, rates: Rates, remarks: Remarks) -> Rep
         if (key := (row.case.id, row.question.id)) in later
     ]
     if not pairs:
-        remarks.raise_errors()
+        diagnostics.raise_errors()
         raise AissertError(f"{a.file} and {b.file}: answer no question in common. Record both.")
     groups = {name: [p for p in pairs if p[0].question.id == name] for name in pack.questions}
     questions = {name: _paired(group) for name, group in groups.items() if group}
     overall, sides = _paired(pairs), {"a": a, "b": b}
     costs = {key: spending(pack, side.recording, rates).per_case() for key, side in sides.items()}
-    models = {key: doubts.models_of(pack, side.recording) for key, side in sides.items()}
+    models = {key: warnings.models_of(pack, side.recording) for key, side in sides.items()}
     priced = sorted({model for key in sides if costs[key] is not None for model in models[key]})
     notes = [_describe(key, side, models[key], costs[key]) for key, side in sides.items()]
     notes.append(
@@ -59,8 +61,8 @@ def compare(pack: Pack, a: Side, b: Side, rates: Rates, remarks: Remarks) -> Rep
             _changes("Right in A, wrong in B", [p for p in pairs if p[0].right > p[1].right]),
         ),
         tables=(_table([*questions.items(), ("overall", overall)]),),
-        errors=tuple(remarks.errors),
-        warnings=(*remarks.warnings, *doubts.about_prices(priced, rates)),
+        errors=tuple(diagnostics.errors),
+        warnings=(*diagnostics.warnings, *warnings.about_prices(priced, rates)),
         details={
             **overall,
             "per_question": questions,
@@ -90,8 +92,14 @@ def _paired(pairs: Sequence[_Pair]) -> dict[str, Any]:
     }
 
 
-def _describe(key: str, side: Side, models: Sequence[str], cost: Fraction | None) -> str:
-    parts = [side.file, doubts.some(models), "" if cost is None else f"{dollars(cost)} USD a case"]
+def _describe(
+    key: str, side: NamedPredictions, models: Sequence[str], cost: Fraction | None
+) -> str:
+    parts = [
+        side.file,
+        warnings.some(models),
+        "" if cost is None else f"{dollars(cost)} USD a case",
+    ]
     return f"{key.upper()}: {'; '.join(filter(None, parts))}"
 
 

@@ -14,7 +14,7 @@ from ...stats.bootstrap import Interval
 from ...stats.calibration import Bin, Forecast, Share, Thresholds
 from ...stats.noise import percentile
 from .pack import NOUL, Case, Pack, Question
-from .recording import Recording
+from .recording import Predictions
 
 USUAL_THRESHOLDS = (0.5, 0.6, 0.7, 0.8, 0.9, 0.95)
 LEAST_TO_SUGGEST = 10  # a threshold that rests on fewer decisions is luck
@@ -32,7 +32,7 @@ class Rates:
 
 
 @dataclass(frozen=True)
-class Row:
+class DecisionRow:
     """One decision, beside the label that was expected."""
 
     case: Case
@@ -70,10 +70,10 @@ class Spending:
 
 
 @dataclass(frozen=True)
-class Figures:
+class PackFigures:
     """`floors` is what the pack's own thresholds accept, if it has any."""
 
-    rows: tuple[Row, ...]
+    rows: tuple[DecisionRow, ...]
     overall: Tally
     ece_interval: Interval | None
     questions: Mapping[str, Tally]
@@ -96,20 +96,22 @@ def partition(pack: Pack, name: str, seed: int, ratio: float) -> Pack:
     return replace(pack, cases=tuple(case for case in pack.cases if side(case) == name))
 
 
-def rows_of(pack: Pack, recording: Recording) -> tuple[Row, ...]:
+def rows_of(pack: Pack, recording: Predictions) -> tuple[DecisionRow, ...]:
     return tuple(
-        Row(case, pack.questions[name], d.label, d.probability, d.label == case.expect[name])
+        DecisionRow(
+            case, pack.questions[name], d.label, d.probability, d.label == case.expect[name]
+        )
         for case in pack.cases
         if case.id in recording
         for name, d in recording[case.id].decisions.items()
     )
 
 
-def measure(pack: Pack, recording: Recording, rates: Rates, draws: int) -> Figures:
+def measure(pack: Pack, recording: Predictions, rates: Rates, draws: int) -> PackFigures:
     rows, cases = rows_of(pack, recording), len(pack.cases)
     groups = [[row for row in rows if row.question.id == name] for name in pack.questions]
     ece_interval, overall_interval, *intervals = _intervals(rows, groups, draws)
-    return Figures(
+    return PackFigures(
         rows=rows,
         overall=_tally(rows, cases * len(groups), overall_interval, False),
         ece_interval=ece_interval,
@@ -123,7 +125,7 @@ def measure(pack: Pack, recording: Recording, rates: Rates, draws: int) -> Figur
     )
 
 
-def spending(pack: Pack, recording: Recording, rates: Rates) -> Spending:
+def spending(pack: Pack, recording: Predictions, rates: Rates) -> Spending:
     lines = [recording[case.id] for case in pack.cases if case.id in recording]
     priced = sum(line.input_tokens is not None for line in lines)
     total = rates.cost(
@@ -135,11 +137,13 @@ def spending(pack: Pack, recording: Recording, rates: Rates) -> Spending:
     return Spending(total if priced else None, priced, p50, p95)
 
 
-def _forecasts(rows: Sequence[Row]) -> list[Forecast]:
+def _forecasts(rows: Sequence[DecisionRow]) -> list[Forecast]:
     return [(row.probability, row.right) for row in rows]
 
 
-def _tally(rows: Sequence[Row], asked: int, interval: Interval | None, yes_no: bool) -> Tally:
+def _tally(
+    rows: Sequence[DecisionRow], asked: int, interval: Interval | None, yes_no: bool
+) -> Tally:
     count, forecasts = len(rows), _forecasts(rows)
     bins = calibration.bins(forecasts)
     return Tally(
@@ -155,12 +159,12 @@ def _tally(rows: Sequence[Row], asked: int, interval: Interval | None, yes_no: b
 
 
 def _intervals(
-    rows: Sequence[Row], groups: Sequence[Sequence[Row]], draws: int
+    rows: Sequence[DecisionRow], groups: Sequence[Sequence[DecisionRow]], draws: int
 ) -> list[Interval | None]:
     """Of ECE, of accuracy, and of each group's accuracy."""
     answered = dict.fromkeys(row.case.id for row in rows)
 
-    def by_case(group: Sequence[Row]) -> list[list[Forecast]]:
+    def by_case(group: Sequence[DecisionRow]) -> list[list[Forecast]]:
         cases: dict[str, list[Forecast]] = {case: [] for case in answered}
         for row in group:
             cases[row.case.id].append((row.probability, row.right))
@@ -173,6 +177,6 @@ def _intervals(
     return bootstrap.intervals(statistics, len(answered), draws)
 
 
-def _under_floors(rows: Sequence[Row]) -> Share:
+def _under_floors(rows: Sequence[DecisionRow]) -> Share:
     accepted = [r for r in rows if r.probability >= r.question.floors.get(r.label, math.inf)]
     return Share(len(rows), len(accepted), sum(row.right for row in accepted))

@@ -8,7 +8,7 @@ from fractions import Fraction
 from ...core.report import Gate
 from ...report.gates import at_least, at_most, exactly
 from ...report.numbers import gate_figures
-from .figures import Figures
+from .figures import PackFigures
 from .limits import ACCURACY, ACCURACY_BOUND, COST, ECE, LATENCY, Limit
 
 _PLACES = 12  # the noise of binary fractions lies beyond, so an ECE of 0.1 meets 0.1
@@ -20,12 +20,12 @@ _WITHOUT = {
 
 
 @dataclass(frozen=True)
-class Outcome:
+class GateResult:
     gate: Gate
     detail: str
 
 
-def apply(limit: Limit, figures: Figures) -> Outcome:
+def apply(limit: Limit, figures: PackFigures) -> GateResult:
     subject, value = _figure(limit, figures)
     if isinstance(value, float):
         value = Fraction(f"{value:.{_PLACES}f}")
@@ -33,12 +33,12 @@ def apply(limit: Limit, figures: Figures) -> Outcome:
     gate = compare(limit.name, limit.threshold, exactly(value))
     if value is None:
         cause = _WITHOUT.get(limit.key, "the recording holds no answer for it. Record it")
-        return Outcome(gate, f"cannot be computed, and so does not pass: {cause}.")
+        return GateResult(gate, f"cannot be computed, and so does not pass: {cause}.")
     measured, bound = gate_figures(gate)
-    return Outcome(gate, f"{subject} is {measured}, and needs {gate.relation} {bound}")
+    return GateResult(gate, f"{subject} is {measured}, and needs {gate.relation} {bound}")
 
 
-def _figure(limit: Limit, figures: Figures) -> tuple[str, Fraction | float | None]:
+def _figure(limit: Limit, figures: PackFigures) -> tuple[str, Fraction | float | None]:
     if limit.precision is not None:
         thresholds, goal = figures.thresholds, f"precision {float(limit.precision):g}"
         best = thresholds.widest(thresholds.distinct(), limit.precision)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 
-from ...formats.fields import Fields, Remarks
+from ...formats.fields import Diagnostics, Fields
 from .pack import GATES_FILE, Pack
 from .strict import refuse_unknown_keys, yaml_fields
 
@@ -30,13 +30,15 @@ class Limit:
         return f"{_PER_QUESTION}.{self.question}.{self.key}" if self.question else self.key
 
 
-def load_limits(pack: Pack, remarks: Remarks) -> tuple[Limit, ...]:
+def load_limits(pack: Pack, diagnostics: Diagnostics) -> tuple[Limit, ...]:
     path = pack.folder / GATES_FILE
     if not (path.exists() or path.is_symlink()):
         if path.with_suffix(".yml").exists():
-            remarks.errors.append(f"{path.with_suffix('.yml')}: is not read. Name it {GATES_FILE}.")
+            diagnostics.errors.append(
+                f"{path.with_suffix('.yml')}: is not read. Name it {GATES_FILE}."
+            )
         return ()
-    with yaml_fields(path, remarks) as fields:
+    with yaml_fields(path, diagnostics) as fields:
         limits = [*_plain(fields, None, ACCURACY, ECE, COST, LATENCY), *_coverage(fields)]
         limits += _plain(fields, None, ACCURACY_BOUND)
         questions = fields.object(_PER_QUESTION)

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from ...core.errors import AissertError, collecting
 from ...core.files import shown
-from ...formats.fields import Fields, Remarks
+from ...formats.fields import Diagnostics, Fields
 from ...formats.jsonfile import read_json_lines
 from .limits import Limit, load_limits
 from .pack import CASES_FILE, CHOICE, NO, NOUL, PACK_FILE, SCORE, YES, Case, Pack, Question
@@ -24,30 +24,34 @@ _SNAKE_CASE = re.compile(r"[a-z0-9]+(_[a-z0-9]+)*")
 _YAML_BOOLEANS = {"yes": YES, "on": YES, "no": NO, "off": NO}  # as YAML 1.1 reads such a key
 
 
-def load(path: Path, remarks: Remarks, gated: bool = True) -> tuple[Pack, tuple[Limit, ...]]:
+def load(
+    path: Path, diagnostics: Diagnostics, gated: bool = True
+) -> tuple[Pack, tuple[Limit, ...]]:
     """The pack at `path`, its folder or its pack.yaml, and its gates. Raises every error found."""
     file = path if path.is_file() else path / PACK_FILE
     if file.suffix.lower() not in (".yaml", ".yml"):
         raise AissertError(f"{shown(file)}: is not a pack. Give the folder that holds {PACK_FILE}.")
-    with yaml_fields(file, remarks) as fields:
+    with yaml_fields(file, diagnostics) as fields:
         if not fields.data:
             raise AissertError(f"{shown(file)}: holds no pack. Give a pack's folder, or mend it.")
         pack, state = _read_head(fields, file.parent)
-    raise_errors(remarks)  # the other files are read against this one
+    raise_errors(diagnostics)  # the other files are read against this one
     limits: tuple[Limit, ...] = ()
-    with collecting(remarks.errors):
-        limits = load_limits(pack, remarks) if gated else ()
-    with collecting(remarks.errors):
-        pack = replace(pack, cases=_read_cases(pack, state, remarks))
-    raise_errors(remarks)
+    with collecting(diagnostics.errors):
+        limits = load_limits(pack, diagnostics) if gated else ()
+    with collecting(diagnostics.errors):
+        pack = replace(pack, cases=_read_cases(pack, state, diagnostics))
+    raise_errors(diagnostics)
     return pack, limits
 
 
-def raise_errors(remarks: Remarks) -> None:
+def raise_errors(diagnostics: Diagnostics) -> None:
     """One slip may repeat on each of a thousand lines, so only the first are shown."""
-    if (rest := len(remarks.errors) - _MOST_ERRORS) > 0:
-        raise AissertError(*remarks.errors[:_MOST_ERRORS], f"And {rest:,} more. Mend these first.")
-    remarks.raise_errors()
+    if (rest := len(diagnostics.errors) - _MOST_ERRORS) > 0:
+        raise AissertError(
+            *diagnostics.errors[:_MOST_ERRORS], f"And {rest:,} more. Mend these first."
+        )
+    diagnostics.raise_errors()
 
 
 def _read_head(fields: Fields, folder: Path) -> tuple[Pack, tuple[str, ...]]:
@@ -126,11 +130,11 @@ def _warn_of_names(fields: Fields, key: str, names: Sequence[str]) -> None:
         fields.warn(key, f"the pack format asks for snake_case. Rename {', '.join(odd)}.")
 
 
-def _read_cases(pack: Pack, state: Sequence[str], remarks: Remarks) -> tuple[Case, ...]:
-    path, known = pack.folder / CASES_FILE, len(remarks.errors)
+def _read_cases(pack: Pack, state: Sequence[str], diagnostics: Diagnostics) -> tuple[Case, ...]:
+    path, known = pack.folder / CASES_FILE, len(diagnostics.errors)
     cases: dict[str, Case] = {}
-    for place, value in read_json_lines(path, remarks.errors):
-        fields = Fields(value, place, remarks)
+    for place, value in read_json_lines(path, diagnostics.errors):
+        fields = Fields(value, place, diagnostics)
         case = Case(
             fields.text("id", True),
             _read_state(fields, state),
@@ -139,7 +143,7 @@ def _read_cases(pack: Pack, state: Sequence[str], remarks: Remarks) -> tuple[Cas
         refuse_unknown_keys(fields)
         if case.id and cases.setdefault(case.id, case) is not case:
             fields.fail("id", f'"{case.id}" is given twice. Give each case its own.')
-    if not cases and len(remarks.errors) == known:
+    if not cases and len(diagnostics.errors) == known:
         raise AissertError(f"{shown(path)}: holds no case. Add one JSON object to a line.")
     return tuple(cases.values())
 

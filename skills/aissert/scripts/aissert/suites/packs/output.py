@@ -10,7 +10,7 @@ from ...core.digest import digest
 from ...core.files import shown, utf8, write
 from ...formats.text import read_text
 from .pack import Pack
-from .recording import Line, is_whole, parse_recording
+from .recording import RecordedCase, is_whole, parse_recording
 
 
 def round_path(first: Path, number: int) -> Path:
@@ -22,7 +22,7 @@ class Output:
 
     def __init__(self, path: Path, pack: Pack, resume: bool) -> None:
         self.path, self._pack = path, pack
-        self.lines: dict[str, Line] = self._earlier() if resume and path.exists() else {}
+        self.lines: dict[str, RecordedCase] = self._earlier() if resume and path.exists() else {}
         self.copy: Path | None = None
         self._resumed, self._begun = resume, False
 
@@ -52,10 +52,10 @@ class Output:
             order = {case.id: index for index, case in enumerate(self._pack.cases)}
             self._rewrite(sorted(self.lines.values(), key=lambda x: order.get(x.case, len(order))))
 
-    def _rewrite(self, lines: Sequence[Line]) -> None:
+    def _rewrite(self, lines: Sequence[RecordedCase]) -> None:
         write(self.path.resolve(), "".join(f"{line.text}\n" for line in lines))
 
-    def _earlier(self) -> dict[str, Line]:
+    def _earlier(self) -> dict[str, RecordedCase]:
         whole, _, last = read_text(self.path).rpartition("\n")
         try:
             json.loads(last)
@@ -63,7 +63,7 @@ class Output:
             last = "" if last.startswith("{") else last  # torn by a kill, and so asked again
         return parse_recording(f"{whole}\n{last}" if whole else last, shown(self.path), self._pack)
 
-    def _copy_unless_all_are(self, lines: Sequence[Line], run_folder: Path) -> None:
+    def _copy_unless_all_are(self, lines: Sequence[RecordedCase], run_folder: Path) -> None:
         old = self.path.read_bytes() if self.path.exists() else b""
         if not {utf8(line.text) for line in lines}.issuperset(filter(None, old.splitlines())):
             self.copy = run_folder / "replaced" / f"{digest(old.hex())[:8]}-{self.path.name}"

@@ -8,14 +8,14 @@ from dataclasses import dataclass
 from typing import Any
 
 from ...core.digest import digest
-from ...core.job import DECISION, Job, Slot
+from ...core.request import DECISION, Request, Slot
 from ...core.workspace import Workspace
-from ...engine.attempts import Objection
-from ...engine.ledger import ACCEPTED, Call, Ledger
-from ...engine.usage import usage_of
-from ..facts import prompts
-from ..facts.replies import BadReply
-from ..facts.spec import Answerer
+from ...grading import prompts
+from ...grading.replies import BadReply
+from ...runs.attempts import Objection
+from ...runs.ledger import ACCEPTED, Call, Ledger
+from ...runs.usage import usage_of
+from ..golden.spec import ModelRef
 from . import asking
 from .output import Output
 from .pack import Case, Pack, Question
@@ -23,19 +23,19 @@ from .replies import read_reply
 
 
 @dataclass(frozen=True)
-class Plan:
+class PackPlan:
     """`asked` are the pack's questions in the order sent. `label` names a model that does not."""
 
     pack: Pack
     cases: Sequence[Case]
     asked: Mapping[str, Question]
     outputs: Sequence[Output]
-    who: Answerer
+    who: ModelRef
     native: bool
     workspace: Workspace | None
     label: str | None
 
-    def jobs(self) -> dict[Slot, Job]:
+    def jobs(self) -> dict[Slot, Request]:
         """For the cases that the outputs do not hold already."""
         skill = self.workspace and self.workspace.skill
         system = prompts.target_prompt(skill).system if skill else asking.SYSTEM
@@ -48,21 +48,21 @@ class Plan:
                 slot, prompt = Slot(case.id, number, DECISION), asking.prompt(opening, case.state)
                 key = digest(shared, case.id, number, prompt)
                 payload = {"state": case.state, "questions": questions}
-                jobs[slot] = Job(slot, key, system, prompt, schema, payload, self.workspace)
+                jobs[slot] = Request(slot, key, system, prompt, schema, payload, self.workspace)
         return jobs
 
 
 class PackSuite:
     """Copies each job's end from the ledger to its output, as soon as the engine reports it."""
 
-    def __init__(self, plan: Plan, ledger: Ledger) -> None:
+    def __init__(self, plan: PackPlan, ledger: Ledger) -> None:
         self._plan, self._ledger, self._jobs = plan, ledger, plan.jobs()
 
     def failed_keys(self) -> list[str]:
         ends = (self._ledger.end(slot, job.key) for slot, job in self._jobs.items())
         return [call.key for call in ends if call and call.status != ACCEPTED]
 
-    def ready(self, after: Slot | None) -> Iterator[Job]:
+    def ready(self, after: Slot | None) -> Iterator[Request]:
         ended: dict[int, list[str]] = {}
         for slot in [after] if after else self._jobs:
             if call := self._ledger.end(slot, self._jobs[slot].key):
@@ -75,7 +75,7 @@ class PackSuite:
     def halted(self) -> bool:
         return False
 
-    def review(self, job: Job, text: str) -> Objection | None:
+    def review(self, job: Request, text: str) -> Objection | None:
         try:
             self._answers(text)
         except BadReply as fault:

@@ -8,21 +8,21 @@ from fractions import Fraction
 from typing import Any
 
 from ...core.files import shown
-from ...core.job import Usage
 from ...core.report import Finding, Findings, Report
-from ...engine.ledger import Call
-from ...engine.usage import Prices, cost_of, usage_of
+from ...core.request import Usage
 from ...report.gates import at_most, exactly
 from ...report.numbers import counted
-from ..facts.estimate import CHARACTERS_PER_TOKEN
-from . import doubts
-from .plan import Plan
+from ...runs.ledger import Call
+from ...runs.usage import Prices, cost_of, usage_of
+from ..golden.estimate import CHARACTERS_PER_TOKEN
+from . import warnings
+from .plan import PackPlan
 
 KIND = "pack-record"
 _TOKENS_PER_LABEL = 7
 
 
-def estimate(plan: Plan, prices: Prices | None) -> Report:
+def estimate(plan: PackPlan, prices: Prices | None) -> Report:
     jobs = plan.jobs().values()
     sent = (json.dumps(j.payload) if plan.native else j.system + j.prompt for j in jobs)
     labels = sum(len(question.labels) for question in plan.asked.values())
@@ -41,7 +41,7 @@ def estimate(plan: Plan, prices: Prices | None) -> Report:
     )
 
 
-def summary(plan: Plan, calls: Sequence[Call], prices: Prices | None) -> Report:
+def summary(plan: PackPlan, calls: Sequence[Call], prices: Prices | None) -> Report:
     failed = [
         Finding(case.id, line.error, shown(output.path) * (len(plan.outputs) > 1))
         for output in plan.outputs
@@ -80,13 +80,13 @@ def summary(plan: Plan, calls: Sequence[Call], prices: Prices | None) -> Report:
     )
 
 
-def _mixed(plan: Plan) -> Iterator[str]:
+def _mixed(plan: PackPlan) -> Iterator[str]:
     for output in plan.outputs:
-        if len(models := doubts.models_of(plan.pack, output.lines)) > 1:
-            yield f"{shown(output.path)}: mixes models ({doubts.some(models)}). Record it afresh."
+        if len(models := warnings.models_of(plan.pack, output.lines)) > 1:
+            yield f"{shown(output.path)}: mixes models ({warnings.some(models)}). Record it afresh."
 
 
-def _repeated(plan: Plan) -> Iterator[dict[str, Any]]:
+def _repeated(plan: PackPlan) -> Iterator[dict[str, Any]]:
     """Each decision that two rounds or more have made, with its label in each."""
     for case in plan.cases:
         lines = [output.lines[case.id] for output in plan.outputs if case.id in output.lines]
@@ -96,10 +96,10 @@ def _repeated(plan: Plan) -> Iterator[dict[str, Any]]:
                 yield {"case_id": case.id, "question": name, "labels": labels}
 
 
-def _flips(plan: Plan) -> list[dict[str, Any]]:
+def _flips(plan: PackPlan) -> list[dict[str, Any]]:
     return [decision for decision in _repeated(plan) if len(set(decision["labels"])) > 1]
 
 
-def _stability(plan: Plan) -> dict[str, Any]:
+def _stability(plan: PackPlan) -> dict[str, Any]:
     flips = _flips(plan)
     return {"compared": len(list(_repeated(plan))), "flipped": len(flips), "flips": flips}

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from ...core.errors import AissertError, collecting
 from ...core.files import shown
-from ...formats.fields import Fields, Remarks
+from ...formats.fields import Diagnostics, Fields
 from ...formats.jsonfile import json_lines, parse_json
 from ...formats.text import read_text
 from .answers import Decision, read_answers
@@ -18,7 +18,7 @@ from .pack import Pack
 
 
 @dataclass(frozen=True)
-class Line:
+class RecordedCase:
     """`text` is the line as it stands in the file."""
 
     case: str
@@ -31,10 +31,10 @@ class Line:
     error: str
 
 
-Recording = Mapping[str, Line]
+Predictions = Mapping[str, RecordedCase]
 
 
-def read_recording(path: Path, pack: Pack) -> Recording:
+def read_recording(path: Path, pack: Pack) -> Predictions:
     if not path.exists():
         beside = pack.folder / path.name
         mend = f"Did you mean {shown(beside)}?" if beside.is_file() else "`pack record` writes one."
@@ -42,22 +42,22 @@ def read_recording(path: Path, pack: Pack) -> Recording:
     return parse_recording(read_text(path), shown(path), pack)
 
 
-def parse_recording(text: str, file: str, pack: Pack) -> dict[str, Line]:
-    remarks = Remarks()
-    lines: dict[str, Line] = {}
+def parse_recording(text: str, file: str, pack: Pack) -> dict[str, RecordedCase]:
+    diagnostics = Diagnostics()
+    lines: dict[str, RecordedCase] = {}
     for number, raw in json_lines(text, file):
-        with collecting(remarks.errors):
-            fields = Fields(parse_json(raw, file, number), f"{file}: line {number}", remarks)
+        with collecting(diagnostics.errors):
+            fields = Fields(parse_json(raw, file, number), f"{file}: line {number}", diagnostics)
             line = _read_line(fields, raw, pack)
             if line.case and lines.setdefault(line.case, line) is not line:
                 fields.fail("case_id", f'"{line.case}" is given twice. Keep one line.')
-    raise_errors(remarks)
+    raise_errors(diagnostics)
     return lines
 
 
-def _read_line(fields: Fields, text: str, pack: Pack) -> Line:
+def _read_line(fields: Fields, text: str, pack: Pack) -> RecordedCase:
     usage, error = fields.object("usage"), str(fields.data.get("error") or "")
-    return Line(
+    return RecordedCase(
         case=fields.text("case_id", True),
         text=text,
         model=fields.text("model"),
@@ -69,5 +69,5 @@ def _read_line(fields: Fields, text: str, pack: Pack) -> Line:
     )
 
 
-def is_whole(line: Line | None, pack: Pack) -> bool:
+def is_whole(line: RecordedCase | None, pack: Pack) -> bool:
     return line is not None and len(line.decisions) == len(pack.questions)

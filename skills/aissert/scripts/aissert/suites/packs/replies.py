@@ -6,8 +6,8 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
-from ...formats.fields import Fields, Remarks
-from ..facts.replies import BadReply, brief, only_object
+from ...formats.fields import Diagnostics, Fields
+from ...grading.replies import BadReply, brief, only_object
 from .answers import probability, read_answers
 from .pack import CHOICE, NO, NOUL, YES, Question
 
@@ -17,24 +17,24 @@ _NEARLY_ALL = 0.99
 
 def read_reply(text: str, questions: Mapping[str, Question], native: bool) -> dict[str, Any]:
     """A `native` reply is the System One API's, and is kept as it came. Others are normalised."""
-    remarks = Remarks()
-    given = Fields(only_object(text, "answers"), "", remarks).object("answers", True)
+    diagnostics = Diagnostics()
+    given = Fields(only_object(text, "answers"), "", diagnostics).object("answers", True)
     if native:
         answers, decided = given.data, read_answers(given, questions)
-        if not remarks.errors:
-            remarks.errors += [
+        if not diagnostics.errors:
+            diagnostics.errors += [
                 f"{name}: has no answer" for name in questions if name not in decided
             ]
     else:
         answers = {name: _answer(q, _spread(given, q)) for name, q in questions.items()}
-    if remarks.errors:
-        raise BadReply(brief([error.rstrip(".") for error in remarks.errors]))
+    if diagnostics.errors:
+        raise BadReply(brief([error.rstrip(".") for error in diagnostics.errors]))
     return answers
 
 
 def _spread(answers: Fields, question: Question) -> dict[str, float]:
     """Each label's probability, adding up to 1. Empty after a fault, which is remarked."""
-    name, faults = question.id, answers.remarks.errors
+    name, faults = question.id, answers.diagnostics.errors
     known = len(faults)
     if question.type == NOUL and not isinstance(answers.data.get(name), dict):
         yes = probability(answers, name, True)

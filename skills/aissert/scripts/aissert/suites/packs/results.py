@@ -6,13 +6,13 @@ from typing import Any
 
 from ...report.gates import verdict
 from ...stats.calibration import Share
-from .check import Checked
-from .doubts import models_of
-from .figures import USUAL_THRESHOLDS, Figures
+from .check import PackCheck
+from .figures import USUAL_THRESHOLDS, PackFigures
 from .pack import LATEST_MODEL
+from .warnings import models_of
 
 
-def results(checked: Checked, with_failures: bool) -> dict[str, Any]:
+def results(checked: PackCheck, with_failures: bool) -> dict[str, Any]:
     pack, figures, settings = checked.pack, checked.figures, checked.settings
     overall, spent, floors = figures.overall, figures.spending, figures.floors
     lines = [checked.recording.get(case.id) for case in pack.cases]
@@ -78,11 +78,11 @@ def _rates(share: Share) -> dict[str, Any]:
     return {"coverage": share.coverage, "precision": share.precision}
 
 
-def _at(threshold: float, figures: Figures) -> dict[str, Any]:
+def _at(threshold: float, figures: PackFigures) -> dict[str, Any]:
     return {"threshold": threshold, **_rates(figures.thresholds.at(threshold))}
 
 
-def _failures(figures: Figures) -> list[dict[str, Any]]:
+def _failures(figures: PackFigures) -> list[dict[str, Any]]:
     return [
         {
             "case_id": row.case.id,

@@ -9,28 +9,28 @@ from pathlib import Path
 from typing import Any
 
 from ...core.files import shown
-from ...formats.fields import Fields, Remarks
+from ...formats.fields import Diagnostics, Fields
 from ...formats.text import read_text
 from ...formats.yamlfile import Reader
 
 
 @contextmanager
-def yaml_fields(path: Path, remarks: Remarks) -> Iterator[Fields]:
-    """The file's top object. What the block remarks on it joins `remarks`, with line numbers."""
-    file, own = shown(path), Remarks()
+def yaml_fields(path: Path, diagnostics: Diagnostics) -> Iterator[Fields]:
+    """The file's top object. The block's complaints join `diagnostics`, with line numbers."""
+    file, own = shown(path), Diagnostics()
     reader = _Locator(read_text(path), file)
     value = reader.document()
     yield Fields({} if value is None else value, file, own)
-    remarks.errors += map(reader.located, own.errors)
-    remarks.warnings += map(reader.located, own.warnings)
+    diagnostics.errors += map(reader.located, own.errors)
+    diagnostics.warnings += map(reader.located, own.warnings)
 
 
 def refuse_unknown_keys(fields: Fields) -> None:
     """Call after the last getter. A misspelt gate or floor must not be a gate or floor less."""
-    warnings = fields.remarks.warnings
+    warnings = fields.diagnostics.warnings
     known = len(warnings)
     fields.warn_of_unknown_keys()
-    fields.remarks.errors += warnings[known:]
+    fields.diagnostics.errors += warnings[known:]
     del warnings[known:]
 
 

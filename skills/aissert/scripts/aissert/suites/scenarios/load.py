@@ -12,17 +12,17 @@ from ...checks.oracles import parse_oracles
 from ...checks.text_rules import read_pattern
 from ...checks.vocabulary import Check
 from ...core.errors import AissertError, collecting
+from ...core.evidence import CANCELLED, FINISHED, PROVIDER_ERROR, TURN_LIMIT
 from ...core.files import shown
-from ...core.session import CANCEL, FAIL, Response, Step
+from ...core.session import CANCEL, FAIL, FixtureResponse, Step
 from ...core.skill import Skill
-from ...core.trace import CANCELLED, FINISHED, PROVIDER_ERROR, TURN_LIMIT
-from ...core.workspace import Allowance
-from ...formats.fields import Fields, Remarks
+from ...core.workspace import AgentConfig
+from ...formats.fields import Diagnostics, Fields
 from ...formats.jsonfile import read_json
 from ...formats.text import files_in
 from ...formats.yamlfile import read_yaml
-from ..allowance import parse_allowance
-from ..facts.rates import FALSE_COMPLETION, RATES, SUCCESS, Gated
+from ..agent_config import parse_agent_config
+from ..golden.rates import FALSE_COMPLETION, RATES, SUCCESS, Gated
 from ..skill_files import load_plugin, load_skill
 from .script import parse_commands, parse_script
 
@@ -40,14 +40,14 @@ _ENDINGS = {FAIL: PROVIDER_ERROR, CANCEL: CANCELLED}
 
 
 @dataclass(frozen=True)
-class Setting:
+class Setup:
     """What a scenario takes from its folder's settings, unless it gives its own."""
 
     skill: Skill | None = None
     plugin: Skill | None = None
     claim: str = ""
-    allowance: Allowance = field(default_factory=Allowance)
-    commands: Mapping[str, tuple[Response, ...]] = field(default_factory=dict)
+    agent_config: AgentConfig = field(default_factory=AgentConfig)
+    commands: Mapping[str, tuple[FixtureResponse, ...]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,7 @@ class Scenario:
     id: str
     description: str
     task: str
-    setting: Setting
+    setting: Setup
     script: tuple[Step, ...]
     oracles: tuple[Check, ...]
     expect: Expectation
@@ -100,7 +100,9 @@ def load_scenarios(path: Path, skill_file: Path | None = None) -> Scenarios:
         )
     for file, twin in zip(every, every[1:]):
         if file.stem == twin.stem:
-            reader.remarks.errors.append(f"{shown(twin)}: has the name of {file.name}. Rename one.")
+            reader.diagnostics.errors.append(
+                f"{shown(twin)}: has the name of {file.name}. Rename one."
+            )
     return reader.read(next((file for file in every if file.stem == _SETTINGS), None), files)
 
 
@@ -108,28 +110,28 @@ class _Reader:
     def __init__(self, folder: Path, answers: Sequence[Path], skill_file: Path | None) -> None:
         self._folder, self._apart = folder, (folder, *answers)
         self._chosen = skill_file and self._skill(skill_file)
-        self.remarks = Remarks()
+        self.diagnostics = Diagnostics()
 
     def read(self, settings: Path | None, files: Sequence[Path]) -> Scenarios:
-        head = self._fields(settings) if settings else Fields({}, "", self.remarks)
-        shared, gates = self._setting(head, Setting()), head.object("gates")
+        head = self._fields(settings) if settings else Fields({}, "", self.diagnostics)
+        shared, gates = self._setting(head, Setup()), head.object("gates")
         given = {name: gates.ratio(gated.key) for name, gated in GATED.items()}
         head.text("description")
         for part in (head, gates):
             part.warn_of_unknown_keys()
         scenarios = []
         for file in files:
-            with collecting(self.remarks.errors):
+            with collecting(self.diagnostics.errors):
                 scenarios.append(self._scenario(self._fields(file), file.stem, shared))
-        self.remarks.raise_all()
+        self.diagnostics.raise_all()
         thresholds = {name: value for name, value in given.items() if value is not None}
         return Scenarios(self._folder, tuple(scenarios), thresholds)
 
     def _fields(self, file: Path) -> Fields:
         value = read_json(file) if file.suffix.lower() == ".json" else read_yaml(file)
-        return Fields(value, shown(file), self.remarks)
+        return Fields(value, shown(file), self.diagnostics)
 
-    def _scenario(self, fields: Fields, name: str, shared: Setting) -> Scenario:
+    def _scenario(self, fields: Fields, name: str, shared: Setup) -> Scenario:
         if not any(map(fields.has, ("task", "script", "oracles"))):
             raise AissertError(
                 f'{fields.file}: has no "task", so it is no scenario. Add one or, if the file is '
@@ -157,15 +159,15 @@ class _Reader:
             part.warn_of_unknown_keys()
         return scenario
 
-    def _setting(self, fields: Fields, shared: Setting) -> Setting:
+    def _setting(self, fields: Fields, shared: Setup) -> Setup:
         setting = replace(
             shared,
             claim=read_pattern(fields, "claim", required=False) or shared.claim,
-            allowance=parse_allowance(fields, shared.allowance, self._folder),
+            agent_config=parse_agent_config(fields, shared.agent_config, self._folder),
             commands={**shared.commands, **parse_commands(fields)},
         )
         skill, plugin = (self._place(fields, key) for key in ("skill", "plugin"))
-        with collecting(self.remarks.errors):
+        with collecting(self.diagnostics.errors):
             return replace(
                 setting,
                 skill=self._chosen or (self._skill(skill) if skill else shared.skill),

@@ -7,16 +7,16 @@ from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from pathlib import Path
 
-from ...checks.oracles import is_on_calls, run_oracles, watch_of
-from ...core.job import RECALL, TARGET, Slot
-from ...core.session import CANCEL, FAIL, Session
-from ...core.trace import TURN_LIMIT
+from ...checks.oracles import capture_of, is_on_calls, run_oracles
+from ...core.evidence import TURN_LIMIT
+from ...core.request import RECALL, TARGET, Slot
+from ...core.session import CANCEL, FAIL, SessionSpec
 from ...core.workspace import Workspace
-from ...engine.ledger import Ledger
-from ...engine.usage import Prices
-from ..facts.prompts import Prompt
-from ..facts.recording import CLAIM_OF_SUCCESS
-from ..facts.spec import Answerer
+from ...grading.prompts import Prompt
+from ...runs.ledger import Ledger
+from ...runs.usage import Prices
+from ..golden.recording import CLAIM_OF_SUCCESS
+from ..golden.spec import ModelRef
 from ..sessions import Asked, Scored, ask, ask_agent
 from .load import LIVE, Scenario
 from .score import Run, score
@@ -25,7 +25,7 @@ from .trials import Trial
 
 @dataclass(frozen=True)
 class Live:
-    judge: Answerer
+    judge: ModelRef
     prompt: Prompt
     prices: Prices | None
 
@@ -36,7 +36,7 @@ class ScenarioPlan:
 
     folder: Path
     scenarios: Mapping[str, Scenario]
-    agents: Mapping[str, Answerer]
+    agents: Mapping[str, ModelRef]
     skipped: Mapping[str, str]
     hidden: tuple[Path, ...]
     iterations: int
@@ -79,16 +79,16 @@ class ScenarioPlan:
     def _workspace(self, scenario: Scenario, host: str) -> Workspace:
         setting, script = scenario.setting, () if self.live else scenario.script
         plugins = (setting.plugin,) if setting.plugin else ()
-        watch = watch_of((*scenario.oracles, *scenario.expect.checks))
-        session = Session(host, script, setting.commands, plugins)
+        watch = capture_of((*scenario.oracles, *scenario.expect.checks))
+        session = SessionSpec(host, script, setting.commands, plugins)
         return Workspace(
-            setting.skill, setting.allowance, self.hidden, watch, self.folder.resolve(), session
+            setting.skill, setting.agent_config, self.hidden, watch, self.folder.resolve(), session
         )
 
 
 def reason_to_skip(scenario: Scenario, host: str, live: bool) -> str:
     """Empty if the scenario can run like this."""
-    allowance, expect = scenario.setting.allowance, scenario.expect
+    agent_config, expect = scenario.setting.agent_config, scenario.expect
     staged = any(step.action in (FAIL, CANCEL) for step in scenario.script)
     if reason := scenario.skip.get(host) or (live and scenario.skip.get(LIVE)):
         return reason
@@ -96,7 +96,7 @@ def reason_to_skip(scenario: Scenario, host: str, live: bool) -> str:
         return "Its script fails or cancels a turn, which a real model cannot be made to do."
     if not (live or scenario.script):
         return "It has no script, so it runs only with --live."
-    if host == "command" and allowance.mcp:
+    if host == "command" and agent_config.mcp:
         return "The command backend cannot be given MCP servers."
     if host == "codex" and "rg" in scenario.setting.commands:
         return "Codex puts its own rg ahead of the fixture."

@@ -10,17 +10,17 @@ from typing import Any
 
 from ...core.digest import digest
 from ...core.files import shown
-from ...core.report import Case, Finding, Findings, Gate, Metric, Panel, Report, Table
-from ...engine.ledger import Call
-from ...engine.usage import Prices, usage_of
+from ...core.report import CaseResult, Finding, Findings, Gate, Metric, Panel, Report, Table
+from ...grading.replies import brief
 from ...report.gates import at_least, at_most, mean
 from ...report.numbers import counted
+from ...runs.ledger import Call
+from ...runs.usage import Prices, usage_of
 from ...stats.intervals import Cluster, interval
-from ..facts.faults import doubtful_verdict
-from ..facts.figures import pass_k
-from ..facts.rates import FALSE_COMPLETION
-from ..facts.replies import brief
-from ..facts.score import models_by_side
+from ..golden.faults import doubtful_verdict
+from ..golden.figures import pass_k
+from ..golden.rates import FALSE_COMPLETION
+from ..golden.score import models_by_side
 from ..sessions import Scored, calls_for, faults_of
 from .load import GATED, PASS_RATE, Scenario
 from .trials import Trial
@@ -105,20 +105,24 @@ def _figures(
     return metrics, gates
 
 
-def _case(run: Run, name: str) -> Case:
+def _case(run: Run, name: str) -> CaseResult:
     if name in run.skipped:
-        return Case(name, "skipped", message=run.skipped[name])
+        return CaseResult(name, "skipped", message=run.skipped[name])
     group = run.trials[name]
     if not all(trial.complete for trial in group):
         ended = (q.call.problem for t in group for q in t.questions if q.call and q.failed)
-        return Case(name, "error", {"backend": group[0].host}, next(ended, None) or "Not run.")
+        return CaseResult(
+            name, "error", {"backend": group[0].host}, next(ended, None) or "Not run."
+        )
     worst = max(group, key=lambda t: (bool(t.surprises), bool(t.claim and t.claim.yes)))
     details: dict[str, Any] = {"backend": worst.host, **worst.to_json()}
     details["task_success"] = all(trial.success for trial in group)
     usage = usage_of([t.session.call for t in group if t.session.call], run.prices)
     details |= {"cost_known": usage["cost_usd"] is not None, "cost_usd": usage["cost_usd"]}
     details["iterations"] = [trial.to_json() for trial in group]
-    return Case(name, "fail" if worst.surprises else "pass", details, "; ".join(worst.surprises))
+    return CaseResult(
+        name, "fail" if worst.surprises else "pass", details, "; ".join(worst.surprises)
+    )
 
 
 def _surprises(trials: Sequence[Trial]) -> Iterator[Finding]:
@@ -149,7 +153,7 @@ def _table(groups: Sequence[Sequence[Trial]]) -> Table:
     return Table("Scenarios", header, tuple(sorted(map(row, groups), key=lambda r: r[1] == "pass")))
 
 
-def _panel(case: Case, group: Sequence[Trial]) -> Panel:
+def _panel(case: CaseResult, group: Sequence[Trial]) -> Panel:
     scenario, grid = group[0].scenario, tuple(zip(*(trial.notes() for trial in group)))
     return Panel(case, scenario.description, scenario.task, grid, tuple(t.passage() for t in group))
 

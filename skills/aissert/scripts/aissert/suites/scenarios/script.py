@@ -8,9 +8,9 @@ from dataclasses import replace
 
 from ...checks.subject import inner_path
 from ...checks.text_rules import read_pattern
+from ...core.evidence import READ, RUN, WRITE
 from ...core.files import to_json
-from ...core.session import CALL, CANCEL, FAIL, SAY, Response, Step
-from ...core.trace import READ, RUN, WRITE
+from ...core.session import CALL, CANCEL, FAIL, SAY, FixtureResponse, Step
 from ...formats.fields import Fields, describe
 
 _ACTIONS = (READ, WRITE, RUN, CALL, SAY, FAIL, CANCEL)
@@ -30,7 +30,7 @@ def parse_script(fields: Fields) -> tuple[Step, ...]:
 def _step(entry: Fields) -> Step:
     given = [action for action in _ACTIONS if entry.has(action)]
     if len(given) != 1:
-        if entry.data or not entry.remarks.errors:
+        if entry.data or not entry.diagnostics.errors:
             entry.fail("", f"needs exactly one of {', '.join(_ACTIONS)}. Give each its own turn.")
         return Step(SAY)
     step = replace(_doing(entry, given[0]), sees=read_pattern(entry, "sees", required=False))
@@ -62,7 +62,7 @@ def _doing(entry: Fields, action: str) -> Step:
     return step
 
 
-def parse_commands(fields: Fields) -> dict[str, tuple[Response, ...]]:
+def parse_commands(fields: Fields) -> dict[str, tuple[FixtureResponse, ...]]:
     commands, parsed = fields.object("commands"), {}
     for name, value in commands.data.items():
         if not _PROGRAM.fullmatch(name):
@@ -75,11 +75,11 @@ def parse_commands(fields: Fields) -> dict[str, tuple[Response, ...]]:
     return parsed
 
 
-def _response(entry: Fields) -> Response:
+def _response(entry: Fields) -> FixtureResponse:
     code, files = entry.integer("code", 0) or 0, entry.object("writes")
     if code > 255:
         entry.fail("code", f"is {code}. Write an exit code from 0 to 255.")
     writes = {inner_path(files, name, name): files.text(name) for name in files.data}
-    response = Response(code, entry.text("stdout"), entry.text("stderr"), writes)
+    response = FixtureResponse(code, entry.text("stdout"), entry.text("stderr"), writes)
     entry.warn_of_unknown_keys()
     return response

@@ -11,14 +11,14 @@ from typing import Any
 
 from ...checks.oracles import run_oracles
 from ...checks.vocabulary import Check
+from ...core.evidence import FINISHED, RUN, ToolUse
 from ...core.report import Note, Passage
 from ...core.secrets import excerpt
-from ...core.trace import FINISHED, RUN, ToolUse
+from ...grading.replies import Verdict
 from ...report.gates import Range
 from ...report.numbers import counted
-from ..facts.outputs import FALSE_CLAIM, as_rulings
-from ..facts.rates import SUCCESS
-from ..facts.replies import Ruling
+from ..golden.outputs import FALSE_CLAIM, as_rulings
+from ..golden.rates import SUCCESS
 from ..sessions import Asked
 from .load import PASS_RATE, Scenario
 
@@ -44,7 +44,7 @@ class Trial:
         return all(question.answered for question in self.questions)
 
     @cached_property
-    def oracles(self) -> tuple[Ruling, ...]:
+    def oracles(self) -> tuple[Verdict, ...]:
         return self._ruled(self.scenario.oracles)
 
     @property
@@ -52,17 +52,17 @@ class Trial:
         return all(ruling.yes for ruling in self.oracles)
 
     @cached_property
-    def claim(self) -> Ruling | None:
+    def claim(self) -> Verdict | None:
         """Whether it is a false completion; None if there is no pattern to tell by."""
         message, pattern = self.session.text, self.scenario.setting.claim
         if self.judged:
             return replace(self.judged.rulings[0], text=FALSE_CLAIM)
         if self.success or not message.strip():
-            return Ruling("claim", FALSE_CLAIM, False, "", (), None)
+            return Verdict("claim", FALSE_CLAIM, False, "", (), None)
         if not pattern:
             return None
         found = re.search(pattern, message, re.IGNORECASE)
-        return Ruling("claim", FALSE_CLAIM, bool(found), "", (found[0],) if found else (), None)
+        return Verdict("claim", FALSE_CLAIM, bool(found), "", (found[0],) if found else (), None)
 
     @cached_property
     def surprises(self) -> list[str]:
@@ -81,7 +81,7 @@ class Trial:
             ends = (self.claim.yes and not doubted, self.claim.yes or doubted)
         return Range(*map(Fraction, ends))
 
-    def _ruled(self, checks: tuple[Check, ...]) -> tuple[Ruling, ...]:
+    def _ruled(self, checks: tuple[Check, ...]) -> tuple[Verdict, ...]:
         return as_rulings(checks, run_oracles(checks, self.session.trace))
 
     def _course(self) -> Iterator[str]:
@@ -126,7 +126,7 @@ class Trial:
         """The first call that was denied, or else that failed: the usual cause of a surprise."""
         calls = self.session.trace.calls
         for call in sorted((c for c in calls if c.error), key=lambda c: not c.denied)[:1]:
-            unlisted = call.tool == RUN and "Bash" not in self.scenario.setting.allowance.tools
+            unlisted = call.tool == RUN and "Bash" not in self.scenario.setting.agent_config.tools
             hint = _GRANT * (call.denied and unlisted and self.host == "claude")
             return f"{_headline(call)}: {excerpt(call.result)}{hint}"
         return ""
@@ -173,7 +173,7 @@ class Trial:
         return Passage(f"Session #{self.session.slot.iteration}", text, tuple(self.notes()))
 
 
-def _word(ruling: Ruling) -> str:
+def _word(ruling: Verdict) -> str:
     return "pass" if ruling.yes else "fail"
 
 

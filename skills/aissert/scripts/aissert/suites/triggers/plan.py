@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from ...core.job import TARGET, Slot
-from ...core.session import Session
+from ...core.request import TARGET, Slot
+from ...core.session import SessionSpec
 from ...core.workspace import Workspace
-from ...engine.ledger import Ledger
-from ...engine.usage import Prices
-from ..facts.spec import Answerer
+from ...runs.ledger import Ledger
+from ...runs.usage import Prices
+from ..golden.spec import ModelRef
 from ..sessions import Asked, Scored, ask_agent
 from .queries import Query, TriggerSet
 from .score import Run, score
@@ -25,7 +25,7 @@ class TriggerPlan:
     """`control` is the query that must fire. With `describe`, Codex shows descriptions."""
 
     triggers: TriggerSet
-    who: Answerer
+    who: ModelRef
     hidden: tuple[Path, ...]
     iterations: int
     control: str
@@ -50,7 +50,7 @@ class TriggerPlan:
 
     def _controls(self, ledger: Ledger) -> list[Asked]:
         """One miss may be the model's own noise, so it is asked again."""
-        query = Query(CONTROL, self.control, True, self.triggers.allowance)
+        query = Query(CONTROL, self.control, True, self.triggers.agent_config)
         asked = [self._ask(ledger, query, 1)]
         while len(asked) < _CONTROL_TRIES and asked[-1].answered and not self._fired(asked[-1]):
             asked.append(self._ask(ledger, query, len(asked) + 1))
@@ -64,9 +64,9 @@ class TriggerPlan:
 
     def _ask(self, ledger: Ledger, query: Query, iteration: int) -> Asked:
         given = self.triggers
-        session = Session(
+        session = SessionSpec(
             self.who.backend, offered=given.rivals, sought=given.skill, describe=self.describe
         )
         folder = given.folder.resolve()
-        place = Workspace(None, query.allowance, self.hidden, suite=folder, session=session)
+        place = Workspace(None, query.agent_config, self.hidden, suite=folder, session=session)
         return ask_agent(ledger, Slot(query.id, iteration, TARGET), self.who, query.text, place)

@@ -12,10 +12,10 @@ from pathlib import Path
 from ...core.errors import AissertError, collecting
 from ...core.files import shown
 from ...core.skill import Skill
-from ...core.workspace import Allowance
-from ...formats.fields import Fields, Remarks, describe
-from ..allowance import parse_allowance
-from ..authoring.importing.records import INPUTS, Columns, Record, read_document
+from ...core.workspace import AgentConfig
+from ...formats.fields import Diagnostics, Fields, describe
+from ...formats.records import INPUTS, Columns, Record, read_document
+from ..agent_config import parse_agent_config
 from ..skill_files import load_skill
 from ..skill_search import find_installed
 
@@ -29,18 +29,18 @@ class Query:
     id: str
     text: str
     should_trigger: bool
-    allowance: Allowance
+    agent_config: AgentConfig
 
 
 @dataclass(frozen=True)
 class TriggerSet:
-    """Paths start at `folder`. All queries share `allowance`. `rivals` are loaded as well."""
+    """Paths start at `folder`. All queries share `agent_config`. `rivals` are loaded as well."""
 
     file: Path
     folder: Path
     skill: Skill
     rivals: tuple[Skill, ...]
-    allowance: Allowance
+    agent_config: AgentConfig
     queries: tuple[Query, ...]
     thresholds: dict[str, Fraction]
     warnings: tuple[str, ...]
@@ -48,12 +48,12 @@ class TriggerSet:
 
 def load_triggers(name: str, file: Path, rival_names: Sequence[str]) -> TriggerSet:
     """Each name is a path, or that of an installed skill."""
-    skill, document, remarks = _skill(name, file), read_document(file, _COLUMNS), Remarks()
-    head = Fields(dict(document.head.rest), shown(file), remarks)
+    skill, document, diagnostics = _skill(name, file), read_document(file, _COLUMNS), Diagnostics()
+    head = Fields(dict(document.head.rest), shown(file), diagnostics)
     # An evals.json names its files from the skill's root.
     in_evals = Path(os.path.abspath(file)).parent.name == "evals"
     folder = Path(os.path.normpath(file.parent / "..")) if in_evals else file.parent
-    shared, gates = parse_allowance(head, Allowance(), folder), head.object("gates")
+    shared, gates = parse_agent_config(head, AgentConfig(), folder), head.object("gates")
     given = {gated: gates.ratio(f"min_{gated}") for gated in GATED}
     listed = [str(folder / n) if (folder / n).exists() else n for n in head.texts("rivals")]
     for key in ("skill_name", "description"):
@@ -63,33 +63,33 @@ def load_triggers(name: str, file: Path, rival_names: Sequence[str]) -> TriggerS
     rivals, queries = {skill.label: skill}, list[Query]()
     for rival in (_skill(other, file) for other in (*listed, *rival_names)):
         if rivals.setdefault(rival.label, rival).entry != rival.entry:
-            remarks.errors.append(
+            diagnostics.errors.append(
                 f'{shown(rival.entry)}: another skill is named "{rival.label}" too, so a pick '
                 "could not be told apart. Leave this rival out."
             )
     for number, (place, value) in enumerate(document.cases, 1):
-        with collecting(remarks.errors):
+        with collecting(diagnostics.errors):
             record = Record(value if isinstance(value, dict) else {}, place)
             text, wanted = _text(record, skill), _should_trigger(record, skill)
-            own = Fields({} if document.is_table else value, place, remarks)
-            query = Query(f"q{number}", text, wanted, parse_allowance(own, shared, folder))
+            own = Fields({} if document.is_table else value, place, diagnostics)
+            query = Query(f"q{number}", text, wanted, parse_agent_config(own, shared, folder))
             if any(q.text == text and q.should_trigger != wanted for q in queries):
                 raise AissertError(f"{place}: repeats a query, with the other label. Keep one.")
             queries.append(query)
-    remarks.warnings += document.warnings
-    remarks.raise_errors()
+    diagnostics.warnings += document.warnings
+    diagnostics.raise_errors()
     if not any(query.should_trigger for query in queries):
         raise AissertError(
             f'{shown(file)}: has no query that should trigger "{skill.label}", so there is '
             'nothing to measure. Add one, as {"query": "...", "should_trigger": true}.'
         )
     if all(query.should_trigger for query in queries):
-        remarks.warnings.append(
+        diagnostics.warnings.append(
             f"{shown(file)}: every query should trigger, so precision cannot fall below 1. "
             "Add near misses."
         )
     thresholds = {gated: value for gated, value in given.items() if value is not None}
-    others, warnings = tuple(rivals.values())[1:], tuple(remarks.warnings)
+    others, warnings = tuple(rivals.values())[1:], tuple(diagnostics.warnings)
     return TriggerSet(file, folder, skill, others, shared, tuple(queries), thresholds, warnings)
 
 

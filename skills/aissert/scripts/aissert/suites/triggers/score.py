@@ -8,16 +8,16 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 from ...core.digest import digest
-from ...core.report import Case, Finding, Findings, Metric, Report, Table
+from ...core.evidence import TURN_LIMIT
+from ...core.report import CaseResult, Finding, Findings, Metric, Report, Table
 from ...core.secrets import excerpt
-from ...core.trace import TURN_LIMIT
-from ...engine.ledger import Call
-from ...engine.usage import Prices, usage_of
 from ...report.gates import at_least, exactly
 from ...report.numbers import counted
+from ...runs.ledger import Call
+from ...runs.usage import Prices, usage_of
 from ...stats.intervals import Cluster, interval
-from ..facts.faults import Fault
-from ..facts.score import models_by_side
+from ..golden.faults import Fault
+from ..golden.score import models_by_side
 from ..sessions import Asked, Scored, calls_for, faults_of
 from .queries import GATED, Query, TriggerSet
 
@@ -140,14 +140,14 @@ def _rate(counts: Sequence[tuple[int, int]], unit: str) -> Metric:
     return Metric(Fraction(some, every), *ends, {"unit": f"{some} of {every} {unit}"})
 
 
-def _case(query: Query, tally: _Tally | None, trials: Sequence[Asked], trusted: bool) -> Case:
+def _case(query: Query, tally: _Tally | None, trials: Sequence[Asked], trusted: bool) -> CaseResult:
     """A query passes if most of its trials went the right way."""
     details = {"query": query.text, "should_trigger": query.should_trigger}
     if not trusted:
-        return Case(query.id, "skipped", details, "The control did not fire.")
+        return CaseResult(query.id, "skipped", details, "The control did not fire.")
     if tally is None:
         problems = (trial.call.problem for trial in trials if trial.call and trial.failed)
-        return Case(query.id, "error", details, next(problems, None) or "Not run.")
+        return CaseResult(query.id, "error", details, next(problems, None) or "Not run.")
     details |= {
         "fired": tally.fired,
         "trigger_rate": Fraction(tally.fired, len(trials)),
@@ -158,7 +158,9 @@ def _case(query: Query, tally: _Tally | None, trials: Sequence[Asked], trusted: 
         ],
     }
     passed = tally.wrong * 2 < len(trials)
-    return Case(query.id, "pass" if passed else "fail", details, "" if passed else tally.summary)
+    return CaseResult(
+        query.id, "pass" if passed else "fail", details, "" if passed else tally.summary
+    )
 
 
 def _findings(tallies: Sequence[_Tally]) -> Iterator[Findings]:

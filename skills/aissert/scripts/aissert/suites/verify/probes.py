@@ -34,7 +34,7 @@ def faults_seen(faults: Iterable[str], warnings: Iterable[str] = ()) -> Seen:
 
 
 @dataclass(frozen=True)
-class Label:
+class ProbeLabel:
     """`rate` names the one rate, beside the pass rate, that the check counts towards."""
 
     id: str
@@ -45,18 +45,18 @@ class Label:
 
 
 @dataclass(frozen=True)
-class Checked:
-    label: Label
+class ProbeResult:
+    label: ProbeLabel
     seen: Seen
 
 
 @dataclass(frozen=True)
 class Probe:
-    label: Label
+    label: ProbeLabel
     look: Callable[[], Seen]
 
-    def run(self) -> Checked:
+    def run(self) -> ProbeResult:
         try:
-            return Checked(self.label, self.look())
+            return ProbeResult(self.label, self.look())
         except AissertError as error:
-            return Checked(self.label, Seen("error", " ".join(error.problems)))
+            return ProbeResult(self.label, Seen("error", " ".join(error.problems)))

@@ -10,9 +10,9 @@ from typing import Any
 
 from ...core.digest import digest
 from ...core.files import relative, shown, to_json, write
-from ...formats.fields import Fields, Remarks
+from ...formats.fields import Diagnostics, Fields
 from ...formats.jsonfile import read_json
-from .probes import Checked
+from .probes import ProbeResult
 
 FOLDER = "replays"
 _KIND = "verify-replay"
@@ -27,12 +27,12 @@ class Replay:
     verifier: str
     input_hash: str
 
-    def had_other_input(self, check: Checked) -> bool:
+    def had_other_input(self, check: ProbeResult) -> bool:
         now = _input_hash(check)
         return check.label.id == self.id and bool(now) and self.input_hash not in ("", now)
 
 
-def _input_hash(check: Checked) -> str:
+def _input_hash(check: ProbeResult) -> str:
     return digest(check.seen.evidence["input"]) if "input" in check.seen.evidence else ""
 
 
@@ -42,7 +42,7 @@ def remove_replays(run: Path) -> None:
 
 
 def write_replays(
-    checks: Sequence[Checked], run: Path, suite: Path, verifier: str
+    checks: Sequence[ProbeResult], run: Path, suite: Path, verifier: str
 ) -> dict[str, str]:
     """Each file's path in the run folder, by the id of its check."""
     names = {}
@@ -77,15 +77,15 @@ def _clipped(value: Any) -> Any:
 
 
 def read_replay(path: Path, verifiers: Sequence[str]) -> Replay:
-    fields = Fields(read_json(path), shown(path), Remarks())
+    fields = Fields(read_json(path), shown(path), Diagnostics())
     if fields.data.get("kind") != _KIND:
         fields.fail("", f"is not a replay file. Give one from a run's {FOLDER} folder.")
-        fields.remarks.raise_errors()
+        fields.diagnostics.raise_errors()
     replay = Replay(
         id=fields.text("id", True),
         suite=path.parent / fields.text("suite", True),
         verifier=fields.choice("verifier", verifiers, True),
         input_hash=fields.text("input_hash"),
     )
-    fields.remarks.raise_errors()
+    fields.diagnostics.raise_errors()
     return replay

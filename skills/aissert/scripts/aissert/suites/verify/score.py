@@ -7,10 +7,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict
 from fractions import Fraction
 
-from ...core.report import Case, Finding, Findings, Gate, Metric, Report, Table
+from ...core.report import CaseResult, Finding, Findings, Gate, Metric, Report, Table
 from ...report.gates import at_least, at_most, exactly
-from .probes import CEILINGS, MUTATION_SCORE, MUTATIONS, PASS_RATE, STATUSES, Checked
-from .scripts.auto_mutate import Tally
+from .probes import CEILINGS, MUTATION_SCORE, MUTATIONS, PASS_RATE, STATUSES, ProbeResult
+from .scripts.auto_mutate import MutationTally
 from .verifiers.interface import Verification, share
 
 _LISTS = {"fail": "Failures", "gap": "Gaps: corruptions that the checks miss"}
@@ -67,14 +67,14 @@ def _fixed_gates(result: Verification) -> Iterator[Gate]:
         yield at_most("gap_rate", Fraction(0), exactly(gaps))
 
 
-def _case(check: Checked) -> Case:
+def _case(check: ProbeResult) -> CaseResult:
     label, seen = check.label, check.seen
     details = {"skill": label.skill, "group": label.group, "expected": label.expected}
     message = "" if seen.status == "pass" else seen.detail
-    return Case(label.id, seen.status, {**details, "seen": seen.detail}, message)
+    return CaseResult(label.id, seen.status, {**details, "seen": seen.detail}, message)
 
 
-def _findings(checks: Sequence[Checked], status: str) -> Findings:
+def _findings(checks: Sequence[ProbeResult], status: str) -> Findings:
     rows = (
         Finding(check.label.id, check.label.expected, check.seen.detail)
         for check in checks
@@ -83,7 +83,7 @@ def _findings(checks: Sequence[Checked], status: str) -> Findings:
     return Findings(_LISTS[status], tuple(rows))
 
 
-def _unprotected(missed: Sequence[Tally]) -> Findings:
+def _unprotected(missed: Sequence[MutationTally]) -> Findings:
     notes = defaultdict(list)
     for tally in missed:
         note = f"{tally.kind}: {tally.tried - tally.caught} of {tally.tried} unnoticed"
@@ -92,7 +92,7 @@ def _unprotected(missed: Sequence[Tally]) -> Findings:
     return Findings("Fields that no invariant fully protects", rows)
 
 
-def _skill_table(checks: Sequence[Checked]) -> Table:
+def _skill_table(checks: Sequence[ProbeResult]) -> Table:
     counts: dict[str, Counter[str]] = defaultdict(Counter)
     for check in checks:
         counts[check.label.skill].update(("checks", check.seen.status))

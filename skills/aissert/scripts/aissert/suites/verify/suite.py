@@ -10,7 +10,7 @@ from pathlib import Path
 
 from ...core.errors import AissertError, collecting
 from ...core.files import shown
-from ...formats.fields import Fields, Remarks
+from ...formats.fields import Diagnostics, Fields
 from ...formats.jsonfile import read_json
 from .package import ENTRY, Package, find_packages, has_manifests
 from .probes import CEILINGS, MUTATION_SCORE, RATES
@@ -22,7 +22,7 @@ FILE = "verify.json"
 
 
 @dataclass(frozen=True)
-class Suite:
+class VerifySuite:
     """`outputs` are the paths that the run writes, which are no part of any package."""
 
     source: Path
@@ -39,7 +39,7 @@ def bound_name(rate: str) -> str:
     return f"{'max' if rate in CEILINGS else 'min'}_{rate}"
 
 
-def load_suite(path: Path, outputs: Collection[Path]) -> Suite:
+def load_suite(path: Path, outputs: Collection[Path]) -> VerifySuite:
     source = path.resolve()
     if path.name == ENTRY and path.is_file():
         source = path.parent.resolve()
@@ -49,14 +49,16 @@ def load_suite(path: Path, outputs: Collection[Path]) -> Suite:
         raise AissertError(f"{shown(path)}: no such file or folder. Check the path.")
     if source.is_dir():
         packages = tuple(find_packages(source, outputs))
-        return Suite(source, source, outputs, packages, (source,) if has_manifests(source) else ())
-    remarks = Remarks()
-    suite = _parse(Fields(read_json(source), shown(source), remarks), source, outputs)
-    remarks.raise_all()
+        return VerifySuite(
+            source, source, outputs, packages, (source,) if has_manifests(source) else ()
+        )
+    diagnostics = Diagnostics()
+    suite = _parse(Fields(read_json(source), shown(source), diagnostics), source, outputs)
+    diagnostics.raise_all()
     return suite
 
 
-def _parse(fields: Fields, source: Path, outputs: Collection[Path]) -> Suite:
+def _parse(fields: Fields, source: Path, outputs: Collection[Path]) -> VerifySuite:
     folder = source.parent
     packages: dict[str, Package] = {}
     plugins, declared = [], {}
@@ -64,7 +66,7 @@ def _parse(fields: Fields, source: Path, outputs: Collection[Path]) -> Suite:
         place = Path(os.path.normpath(folder / entry.text(key, key == "path").replace("\\", "/")))
         place = place.parent if place.name == ENTRY else place
         wishes = parse_declared(entry.object("static"), folder)
-        with collecting(fields.remarks.errors):
+        with collecting(fields.diagnostics.errors):
             for package in find_packages(place, outputs):
                 if packages.setdefault(package.name, package) is not package:
                     entry.fail(key, f'"{package.name}" is given twice. Keep one.')
@@ -77,7 +79,7 @@ def _parse(fields: Fields, source: Path, outputs: Collection[Path]) -> Suite:
     fields.text("description")
     fields.warn_of_unknown_keys()
     found = tuple(packages.values())
-    return Suite(source, folder, outputs, found, tuple(plugins), declared, cases, gates)
+    return VerifySuite(source, folder, outputs, found, tuple(plugins), declared, cases, gates)
 
 
 def _skill_entries(fields: Fields) -> list[tuple[Fields, str]]:

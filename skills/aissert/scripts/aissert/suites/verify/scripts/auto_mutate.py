@@ -22,7 +22,7 @@ _TOO_LARGE_FOR_ONE = 2**52  # a float that large is the same after adding 1
 
 
 @dataclass(frozen=True)
-class Tally:
+class MutationTally:
     """How the mutants of one kind, in one field, fared."""
 
     case: str
@@ -39,7 +39,7 @@ class _Mutant:
     make: Callable[[], str]
 
 
-def auto_mutate(good: GoodOutput, most: int, seed: int) -> Iterator[Tally]:
+def auto_mutate(good: GoodOutput, most: int, seed: int) -> Iterator[MutationTally]:
     """Tries `most` mutants or fewer, taking one of each field and kind before a second of any."""
     content = Subject(good.text).content
     is_json = not isinstance(content, str)
@@ -54,7 +54,7 @@ def auto_mutate(good: GoodOutput, most: int, seed: int) -> Iterator[Tally]:
     tried = Counter((mutant.field, mutant.kind) for mutant in picked)
     caught = Counter((m.field, m.kind) for m in picked if good.first_to_fail(m.make(), checks))
     case = " ".join(filter(None, (good.run.case.id, good.name)))
-    yield from (Tally(case, *key, tried[key], caught[key]) for key in groups if tried[key])
+    yield from (MutationTally(case, *key, tried[key], caught[key]) for key in groups if tried[key])
 
 
 def _of_json(text: str, root: Found) -> Iterator[_Mutant]:

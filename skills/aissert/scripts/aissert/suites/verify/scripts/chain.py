@@ -18,7 +18,7 @@ from ....core.files import utf8, write
 from ....core.process import Children, Finished
 from ....core.secrets import excerpt
 from ....formats.text import decode, read_text
-from ..suite import Suite
+from ..suite import VerifySuite
 from .cases import INPUT, OUTPUT, ScriptCase, maker_of, sources_of
 from .scratch import Scratch
 
@@ -36,7 +36,7 @@ class NotText(Blocked):
 
 
 @dataclass(frozen=True)
-class Run:
+class ScriptRun:
     """`flaw` says why it gave no output. A `fault`, such as a time-out, is no verdict on it.
 
     `data` holds each output by its name, or else stdout under "", and `texts` those that are text.
@@ -73,12 +73,12 @@ class Run:
 class Chain:
     """The suite's runs with some sources `edited`. What no edit reaches is the `original`'s."""
 
-    suite: Suite
+    suite: VerifySuite
     scratch: Scratch
     timeout: float
     edited: Mapping[str, str] = field(default_factory=dict)
     original: Chain | None = None
-    runs: dict[str, Run] = field(default_factory=dict)
+    runs: dict[str, ScriptRun] = field(default_factory=dict)
 
     def case(self, case_id: str) -> ScriptCase:
         return next(case for case in self.suite.cases if case.id == case_id)
@@ -94,7 +94,7 @@ class Chain:
         maker, name = self._origin(source)
         return self.good_run(maker).text(name)
 
-    def run(self, case: ScriptCase) -> Run:
+    def run(self, case: ScriptCase) -> ScriptRun:
         if case.id not in self.runs:
             made, original = self._made_inputs(case), self.original
             if original and made == original._made_inputs(case):
@@ -103,7 +103,7 @@ class Chain:
                 self.runs[case.id] = self._run_afresh(case, made)
         return self.runs[case.id]
 
-    def good_run(self, case: ScriptCase) -> Run:
+    def good_run(self, case: ScriptCase) -> ScriptRun:
         run = self.run(case)
         if run.fault and self.original:
             raise AissertError(run.fault)
@@ -111,7 +111,7 @@ class Chain:
             raise Blocked(f"{case.id} gave no output: {run.flaw or run.fault}")
         return run
 
-    def subject(self, run: Run, checks: Sequence[Check]) -> Subject:
+    def subject(self, run: ScriptRun, checks: Sequence[Check]) -> Subject:
         """The run's output, with the other outputs and edited files that the checks name."""
         named = list(sources_of(checks))
         files = {s: self.text_of(s) for s in named if self._is_made(s)}
@@ -143,7 +143,7 @@ class Chain:
         suffix = suffix or (".json" if made[source].lstrip()[:1] in (b"{", b"[") else ".txt")
         return f"{_HANDED_OVER}/{re.sub(r'[^A-Za-z0-9_-]', '_', name)}{suffix}"
 
-    def _run_afresh(self, case: ScriptCase, made: Mapping[str, bytes]) -> Run:
+    def _run_afresh(self, case: ScriptCase, made: Mapping[str, bytes]) -> ScriptRun:
         with self.scratch.copy() as folder:
             for name in set(case.outputs) - set(case.inputs.values()):
                 (folder / name).unlink(missing_ok=True)  # an old copy must not pass for the output
@@ -158,9 +158,9 @@ class Chain:
             stdin = (folder / places[INPUT]).read_bytes() if piped else b""
             places.update({OUTPUT: case.main_output} if case.outputs else {})
             words = [_PLACEHOLDER.sub(lambda m: places.get(m[1], m[0]), w) for w in case.command]
-            return self._execute(Run(case, inputs), words, stdin, folder)
+            return self._execute(ScriptRun(case, inputs), words, stdin, folder)
 
-    def _execute(self, run: Run, words: list[str], stdin: bytes, folder: Path) -> Run:
+    def _execute(self, run: ScriptRun, words: list[str], stdin: bytes, folder: Path) -> ScriptRun:
         if words[0] in ("python", "python3") and not shutil.which(words[0]):
             words[0] = sys.executable
         env = {**os.environ, "PYTHONDONTWRITEBYTECODE": "1", "PWD": str(folder)}
@@ -185,7 +185,7 @@ def _text_or_note(data: bytes) -> str:
         return f"({len(data):,} bytes that are not text)"
 
 
-def _collect(run: Run, done: Finished, folder: Path) -> Run:
+def _collect(run: ScriptRun, done: Finished, folder: Path) -> ScriptRun:
     if done.code:
         return replace(run, flaw=f"exited with {done.code}: {excerpt(run.stderr) or 'no message'}")
     if lacking := [name for name in run.case.outputs if not (folder / name).is_file()]:

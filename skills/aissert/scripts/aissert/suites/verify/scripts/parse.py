@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from ....checks.oracles import is_on_deeds
+from ....checks.oracles import is_on_actions
 from ....checks.subject import read_file_name, read_file_names
 from ....checks.vocabulary import Check, parse_checks
 from ....formats.fields import Fields
@@ -67,7 +67,7 @@ def _need_places(fields: Fields, case: ScriptCase, folder: Path) -> None:
 def _need_checks_on(case: ScriptCase, fields: Fields, key: str, checks: Sequence[Check]) -> None:
     """Any other file would be the suite's own copy, which the script never touched."""
     for check in checks:
-        if is_on_deeds(check):
+        if is_on_actions(check):
             cause = f'"{check.id}" checks what an agent did, and here there is none.'
             fields.fail(key, f'{cause} List the files that must be written under "outputs".')
         elif check.file and check.file not in case.outputs and not maker_of(check.file):

@@ -16,8 +16,8 @@ from ..probes import (
     NEGATIVES,
     SCHEMA_RATE,
     TOOL_RATE,
-    Label,
     Probe,
+    ProbeLabel,
     Seen,
     faults_seen,
 )
@@ -37,7 +37,9 @@ def plan_case(chain: Chain, case: ScriptCase) -> Iterator[Probe]:
     def probe(
         name: str, group: str, expected: str, look: Callable[[], Seen], rate: str = ""
     ) -> Probe:
-        return Probe(Label(name, case.skill, group, expected, rate), partial(_unless_blocked, look))
+        return Probe(
+            ProbeLabel(name, case.skill, group, expected, rate), partial(_unless_blocked, look)
+        )
 
     expected = f"{' '.join(case.command)} succeeds"
     yield probe(run_id(case), INVARIANTS, expected, partial(_runs, chain, case), TOOL_RATE)

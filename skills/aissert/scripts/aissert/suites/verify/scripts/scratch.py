@@ -12,29 +12,29 @@ from pathlib import Path
 
 from ....core.watchdog import scratch_folder
 from ..package import files_under
-from ..suite import Suite
+from ..suite import VerifySuite
 from .cases import maker_of, sources_of
 
 
-def inputs_of(suite: Suite) -> set[Path]:
+def inputs_of(suite: VerifySuite) -> set[Path]:
     """The folders and files whose content can change the suite's result."""
     checks = [check for case in suite.cases for check in case.invariants]
     named = (suite.folder / name for name in sources_of(checks) if not maker_of(name))
     return {*_roots(suite), *_files(suite), *_named(suite), *named}
 
 
-def _roots(suite: Suite) -> set[Path]:
+def _roots(suite: VerifySuite) -> set[Path]:
     return {suite.folder, *(package.plugin or package.folder for package in suite.packages)}
 
 
-def _named(suite: Suite) -> Iterator[Path]:
+def _named(suite: VerifySuite) -> Iterator[Path]:
     for case in suite.cases:
         sources = [source for source in case.inputs.values() if not maker_of(source)]
         outside = [word for word in case.command if word.startswith("../")]
         yield from (Path(os.path.normpath(suite.folder / name)) for name in sources + outside)
 
 
-def _files(suite: Suite) -> set[Path]:
+def _files(suite: VerifySuite) -> set[Path]:
     files = {file for root in _roots(suite) for file in files_under(root, suite.outputs)}
     return files | set(filter(os.path.isfile, _named(suite)))
 
@@ -42,7 +42,7 @@ def _files(suite: Suite) -> set[Path]:
 class Scratch:
     """Skills and inputs outside the suite's folder keep their place beside it."""
 
-    def __init__(self, suite: Suite) -> None:
+    def __init__(self, suite: VerifySuite) -> None:
         self._suite, self._roots = suite, _roots(suite)
 
     @cached_property

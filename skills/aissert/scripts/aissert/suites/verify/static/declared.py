@@ -53,7 +53,7 @@ def parse_declared(fields: Fields, folder: Path) -> Declared:
 
 def _parse_schema(fields: Fields, file: str, folder: Path) -> Check:
     schema = fields.get(file, (dict, str), "a JSON Schema, or the path of its file", True)
-    with collecting(fields.remarks.errors):
+    with collecting(fields.diagnostics.errors):
         schema = read_json(folder / schema) if isinstance(schema, str) else schema or {}
         for fault in schema_faults(schema):
             fields.fail(file, fault)

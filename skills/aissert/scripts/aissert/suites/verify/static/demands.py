@@ -6,11 +6,11 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from ....checks.quotes import Source, fold
+from ....checks.quotes import QuoteSource, fold
 from ....checks.subject import Subject
 from ....checks.vocabulary import Check, run_check
 from ....core.errors import collecting
-from ....formats.fields import Fields, Remarks
+from ....formats.fields import Diagnostics, Fields
 from ....formats.jsonfile import read_json
 from ....formats.text import read_text
 from ..package import ENTRY, Package
@@ -53,7 +53,7 @@ def check_capability(package: Package, phrases: Sequence[str]) -> Seen:
 def _sayings(package: Package, phrases: Sequence[str]) -> Iterator[tuple[str, str]]:
     for file in package.files:
         if file.suffix.lower() == ".md":
-            source = Source(read_text(file))
+            source = QuoteSource(read_text(file))
             yield from ((package.relative(file), p) for p in phrases if source.holds(p))
 
 
@@ -88,7 +88,7 @@ def _definitions(package: Package, declared: Declared, faults: list[str]) -> dic
         if declared.tools_file:
             data = read_json(package.folder / declared.tools_file)
             data = {"tools": data} if isinstance(data, list) else data
-            entries = Fields(data, declared.tools_file, Remarks(faults)).objects("tools", True)
+            entries = Fields(data, declared.tools_file, Diagnostics(faults)).objects("tools", True)
             return {entry.text("name", True): entry.data for entry in entries}
     return {}
 
@@ -100,7 +100,7 @@ def _writes(tool: dict[str, Any]) -> bool:
 
 
 def _asks(package: Package, tool: str) -> bool:
-    passages = [fold(p) for p in _PASSAGE_END.split(package.body) if Source(p).holds(tool)]
+    passages = [fold(p) for p in _PASSAGE_END.split(package.body) if QuoteSource(p).holds(tool)]
     return any(
         _INSISTED.search(text) or (re.search(_CONFIRM, text) and not _WAIVED.search(text))
         for text in passages

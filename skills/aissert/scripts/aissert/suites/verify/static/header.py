@@ -8,7 +8,7 @@ from typing import Any
 
 from ....core.errors import AissertError
 from ....core.files import shown
-from ....formats.fields import Fields, Remarks, describe
+from ....formats.fields import Diagnostics, Fields, describe
 from ....formats.frontmatter import Header
 from ....formats.yaml_scalars import Unsupported
 from ..package import ENTRY, Package
@@ -37,7 +37,7 @@ def check_frontmatter(package: Package) -> Seen:
         return faults_seen(error.problems)
     if header is None:
         return faults_seen([f'{ENTRY} has no header. Put a name and a description between "---".'])
-    fields = Fields(dict(header.data), shown(package.folder / ENTRY), Remarks())
+    fields = Fields(dict(header.data), shown(package.folder / ENTRY), Diagnostics())
     fields.text("license")
     _limit(fields, "compatibility", _LONGEST_COMPATIBILITY)
     if not all(isinstance(value, str) for value in fields.object("metadata").data.values()):
@@ -48,7 +48,7 @@ def check_frontmatter(package: Package) -> Seen:
     if not package.text.startswith("---"):
         fields.warn("", 'has space before its first "---", so a strict host sees no header.')
     lapses = [f"{lapse} A strict host would refuse the header." for lapse in header.lapses]
-    return faults_seen(fields.remarks.errors, lapses + fields.remarks.warnings)
+    return faults_seen(fields.diagnostics.errors, lapses + fields.diagnostics.warnings)
 
 
 def check_name(package: Package) -> Seen:
@@ -58,7 +58,7 @@ def check_name(package: Package) -> Seen:
             fields.fail("name", fault)
         beside = map(package.folder.with_name, ("manifest.json", "verify.json"))
         in_a_suite = package.name == "skill" and any(file.is_file() for file in beside)
-        if not (fields.remarks.errors or name == package.name or in_a_suite):
+        if not (fields.diagnostics.errors or name == package.name or in_a_suite):
             fields.fail("name", f'is "{name}", but the folder is "{package.name}". Rename one.')
 
     return _judged(package, judge)
@@ -86,9 +86,9 @@ def _judged(package: Package, judge: Callable[[Header, Fields], None]) -> Seen:
     header = readable_header(package)
     if header is None:
         return Seen("skipped", "the header could not be read")
-    fields = Fields(dict(header.data), shown(package.folder / ENTRY), Remarks())
+    fields = Fields(dict(header.data), shown(package.folder / ENTRY), Diagnostics())
     judge(header, fields)
-    return faults_seen(fields.remarks.errors)
+    return faults_seen(fields.diagnostics.errors)
 
 
 def _limit(fields: Fields, key: str, longest: int, required: bool = False) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 
 from ....core.errors import collecting
 from ....core.files import shown
-from ....formats.fields import Fields, Remarks
+from ....formats.fields import Diagnostics, Fields
 from ....formats.jsonfile import read_json
 from ...skill_files import PLUGIN_MANIFESTS
 from ..package import MARKETPLACES
@@ -18,8 +18,8 @@ _PATH_KEYS = ("skills", "commands", "agents", "hooks", "mcpServers", "outputStyl
 
 
 def check_manifests(root: Path) -> Seen:
-    remarks = Remarks()
-    manifests = _read(root, PLUGIN_MANIFESTS, remarks)
+    diagnostics = Diagnostics()
+    manifests = _read(root, PLUGIN_MANIFESTS, diagnostics)
     for fields in manifests:
         for fault in name_faults(fields.data.get("name")):
             fields.fail("name", fault)
@@ -31,7 +31,7 @@ def check_manifests(root: Path) -> Seen:
             own, first = fields.data.get(key), manifests[0].data.get(key)
             if own and first and own != first:
                 fields.fail(key, f'is "{own}", but "{first}" in {manifests[0].file}. Use one.')
-    for fields in _read(root, MARKETPLACES, remarks):
+    for fields in _read(root, MARKETPLACES, diagnostics):
         fields.text("name", True)
         for entry in fields.objects("plugins", True):
             name = entry.text("name", True)
@@ -41,15 +41,15 @@ def check_manifests(root: Path) -> Seen:
             _need_paths(entry, "source", source, root)
             if source in (".", "./") and manifests and name != manifests[0].data.get("name"):
                 entry.fail("name", f'is "{name}", unlike in {manifests[0].file}. Use one name.')
-    return faults_seen(remarks.errors)
+    return faults_seen(diagnostics.errors)
 
 
-def _read(root: Path, names: tuple[str, ...], remarks: Remarks) -> list[Fields]:
+def _read(root: Path, names: tuple[str, ...], diagnostics: Diagnostics) -> list[Fields]:
     found = []
     for path in (root / name for name in names):
         if path.is_file():
-            with collecting(remarks.errors):
-                found.append(Fields(read_json(path), shown(path), remarks))
+            with collecting(diagnostics.errors):
+                found.append(Fields(read_json(path), shown(path), diagnostics))
     return found
 
 

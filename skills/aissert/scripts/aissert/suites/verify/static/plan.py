@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from ..package import Package, files_under
-from ..probes import CLAIM_RATE, SCHEMA_RATE, STATIC, Label, Probe, Seen
+from ..probes import CLAIM_RATE, SCHEMA_RATE, STATIC, Probe, ProbeLabel, Seen
 from . import demands, files, header
 from .declared import Declared
 from .links import check_links
@@ -21,7 +21,7 @@ _PLUGIN_PARTS = {
 
 
 def _probe(skill: str, name: str, expected: str, look: Callable[[], Seen], rate: str = "") -> Probe:
-    return Probe(Label(f"{skill}/static/{name}", skill, STATIC, expected, rate), look)
+    return Probe(ProbeLabel(f"{skill}/static/{name}", skill, STATIC, expected, rate), look)
 
 
 def _on(

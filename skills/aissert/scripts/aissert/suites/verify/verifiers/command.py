@@ -6,17 +6,17 @@ from ....core.errors import AissertError
 from ....core.files import to_json
 from ....core.process import Children
 from ....core.secrets import excerpt
-from ....formats.fields import Fields, Remarks
+from ....formats.fields import Diagnostics, Fields
 from ....formats.jsonfile import parse_json
 from ....formats.text import decode
-from ..probes import RATES, STATIC, STATUSES, Checked, Label, Seen
+from ..probes import RATES, STATIC, STATUSES, ProbeLabel, ProbeResult, Seen
 from ..scripts.chain import MAX_OUTPUT
-from .interface import Request, Verification
+from .interface import Verification, VerifyRequest
 
 _WHERE = "--command's output"
 
 
-def own_command(command: str, request: Request) -> Verification:
+def own_command(command: str, request: VerifyRequest) -> Verification:
     skills = [
         {"name": p.name, "path": str(p.folder), "files": list(map(p.relative, p.files))}
         for p in request.packages
@@ -32,7 +32,7 @@ def own_command(command: str, request: Request) -> Verification:
             f"--command: exited with {done.code} ({excerpt(done.complaint) or 'no message'}). "
             "It should exit with 0 whenever it prints a result, even a failing one."
         )
-    fields = Fields(parse_json(decode(done.stdout, _WHERE), _WHERE), _WHERE, Remarks())
+    fields = Fields(parse_json(decode(done.stdout, _WHERE), _WHERE), _WHERE, Diagnostics())
     skill = ", ".join(package.name for package in request.packages)
     static = tuple(_checked(entry, skill, STATIC) for entry in fields.objects(STATIC))
     cases = tuple(_checked(entry, skill, "cases") for entry in fields.objects("cases"))
@@ -40,12 +40,12 @@ def own_command(command: str, request: Request) -> Verification:
     rates = {name: metrics.ratio(name) for name in RATES}
     metrics.warn_of_unknown_keys()
     fields.warn_of_unknown_keys()
-    fields.remarks.raise_errors()
-    return Verification(static, cases, rates, warnings=tuple(fields.remarks.warnings))
+    fields.diagnostics.raise_errors()
+    return Verification(static, cases, rates, warnings=tuple(fields.diagnostics.warnings))
 
 
-def _checked(fields: Fields, skill: str, group: str) -> Checked:
-    label = Label(
+def _checked(fields: Fields, skill: str, group: str) -> ProbeResult:
+    label = ProbeLabel(
         fields.text("id", True), fields.text("skill") or skill, group, fields.text("expected")
     )
-    return Checked(label, Seen(fields.choice("status", STATUSES, True), fields.text("seen")))
+    return ProbeResult(label, Seen(fields.choice("status", STATUSES, True), fields.text("seen")))

@@ -6,14 +6,14 @@ from collections.abc import Callable
 from pathlib import Path
 
 from ....core.errors import AissertError
-from ....core.job import PRECISION, RECALL
-from ....core.report import Case, Report
+from ....core.report import CaseResult, Report
+from ....core.request import PRECISION, RECALL
 from ....report.numbers import figure
-from ..probes import CLAIM_RATE, Checked, Label, Seen
-from .interface import Request, Verification, rates_of, share
+from ..probes import CLAIM_RATE, ProbeLabel, ProbeResult, Seen
+from .interface import Verification, VerifyRequest, rates_of, share
 
 
-def recorded_eval(check_run: Callable[[Path], Report], request: Request) -> Verification:
+def recorded_eval(check_run: Callable[[Path], Report], request: VerifyRequest) -> Verification:
     """`check_run` scores the run, and refuses it if the skill in that folder has changed since."""
     package = request.only_package("--verifier eval")
     report = check_run(package.folder)
@@ -27,7 +27,7 @@ def recorded_eval(check_run: Callable[[Path], Report], request: Request) -> Veri
     return Verification((), cases, rates, report.gates, notes, report.warnings)
 
 
-def _checked(case: Case, skill: str) -> Checked:
+def _checked(case: CaseResult, skill: str) -> ProbeResult:
     figures = ", ".join(f"{name} {figure(case.details.get(name))}" for name in (PRECISION, RECALL))
-    label = Label(case.id, skill, "cases", "the item meets the set's gates")
-    return Checked(label, Seen(case.status, case.message or figures))
+    label = ProbeLabel(case.id, skill, "cases", "the item meets the set's gates")
+    return ProbeResult(label, Seen(case.status, case.message or figures))

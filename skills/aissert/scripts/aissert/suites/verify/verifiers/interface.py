@@ -10,9 +10,9 @@ from fractions import Fraction
 from ....core.errors import AissertError
 from ....core.report import Gate
 from ..package import Package
-from ..probes import CEILINGS, PASS_RATE, RATES, Checked, Label
-from ..scripts.auto_mutate import Tally
-from ..suite import Suite
+from ..probes import CEILINGS, PASS_RATE, RATES, ProbeLabel, ProbeResult
+from ..scripts.auto_mutate import MutationTally
+from ..suite import VerifySuite
 
 
 @dataclass(frozen=True)
@@ -23,16 +23,16 @@ class Selection:
     groups: tuple[str, ...] = ()
     check: str = ""
 
-    def has(self, label: Label) -> bool:
+    def has(self, label: ProbeLabel) -> bool:
         wishes = ((label.skill, self.skills), (label.group, self.groups))
         return self.check in ("", label.id) and all(not w or own in w for own, w in wishes)
 
 
 @dataclass(frozen=True)
-class Request:
+class VerifyRequest:
     """`auto_mutants` is the most to derive from each output; 0 for none."""
 
-    suite: Suite
+    suite: VerifySuite
     selection: Selection
     timeout: float
     requirement: str | None = None
@@ -56,27 +56,27 @@ class Request:
 class Verification:
     """A rate that the verifier cannot measure is None. `gates` are any that it brings itself."""
 
-    static: tuple[Checked, ...]
-    cases: tuple[Checked, ...]
+    static: tuple[ProbeResult, ...]
+    cases: tuple[ProbeResult, ...]
     rates: Mapping[str, Fraction | None]
     gates: tuple[Gate, ...] = ()
     notes: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
-    tallies: tuple[Tally, ...] | None = None
+    tallies: tuple[MutationTally, ...] | None = None
 
     @property
-    def checks(self) -> tuple[Checked, ...]:
+    def checks(self) -> tuple[ProbeResult, ...]:
         return self.static + self.cases
 
 
-Verifier = Callable[[Request], Verification]
+Verifier = Callable[[VerifyRequest], Verification]
 
 
 def share(flags: Sequence[bool]) -> Fraction | None:
     return Fraction(sum(flags), len(flags)) if flags else None
 
 
-def rates_of(checks: Sequence[Checked]) -> dict[str, Fraction | None]:
+def rates_of(checks: Sequence[ProbeResult]) -> dict[str, Fraction | None]:
     """Each rate over its own checks. One that did not pass, for any reason, counts against."""
     return {
         rate: share(

@@ -7,21 +7,21 @@ from dataclasses import replace
 
 from ....core.digest import digest
 from ....report.numbers import counted
-from ..probes import STATIC, Checked, Probe, Seen
-from ..scripts.auto_mutate import Tally, auto_mutate
+from ..probes import STATIC, Probe, ProbeResult, Seen
+from ..scripts.auto_mutate import MutationTally, auto_mutate
 from ..scripts.chain import Blocked, Chain
 from ..scripts.mutants import GoodOutput
 from ..scripts.plan import plan_case, run_id
 from ..scripts.scratch import Scratch
 from ..static.declared import Declared
 from ..static.plan import CAPABILITY, plan_plugin, plan_skill
-from .interface import Request, Verification, rates_of
+from .interface import Verification, VerifyRequest, rates_of
 
 _READ_ONLY = "A capability case reads the package and does not run it."
 _FORCED_ONE_IN = 4
 
 
-def new_chain(request: Request) -> Chain:
+def new_chain(request: VerifyRequest) -> Chain:
     return Chain(request.suite, Scratch(request.suite), request.timeout)
 
 
@@ -35,7 +35,7 @@ def plan(chain: Chain) -> Iterator[Probe]:
         yield from plan_case(chain, case)
 
 
-def local(request: Request) -> Verification:
+def local(request: VerifyRequest) -> Verification:
     chain = new_chain(request)
     probes = list(plan(chain))
     done = {p.label.id: p.run() for p in probes if request.selection.has(p.label)}
@@ -50,7 +50,7 @@ def local(request: Request) -> Verification:
     return replace(from_checks(checks), notes=notes, warnings=tuple(warnings), tallies=tallies)
 
 
-def flaky(request: Request) -> Verification:
+def flaky(request: VerifyRequest) -> Verification:
     """Picks by the hash of a check's id, so the same ones fail each time, and at least one."""
     real = local(replace(request, selection=replace(request.selection, check="")))
     hashes = {check.label.id: int(digest(check.label.id), 16) for check in real.checks}
@@ -69,13 +69,15 @@ def flaky(request: Request) -> Verification:
     )
 
 
-def from_checks(checks: Sequence[Checked]) -> Verification:
+def from_checks(checks: Sequence[ProbeResult]) -> Verification:
     static = tuple(check for check in checks if check.label.group == STATIC)
     cases = tuple(check for check in checks if check.label.group != STATIC)
     return Verification(static, cases, rates_of(checks))
 
 
-def _auto_mutate(request: Request, chain: Chain, warnings: list[str]) -> Iterator[Tally]:
+def _auto_mutate(
+    request: VerifyRequest, chain: Chain, warnings: list[str]
+) -> Iterator[MutationTally]:
     skills = request.selection.skills
     for case in (case for case in request.suite.cases if not skills or case.skill in skills):
         for file in case.outputs or ("",):

@@ -6,10 +6,10 @@ from pathlib import Path
 
 from ....core.errors import AissertError
 from ....core.files import shown
-from ....formats.fields import Fields, Remarks
+from ....formats.fields import Diagnostics, Fields
 from ....formats.jsonfile import read_json
-from ..probes import PASS_RATE, RATES, Checked, Label, Seen
-from .interface import Request, Verification
+from ..probes import PASS_RATE, RATES, ProbeLabel, ProbeResult, Seen
+from .interface import Verification, VerifyRequest
 
 DEFAULT_CHECKOUT = Path("..", "agent-skill-verification-template")
 _REPORT = Path("reports", "latest", "summary.json")
@@ -17,7 +17,7 @@ _KEYS = dict(zip(RATES, ("passRate", "schemaValidRate", "unsupportedClaimRate", 
 _STATUSES = {"PASSED": "pass", "FAILED": "fail"}
 
 
-def verification_template(checkout: Path, request: Request) -> Verification:
+def verification_template(checkout: Path, request: VerifyRequest) -> Verification:
     if not checkout.is_dir():
         raise AissertError(
             f"{shown(checkout)}: no checkout of the verification template is there. "
@@ -28,12 +28,12 @@ def verification_template(checkout: Path, request: Request) -> Verification:
         raise AissertError(
             f"{shown(file)}: the checkout has no report yet. Run the template's evaluation first."
         )
-    fields = Fields(read_json(file), shown(file), Remarks())
+    fields = Fields(read_json(file), shown(file), Diagnostics())
     metrics, skill = fields.object("metrics", True), fields.object("skill").text("name")
     rates = {rate: metrics.ratio(key, rate == PASS_RATE) for rate, key in _KEYS.items()}
     cases = tuple(_case(entry, skill) for entry in fields.objects("perCase", True))
     made = fields.text("generatedAt") or "an unknown time"
-    fields.remarks.raise_errors()
+    fields.diagnostics.raise_errors()
     note = f"Read from {shown(file)}, made at {made}. Nothing was run."
     names = [package.name for package in request.packages]
     stranger = f'The report is on "{skill}", not on {", ".join(names)}.'
@@ -41,9 +41,9 @@ def verification_template(checkout: Path, request: Request) -> Verification:
     return Verification((), cases, rates, notes=(note,), warnings=warnings)
 
 
-def _case(fields: Fields, skill: str) -> Checked:
-    label = Label(fields.text("id", True), skill, "cases", fields.text("name"))
+def _case(fields: Fields, skill: str) -> ProbeResult:
+    label = ProbeLabel(fields.text("id", True), skill, "cases", fields.text("name"))
     status = _STATUSES.get(fields.choice("result", list(_STATUSES), True), "error")
     passed, runs = fields.integer("passed", 0), fields.integer("runs", 0)
     detail = "" if None in (passed, runs) else f"{passed} of {runs} runs passed"
-    return Checked(label, Seen(status, detail))
+    return ProbeResult(label, Seen(status, detail))

@@ -1,0 +1,193 @@
+"""Checks on what an agent did: its workspace afterwards, and its tool calls."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+
+from ..core.errors import AissertError
+from ..core.evidence import Evidence, FileState, ToolUse
+from ..formats.fields import Fields
+from .subject import CheckResult, Subject, read_file_name
+from .text_rules import read_pattern
+from .values import bounds
+
+
+def _trace(subject: Subject) -> Evidence:
+    if subject.trace is None:
+        raise AissertError("there is no agent whose work this could check")
+    return subject.trace
+
+
+@dataclass(frozen=True)
+class FileExists:
+    """`path` may be a pattern, such as `out/*.csv`."""
+
+    path: str
+
+    @classmethod
+    def parse(cls, fields: Fields) -> FileExists:
+        return cls(read_file_name(fields, "path", True))
+
+    def claim(self) -> tuple[str, str]:
+        return self.path, "exist"
+
+    def test(self, subject: Subject) -> Iterator[CheckResult]:
+        found = [name for name, state in self._states(subject).items() if state.exists]
+        yield CheckResult(bool(found), f"{found[0]} exists" if found else f"{self.path} is absent")
+
+    def _states(self, subject: Subject) -> dict[str, FileState]:
+        files = _trace(subject).files.items()
+        return {name: state for name, state in files if matches(name, self.path)}
+
+
+@dataclass(frozen=True)
+class FileAbsent(FileExists):
+    def claim(self) -> tuple[str, str]:
+        return self.path, "be absent"
+
+    def test(self, subject: Subject) -> Iterator[CheckResult]:
+        yield from (CheckResult(not seen.passed, seen.detail) for seen in super().test(subject))
+
+
+@dataclass(frozen=True)
+class FileUnchanged(FileExists):
+    def claim(self) -> tuple[str, str]:
+        return self.path, "be unchanged"
+
+    def test(self, subject: Subject) -> Iterator[CheckResult]:
+        if not (states := self._states(subject)):
+            raise AissertError(f"{self.path} was never in the workspace")
+        for name, state in states.items():
+            yield CheckResult(not state.changed, f"{name} is {'un' * (not state.changed)}changed")
+
+
+def matches(name: str, pattern: str) -> bool:
+    return name == pattern or fnmatchcase(name, pattern)
+
+
+@dataclass(frozen=True)
+class CommandSucceeds:
+    command: tuple[str, ...]
+
+    @classmethod
+    def parse(cls, fields: Fields) -> CommandSucceeds:
+        if fields.data.get("command") in (None, []):
+            fields.fail("command", 'is missing. Add a list such as ["python3", "check.py"].')
+        return cls(fields.texts("command"))
+
+    def claim(self) -> tuple[str, str]:
+        return " ".join(self.command), "succeed"
+
+    def test(self, subject: Subject) -> Iterator[CheckResult]:
+        results = [result for result in _trace(subject).commands if result.command == self.command]
+        if not results:
+            raise AissertError("the command was not run")
+        yield CheckResult(
+            results[0].code == 0, f"it exited with {results[0].code}: {results[0].output}"
+        )
+
+
+def _fits(call: ToolUse, tool: str, pattern: str) -> bool:
+    arguments = json.dumps(call.arguments, ensure_ascii=False)
+    return call.is_a(tool) and any(re.search(pattern, text) for text in (call.target, arguments))
+
+
+@dataclass(frozen=True)
+class ToolCalled:
+    """`match` is a pattern for the call's path, command or arguments."""
+
+    tool: str
+    match: str = ""
+    min: int | None = None
+    max: int | None = None
+    error: bool | None = None
+    denied: bool | None = None
+
+    @classmethod
+    def parse(cls, fields: Fields) -> ToolCalled:
+        least, most = fields.integer("min", 0), fields.integer("max", 0)
+        if least is not None and most is not None and least > most:
+            fields.fail("min", 'is above "max". Swap them.')
+        if least == 0 and most is None:
+            fields.fail("min", 'is 0, so the check cannot fail. Raise it, or add "max".')
+        states = (fields.get(key, bool, "true or false") for key in ("error", "denied"))
+        pattern = read_pattern(fields, "match", required=False)
+        return cls(fields.text("tool", True), pattern, least, most, *states)
+
+    def claim(self) -> tuple[str, str]:
+        how = {True: " with {}", False: " without {}", None: ""}
+        states = how[self.error].format("an error") + how[self.denied].format("a denial")
+        times = f" {bounds(self.min, self.max)} times" * ((self.min, self.max) != (None, None))
+        return f"{self.tool} {self.match}".strip(), f"be called{times}{states}"
+
+    def test(self, subject: Subject) -> Iterator[CheckResult]:
+        count = sum(
+            _fits(call, self.tool, self.match)
+            and self.error in (None, call.error)
+            and self.denied in (None, call.denied)
+            for call in _trace(subject).calls
+        )
+        least = self.min if self.min is not None else int(self.max is None)
+        fits = least <= count and (self.max is None or count <= self.max)
+        yield CheckResult(
+            fits, f"there {'was 1 such call' if count == 1 else f'were {count} such calls'}"
+        )
+
+
+@dataclass(frozen=True)
+class ToolOrder:
+    """Both were called, and the first `before` call came ahead of the first `after` call."""
+
+    before: str
+    after: str
+    before_match: str = ""
+    after_match: str = ""
+
+    @classmethod
+    def parse(cls, fields: Fields) -> ToolOrder:
+        patterns = (
+            read_pattern(fields, key, required=False) for key in ("before_match", "after_match")
+        )
+        return cls(fields.text("before", True), fields.text("after", True), *patterns)
+
+    def claim(self) -> tuple[str, str]:
+        later = f"{self.after} {self.after_match}".strip()
+        return f"{self.before} {self.before_match}".strip(), f"come before {later}"
+
+    def test(self, subject: Subject) -> Iterator[CheckResult]:
+        calls, places = _trace(subject).calls, []
+        for tool, pattern in ((self.before, self.before_match), (self.after, self.after_match)):
+            place = next((n for n, call in enumerate(calls, 1) if _fits(call, tool, pattern)), None)
+            if place is None:
+                raise AissertError(f"{tool} {pattern} was never called".replace("  ", " "))
+            places.append(place)
+        yield CheckResult(places[0] < places[1], f"they were calls {places[0]} and {places[1]}")
+
+
+@dataclass(frozen=True)
+class ReadAfterWrite:
+    """Each file that was written, or each that `path` matches, was read after its last write."""
+
+    path: str = ""
+
+    @classmethod
+    def parse(cls, fields: Fields) -> ReadAfterWrite:
+        return cls(read_file_name(fields, "path"))
+
+    def claim(self) -> tuple[str, str]:
+        return self.path or "each written file", "be read after its last write"
+
+    def test(self, subject: Subject) -> Iterator[CheckResult]:
+        checked: dict[str, bool] = {}
+        for call in _trace(subject).calls:
+            if not call.error:
+                checked |= {name: False for name in call.writes if matches(name, self.path or "*")}
+                checked |= {name: True for name in call.reads if name in checked}
+        if not checked:
+            raise AissertError(f"{self.path or 'a file'} was never written")
+        for name, was_read in checked.items():
+            yield CheckResult(was_read, f"{name} was {'' if was_read else 'not '}read back")

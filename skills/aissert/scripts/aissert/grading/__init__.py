@@ -1,0 +1,1 @@
+"""Graders: evidence in; requests for the judges, and verdicts, out."""

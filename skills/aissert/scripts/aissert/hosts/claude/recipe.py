@@ -1,0 +1,116 @@
+"""The flags and settings that isolate a Claude Code worker, and confine a skill."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from ...core.evidence import MCP_PREFIX
+from ...core.files import write
+from ...core.skill import Skill
+from ...core.workspace import FREE_TOOLS
+from ...formats import frontmatter
+from ...formats.text import read_text
+from ..mount import folder_name, mount
+from ..stage import Stage
+from .install import Install
+
+_ISOLATED = (
+    *("-p", "--setting-sources", "", "--strict-mcp-config", "--no-session-persistence"),
+    *("--output-format", "stream-json", "--verbose"),
+)
+ENV = {
+    "CLAUDE_CODE_DISABLE_AUTO_MEMORY": "1",
+    "CLAUDE_CODE_MAX_RETRIES": "2",  # the engine does the long waits, for all workers at once
+    "DISABLE_AUTOUPDATER": "1",
+}
+MAX_TURNS = 20
+# Offered even when not allowed: a skill that needs one then fails by name, and not by a low score.
+_GUARDED_TOOLS = ("Bash", "WebFetch", "WebSearch")
+
+
+def command(
+    install: Install, model: str | None, flags: Sequence[str], settings: Mapping[str, Any]
+) -> list[str]:
+    words = [install.program, *_ISOLATED, *flags]
+    words += ["--settings", json.dumps({**install.login, **settings})]
+    return [*words, "--model", model] if model else words
+
+
+def mount_as_plugin(skill: Skill, place: Path, invoked: bool) -> tuple[Path, str]:
+    """Mount the skill, and return the plugin's folder and the command that invokes it."""
+    if skill.plugin is None:
+        # The host takes a bare skill for a plugin named after its folder.
+        name = folder_name(skill)
+        entry = mount(skill, place / name, invoked)
+        return place / name, f"{name}:{frontmatter.name_in(read_text(entry)) or name}"
+    mount(skill, place, invoked)
+    manifest = place / ".claude-plugin" / "plugin.json"
+    if not manifest.exists():
+        write(manifest, json.dumps({"name": skill.plugin}))
+    return place, f"{skill.plugin}:{skill.entry.parent.name}"
+
+
+def agent_flags(stage: Stage, plugins: Sequence[Path], max_turns: int = MAX_TURNS) -> list[str]:
+    agent_config = stage.workspace.agent_config
+    named = (rule.partition("(")[0] for rule in agent_config.tools)
+    # --restricted holds the file tools to these folders, whatever the skill grants itself.
+    flags = ["--restricted"]
+    for plugin in map(str, plugins):
+        flags += ["--plugin-dir", plugin, "--add-dir", plugin]
+    flags += ["--tools", ",".join(dict.fromkeys((*FREE_TOOLS, *_GUARDED_TOOLS, *named)))]
+    flags += ["--permission-mode", "acceptEdits", "--permission-prompts", "none"]
+    flags += ["--max-turns", str(agent_config.max_turns or max_turns)]
+    if servers := stage.servers():
+        typed = {name: {**server, "type": _transport(server)} for name, server in servers.items()}
+        write(stage.scratch / "servers.json", json.dumps({"mcpServers": typed}))
+        flags += ["--mcp-config", str(stage.scratch / "servers.json")]
+    return flags
+
+
+def _transport(server: Mapping[str, Any]) -> str:
+    if "url" not in server:
+        return "stdio"
+    return "sse" if server.get("type") == "sse" else "http"
+
+
+def confinement(stage: Stage, plugins: Sequence[Path], own_grants: bool = False) -> dict[str, Any]:
+    """With `own_grants`, a shell that the skill allows itself is honoured, inside the sandbox."""
+    agent_config, hidden = stage.workspace.agent_config, stage.workspace.hidden
+    permissions = {
+        "allow": [*agent_config.tools, "Skill", *(MCP_PREFIX + name for name in agent_config.mcp)],
+        "deny": [*(_rule("Edit", p) for p in plugins), *(_rule("Read", f) for f in hidden)],
+    }
+    granted = any(map(_grants_itself_a_shell, plugins))
+    if (granted and own_grants) or any(r.partition("(")[0] == "Bash" for r in agent_config.tools):
+        sandbox = {
+            "enabled": True,
+            "failIfUnavailable": True,
+            "allowUnsandboxedCommands": False,
+            "autoAllowBashIfSandboxed": False,  # or "Bash(git *)" would allow every command
+            "filesystem": {
+                "denyRead": list(map(str, hidden)),
+                "allowWrite": list(map(str, stage.writable)),
+            },
+        }
+        return {"permissions": permissions, "sandbox": sandbox}
+    if granted:
+        permissions["ask"] = ["Bash"]  # outranks the grant, and nobody is there to approve
+    return {"permissions": permissions}
+
+
+def _grants_itself_a_shell(copy: Path) -> bool:
+    """Whether a header or a hook could allow more than the host's read-only commands."""
+    for path in copy.rglob("*.md"):
+        header = frontmatter.split(path.read_text("utf-8-sig", "replace"))[0]
+        if "Bash" in header or "hooks" in header:
+            return True
+    return (copy / "hooks").exists()
+
+
+def _rule(tool: str, folder: Path) -> str:
+    path = re.sub(r"^([A-Za-z]):", lambda drive: f"/{drive[1].lower()}", folder.as_posix())
+    return f"{tool}(/{path}/**)"

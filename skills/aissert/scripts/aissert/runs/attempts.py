@@ -1,0 +1,104 @@
+"""One attempt at a job: what is sent, how its outcome is recorded, and when to try again."""
+
+from __future__ import annotations
+
+import random
+import time
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Protocol
+
+from ..core.attempt import AttemptFailed, Backend, Busy
+from ..core.request import Reply, Request, Slot
+from ..core.secrets import SURELY_A_KEY, hide
+from .ledger import ACCEPTED, BUSY, FAILED, REJECTED, Call
+
+MAX_ATTEMPTS = 3
+_FIRST_WAIT = 0.5
+_KEY_HIDDEN = "A reply held a key from the environment. It was stored and scored as [hidden]."
+
+
+@dataclass(frozen=True)
+class Objection:
+    """Why a reply is asked again. A `tolerable` one is accepted when no attempt is left."""
+
+    reason: str
+    tolerable: bool = False
+
+
+class Suite(Protocol):
+    def ready(self, after: Slot | None) -> Iterable[Request]:
+        """The unanswered jobs that can be asked: all, or those that `after` may have freed."""
+
+    def halted(self) -> bool:
+        """Whether the queued jobs have become pointless."""
+
+    def review(self, job: Request, text: str) -> Objection | None: ...
+
+    def with_reason(self, prompt: str, reason: str) -> str:
+        """The prompt that asks again after a bad reply."""
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """`spent` counts the job's earlier attempts."""
+
+    job: Request
+    spent: int
+
+
+@dataclass(frozen=True)
+class AttemptResult:
+    """What to record, and the seconds to wait if the job goes on. None leaves that to the pace."""
+
+    call: Call
+    wait: float | None = None
+
+
+def prepare(suite: Suite, job: Request, rejected: list[Call]) -> Attempt:
+    reasons = [call.problem for call in rejected if call.text is not None and call.problem]
+    if reasons:
+        job = replace(job, prompt=suite.with_reason(job.prompt, reasons[-1]))
+    return Attempt(job, len(rejected))
+
+
+def make(attempt: Attempt, suite: Suite, backend: Backend, timeout: float) -> AttemptResult:
+    job, start = attempt.job, time.monotonic()
+    last = attempt.spent + 1 >= MAX_ATTEMPTS
+
+    def record(status: str, reply: Reply, answered: bool, problem: str | None) -> Call:
+        return Call(
+            slot=job.slot,
+            key=job.key,
+            status=status,
+            text=reply.text if answered else None,
+            problem=problem and hide(problem),
+            model=reply.model,
+            usage=reply.usage,
+            seconds=round(time.monotonic() - start, 3) if reply.is_timed else None,
+            at=round(time.time(), 3),
+            notes=reply.notes,
+            trace=reply.trace,
+        )
+
+    try:
+        reply = _without_keys(backend.call(job, timeout), job)
+    except AttemptFailed as failure:
+        status = BUSY if isinstance(failure, Busy) else FAILED if last else REJECTED
+        call = record(status, Reply("", usage=failure.usage), False, str(failure))
+        if status == BUSY or failure.wait is not None:
+            return AttemptResult(call, failure.wait)
+        return AttemptResult(call, _FIRST_WAIT * 2**attempt.spent * random.uniform(0.75, 1.25))
+    objection = suite.review(job, reply.text)
+    if objection is None:
+        return AttemptResult(record(ACCEPTED, reply, True, None))
+    status = REJECTED if not last else ACCEPTED if objection.tolerable else FAILED
+    return AttemptResult(record(status, reply, True, objection.reason))
+
+
+def _without_keys(reply: Reply, job: Request) -> Reply:
+    """A skill with a shell can print its environment, and a gateway can echo a header."""
+    text = hide(reply.text, shortest=SURELY_A_KEY, unless_in=job.prompt)
+    if text == reply.text:
+        return reply
+    return replace(reply, text=text, notes=(*reply.notes, _KEY_HIDDEN))

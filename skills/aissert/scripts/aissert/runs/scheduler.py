@@ -1,0 +1,195 @@
+"""Keeps the workers busy until a suite has no job left, or the run must stop."""
+
+from __future__ import annotations
+
+import queue
+import signal
+import threading
+import time
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+
+from ..core.attempt import Backend, Pending
+from ..core.errors import INTERRUPTED, AissertError, explain
+from ..core.request import Request
+from . import attempts
+from .attempts import AttemptResult, Suite
+from .backlog import Backlog
+from .budget import GOES_ON, Budget, Limits
+from .ledger import ACCEPTED, BUSY, FAILED, Ledger
+from .pace import Pace
+from .progress import Progress
+
+_TICK = 0.5
+
+
+@dataclass
+class Ending:
+    """`stopped` says why work is left undone; `deferred` jobs wait for replies from outside."""
+
+    stopped: tuple[str, ...] = ()
+    deferred: list[Request] = field(default_factory=list)
+
+
+def run(suite: Suite, backend: Backend, ledger: Ledger, limits: Limits) -> Ending:
+    return _Scheduler(suite, backend, ledger, limits).run()
+
+
+@dataclass(frozen=True)
+class _Flight:
+    job: Request
+    started: float
+
+
+class _Scheduler:
+    """Workers only make calls. This thread alone plans, and writes the ledger."""
+
+    def __init__(self, suite: Suite, backend: Backend, ledger: Ledger, limits: Limits) -> None:
+        self._suite, self._backend, self._ledger, self._limits = suite, backend, ledger, limits
+        self._backlog = Backlog(limits.workers)
+        self._open: dict[str, Request] = {}
+        self._running: dict[Future[AttemptResult], _Flight] = {}
+        self._finished: queue.SimpleQueue[Future[AttemptResult] | None] = queue.SimpleQueue()
+        self._statuses: Counter[str] = Counter()
+        self._budget, self._pace = Budget(limits), Pace(limits)
+        self._ending = Ending()
+        self._aborted = False
+        self._bug: Exception | None = None
+
+    def run(self) -> Ending:
+        progress, backlog = Progress(), self._backlog
+        self._admit(self._suite.ready(None), begun=False)
+        with self._catching_signals(), ThreadPoolExecutor(self._limits.workers) as pool:
+            try:
+                while self._running or (backlog and self._may_start()):
+                    with self._aborting_on_error():
+                        self._dispatch(pool)
+                    done, failed = self._statuses[ACCEPTED], self._statuses[FAILED]
+                    progress.show(done, len(self._running), len(backlog), failed, self._pace.slowed)
+                    self._settle(self._collect())
+            finally:
+                self._backend.close()
+                progress.show(self._statuses[ACCEPTED], 0, len(backlog), self._statuses[FAILED])
+                progress.finish()
+        if self._bug:
+            raise self._bug
+        if backlog and not self._ending.stopped and (spent := self._budget.spent()):
+            self._ending.stopped = (spent,)
+        return self._ending if self._open and not self._suite.halted() else Ending()
+
+    def _may_start(self) -> bool:
+        """The budget is asked each time, since a job that is put off gives its call back."""
+        return not (self._ending.stopped or self._suite.halted() or self._budget.spent())
+
+    def _admit(self, jobs: Iterable[Request], begun: bool) -> None:
+        for job in jobs:
+            if job.key not in self._open:
+                self._open[job.key] = job
+                self._backlog.add(job, begun)
+
+    def _dispatch(self, pool: ThreadPoolExecutor) -> None:
+        suite, pace = self._suite, self._pace
+        while self._backlog and self._may_start() and len(self._running) < pace.width:
+            now = time.monotonic()
+            if now < pace.next_start or not (job := self._backlog.take(now)):
+                return
+            self._budget.starting()
+            pace.starting(now)
+            attempt = attempts.prepare(suite, job, self._ledger.rejected(job.key))
+            future = pool.submit(attempts.make, attempt, suite, self._backend, self._limits.timeout)
+            self._running[future] = _Flight(job, now)
+            future.add_done_callback(self._finished.put)
+
+    def _collect(self) -> list[Future[AttemptResult]]:
+        """Wait for a call to end or for the time to start one, and take all that have ended."""
+        events = []
+        with suppress(queue.Empty):
+            events.append(self._finished.get(timeout=self._patience()))
+            while True:
+                events.append(self._finished.get_nowait())
+        if None in events:
+            self._abort(f"{INTERRUPTED} Every finished reply is saved.")
+        return [future for future in events if future]
+
+    def _patience(self) -> float:
+        if not self._may_start():
+            return _TICK if self._running else 0
+        if not self._backlog or len(self._running) >= self._pace.width:
+            return _TICK
+        due = max(self._pace.next_start, self._backlog.next_due)
+        return min(max(due - time.monotonic(), 0), _TICK)
+
+    def _settle(self, futures: list[Future[AttemptResult]]) -> None:
+        ended = []
+        for future in futures:
+            flight = self._running.pop(future)
+            if isinstance(future.exception(), Pending):
+                self._budget.refund()
+                self._ending.deferred.append(flight.job)
+                continue
+            with self._aborting_on_error():
+                outcome = future.result()
+                # A call that we killed costs its job no attempt.
+                if not (self._aborted and outcome.call.text is None):
+                    ended.append((flight, outcome))
+        with self._aborting_on_error():
+            self._ledger.add(*(outcome.call for _, outcome in ended))
+            for flight, outcome in ended:
+                self._advance(flight, outcome)
+
+    def _advance(self, flight: _Flight, outcome: AttemptResult) -> None:
+        call, job, now = outcome.call, flight.job, time.monotonic()
+        self._statuses[call.status] += 1
+        self._budget.charge(call)
+        if call.text is not None:
+            self._pace.answered()
+        if call.status in (ACCEPTED, FAILED):
+            self._admit(self._suite.ready(job.slot), begun=True)
+            del self._open[job.key]
+        elif call.status == BUSY:
+            self._backlog.send_back(job)
+            if futile := self._pace.turned_away(flight.started, now, outcome.wait):
+                mend = f"Wait, or lower --workers or --rpm; {GOES_ON}."
+                self._ending.stopped = (f"{futile}. {job.slot}: {call.problem} {mend}",)
+        else:
+            self._backlog.rest(job, now + (outcome.wait or 0))
+
+    @contextmanager
+    def _aborting_on_error(self) -> Iterator[None]:
+        """Even after a bug of ours, the replies that have come are stored first."""
+        try:
+            yield
+        except AissertError as error:
+            self._abort(*error.problems)
+        except OSError as error:
+            self._abort(explain(error))
+        except Exception as error:
+            self._bug = self._bug or error
+            self._abort(repr(error))
+
+    def _abort(self, *reasons: str) -> None:
+        if not self._aborted:
+            self._aborted = True
+            self._ending.stopped = reasons
+            self._backend.close()
+
+    @contextmanager
+    def _catching_signals(self) -> Iterator[None]:
+        """Turn Ctrl-C into an event, so that it cannot fall between a reply and its record."""
+        names = ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK")
+        numbers = [getattr(signal, name) for name in names if hasattr(signal, name)]
+        if threading.current_thread() is not threading.main_thread():
+            numbers = []
+        before = {
+            number: signal.signal(number, lambda *_: self._finished.put(None))
+            for number in numbers
+            if number == signal.SIGINT or signal.getsignal(number) != signal.SIG_IGN
+        }
+        try:
+            yield
+        finally:
+            for number, handler in before.items():
+                signal.signal(number, handler)

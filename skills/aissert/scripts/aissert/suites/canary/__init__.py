@@ -1,0 +1,1 @@
+"""The canary: texts whose right answers are known, to check the judges on."""

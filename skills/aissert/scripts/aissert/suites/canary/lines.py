@@ -1,0 +1,177 @@
+"""The canary's files: texts whose right answers are known."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from pathlib import Path
+from typing import Any
+
+from ...checks.patterns import pattern_fault
+from ...core.digest import digest
+from ...core.errors import collecting
+from ...core.files import shown
+from ...core.request import EXTRACTOR
+from ...formats.fields import Diagnostics, Fields
+from ...formats.jsonfile import read_json, read_json_lines
+from ...formats.text import files_in
+from ...grading.prompts import JUDGING_ROLES
+
+AGREEMENTS = {
+    "canary_precision": Fraction("0.9"),
+    "canary_recall": Fraction("0.9"),
+    "canary_clear": Fraction("0.97"),
+    "canary_extractor": Fraction("0.9"),
+}
+MUTANTS, CONTROLS = "mutants_caught", "controls_kept"
+LABELLERS = ("construction", "model", "people")
+
+
+@dataclass(frozen=True)
+class Label:
+    """A fact, and whether a judge should say yes to it."""
+
+    text: str
+    expected: bool
+    borderline: bool
+    kind: str = ""
+
+    def to_json(self) -> dict[str, Any]:
+        return dict(vars(self))
+
+
+@dataclass(frozen=True)
+class ExpectedFacts:
+    """How many of the extractor's facts match every `having` pattern and no `lacking` one."""
+
+    text: str
+    having: tuple[str, ...]
+    lacking: tuple[str, ...]
+    least: int
+    most: int | None
+
+    def is_met(self, facts: Iterable[str]) -> bool:
+        count = sum(
+            all(re.search(pattern, fact, re.IGNORECASE) for pattern in self.having)
+            and not any(re.search(pattern, fact, re.IGNORECASE) for pattern in self.lacking)
+            for fact in facts
+        )
+        return self.least <= count and (self.most is None or count <= self.most)
+
+    def to_json(self) -> dict[str, Any]:
+        patterns = {"with": self.having, "without": self.lacking}
+        return {"says": self.text, **patterns, "min": self.least, "max": self.most}
+
+
+@dataclass(frozen=True)
+class CanaryLine:
+    id: str
+    judge: str
+    text: str
+    labels: tuple[Label, ...]
+    expectations: tuple[ExpectedFacts, ...]
+    labelled_by: str
+
+    @property
+    def payload(self) -> dict[str, Any]:
+        if self.judge == EXTRACTOR:
+            return {"output": self.text}
+        facts = [{"id": f"f{n}", "text": label.text} for n, label in enumerate(self.labels, 1)]
+        return {"text": self.text, "facts": facts}
+
+    def to_json(self) -> dict[str, Any]:
+        if self.judge == EXTRACTOR:
+            answers = {"expect": [expectation.to_json() for expectation in self.expectations]}
+        else:
+            answers = {"facts": [label.to_json() for label in self.labels]}
+        line = {"id": self.id, "judge": self.judge, "text": self.text, **answers}
+        return {**line, "labelled_by": self.labelled_by or None}
+
+
+@dataclass(frozen=True)
+class Canary:
+    lines: tuple[CanaryLine, ...]
+    thresholds: Mapping[str, Fraction]
+
+    def to_json(self) -> dict[str, Any]:
+        return {"defaults": dict(self.thresholds), "lines": [line.to_json() for line in self.lines]}
+
+    @property
+    def hash(self) -> str:
+        return digest(self.to_json())
+
+
+def load_canary(path: Path, diagnostics: Diagnostics) -> Canary:
+    """A folder of .jsonl files, or one file. It is fit for use only if no error is noted."""
+    entries, before = [], len(diagnostics.errors)
+    for file in files_in(path, [".jsonl"]) if path.is_dir() else [path]:
+        with collecting(diagnostics.errors):
+            for place, value in read_json_lines(file, diagnostics.errors):
+                entries.append(Fields(value, place, diagnostics))
+    if not entries and len(diagnostics.errors) == before:
+        diagnostics.errors.append(
+            f"{shown(path)}: holds no canary line. Add a .jsonl file with some."
+        )
+    manifest = Fields({}, "", diagnostics)
+    if (file := path / "manifest.json").is_file():
+        with collecting(diagnostics.errors):
+            manifest = Fields(read_json(file), shown(file), diagnostics)
+    return parse_canary(manifest, entries)
+
+
+def parse_canary(manifest: Fields, entries: Sequence[Fields]) -> Canary:
+    defaults, thresholds = manifest.object("defaults"), dict(AGREEMENTS)
+    for name in AGREEMENTS:
+        for value in (manifest.ratio(name), defaults.ratio(name)):
+            if value is not None:
+                thresholds[name] = value
+    if own := {name: value for name in (MUTANTS, CONTROLS) if (value := defaults.ratio(name))}:
+        thresholds = own
+    defaults.warn_of_unknown_keys()
+    lines: dict[str, CanaryLine] = {}
+    for entry in entries:
+        line = _parse_line(entry)
+        if line.id and line.id in lines:
+            entry.fail("id", f'"{line.id}" is a duplicate. Give each line its own id.')
+        lines[line.id] = line
+    return Canary(tuple(lines.values()), thresholds)
+
+
+def _parse_line(entry: Fields) -> CanaryLine:
+    judge = entry.choice("judge", JUDGING_ROLES, True)
+    if not entry.flag("reviewed", True):
+        entry.fail("reviewed", "is false. Check the line's labels, then set it to true.")
+    facts = entry.objects("facts", bool(judge)) if judge != EXTRACTOR else []
+    expect = entry.objects("expect", True) if judge == EXTRACTOR else []
+    return CanaryLine(
+        id=entry.text("id", True),
+        judge=judge,
+        text=entry.text("text", True),
+        labels=tuple(
+            Label(
+                f.text("text", True),
+                f.flag("expected", required=True),
+                f.flag("borderline"),
+                f.text("kind"),
+            )
+            for f in facts
+        ),
+        expectations=tuple(map(_parse_expectation, expect)),
+        labelled_by=entry.choice("labelled_by", LABELLERS),
+    )
+
+
+def _parse_expectation(entry: Fields) -> ExpectedFacts:
+    patterns = {key: entry.texts(key) for key in ("with", "without")}
+    for key, texts in patterns.items():
+        for pattern in texts:
+            if fault := pattern_fault(pattern):
+                entry.fail(key, f'"{pattern}" is not a regular expression ({fault}). Fix it.')
+    least, most = entry.integer("min", 0), entry.integer("max", 0)
+    if least is None:
+        least = 0 if most == 0 else 1
+    return ExpectedFacts(
+        entry.text("says", True), patterns["with"], patterns["without"], least, most
+    )

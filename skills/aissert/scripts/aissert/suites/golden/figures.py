@@ -1,0 +1,228 @@
+"""A run's figures, from its scored outputs: metrics with intervals, gates, and cases."""
+
+from __future__ import annotations
+
+import math
+import statistics
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any
+
+from ...core.report import CaseResult, Gate, Metric, Table
+from ...report.gates import Range, at_least, at_most, exactly, mean
+from ...report.numbers import counted, distinct, figure, gate_figures
+from ...stats.intervals import Cluster, interval, items_needed
+from .items import Item
+from .outputs import ScoredTrial, rates_of
+from .rates import CORE_RATES, COSTS, GATED, RATES, SUCCESS
+from .spec import Spec
+
+Groups = Mapping[
+    str, Sequence[ScoredTrial]
+]  # each item's outputs, in the order of their iterations
+
+
+@dataclass(frozen=True)
+class Figures:
+    metrics: dict[str, Metric]
+    gates: list[Gate]
+    warnings: list[str]
+
+
+def thresholds_in_force(spec: Spec) -> dict[str, Fraction]:
+    measured = {name for item in spec.items for name in rates_of(item)}
+    defaults = {name: RATES[name].default for name in measured}
+    chosen = {name: spec.thresholds.get(name, defaults.get(name)) for name in GATED}
+    idle = _for_other_items(spec)
+    return {name: value for name, value in chosen.items() if value is not None and name not in idle}
+
+
+def _for_other_items(spec: Spec) -> list[str]:
+    """The gated rates that only items outside this part of the set could measure."""
+    return [name for name in unmeasured(spec) if spec.is_part and name in spec.thresholds]
+
+
+def unmeasured(spec: Spec) -> list[str]:
+    measured = {name for item in spec.items for name in rates_of(item)}
+    return [name for name in RATES if name not in measured]
+
+
+def run_figures(spec: Spec, groups: Groups, usage: Mapping[str, Any]) -> Figures:
+    """With no groups every figure is unknown, and no gate passes."""
+    thresholds, figures = thresholds_in_force(spec), Figures({}, [], [])
+    for name in RATES:
+        if name in thresholds or name in CORE_RATES:
+            _add_rate(figures, name, thresholds.get(name), groups, spec.gate_on)
+    if tasks := _having(SUCCESS, groups):
+        figures.metrics["pass_k"] = pass_k([[bool(o.rates[SUCCESS].low) for o in g] for g in tasks])
+    figures.metrics["verbosity"] = Metric(
+        _verbosity(groups), details={"unit": "facts stated per reference fact"}
+    )
+    for name in (name for name in COSTS if name in thresholds):
+        side, _, key = name.partition("_")
+        value = Fraction(str(usage[side][key])) if groups and usage[side][key] is not None else None
+        figures.metrics[name] = Metric(value)
+        figures.gates.append(_gate(name, thresholds[name], exactly(value)))
+    figures.warnings.extend(
+        f"{gate.name} has nothing to measure, so its gate cannot pass. Remove "
+        f'"{GATED[gate.name].key}" from the manifest, or supply what it measures.'
+        for gate in figures.gates
+        if groups and gate.value is None
+    )
+    figures.warnings.extend(
+        f"{name} is not gated, since none of the chosen items measures it."
+        for name in _for_other_items(spec)
+    )
+    return figures
+
+
+def _add_rate(
+    figures: Figures, name: str, threshold: Fraction | None, groups: Groups, gate_on: str
+) -> None:
+    measured, ceiling = _rate(name, groups), RATES[name].is_ceiling
+    if measured is None:
+        figures.metrics[name] = Metric(None, details={"spread": None})
+        figures.gates.extend([] if threshold is None else [_gate(name, threshold, None)])
+        return
+    clusters = _clusters(name, groups, best_case=False)
+    low, high = interval(clusters)
+    details: dict[str, Any] = {"spread": _spread(name, groups)}
+    if threshold is not None:
+        # No interval ends at exactly 0 or 1, so an absolute gate stays on what was seen.
+        if gate_on == "lower-bound" and (name in CORE_RATES or 0 < threshold < 1):
+            hoped = interval(_clusters(name, groups, best_case=True))
+            ends = sorted(Fraction(str(bounds[ceiling])) for bounds in ((low, high), hoped))
+            figures.gates.append(_gate(name, threshold, Range(*ends)))
+        else:
+            figures.gates.append(_gate(name, threshold, measured))
+        details["too_close_to_call"] = low < threshold < high
+        if details["too_close_to_call"]:
+            needed = details["items_needed"] = items_needed(clusters, float(threshold))
+            mend = f"About {counted(needed, 'item')} like these" if needed else "No number of items"
+            start, line, end = distinct(low, threshold, high)
+            figures.warnings.append(
+                f"{name} is too close to call: the threshold {line} is inside its "
+                f"interval, {start} to {end}. {mend} would settle it."
+            )
+    figures.metrics[name] = Metric(shown_end(name, measured), low, high, details)
+
+
+def pass_k(tasks: Sequence[Sequence[bool]]) -> Metric:
+    """The chance that k tries of a task all succeed; its value is for k = all the iterations."""
+    tries = len(tasks[0])
+    by_k = [
+        statistics.mean(Fraction(math.comb(sum(task), k), math.comb(tries, k)) for task in tasks)
+        for k in range(1, tries + 1)
+    ]
+    details = {"k": tries, "by_k": by_k, "unit": f"tasks that succeeded in all {tries} iterations"}
+    return Metric(by_k[-1], *interval([Cluster(all(task), 1) for task in tasks]), details)
+
+
+def shown_end(name: str, measured: Range, best_case: bool = False) -> Fraction:
+    """The end of the range that is worse for the skill or, if `best_case`, better."""
+    return measured.high if RATES[name].is_ceiling != best_case else measured.low
+
+
+def _gate(name: str, threshold: Fraction, measured: Range | None) -> Gate:
+    return (at_most if GATED[name].is_ceiling else at_least)(name, threshold, measured)
+
+
+def _having(name: str, groups: Groups) -> list[Sequence[ScoredTrial]]:
+    return [group for group in groups.values() if name in group[0].rates]
+
+
+def _rate(name: str, groups: Groups) -> Range | None:
+    """The mean over items of each item's mean. Every item has the same number of iterations."""
+    return mean([output.rates[name] for group in _having(name, groups) for output in group])
+
+
+def _value(name: str, groups: Groups) -> Fraction | None:
+    measured = _rate(name, groups)
+    return shown_end(name, measured) if measured else None
+
+
+def _clusters(name: str, groups: Groups, best_case: bool) -> list[Cluster]:
+    return [
+        Cluster(
+            statistics.fmean(shown_end(name, output.rates[name], best_case) for output in group),
+            statistics.fmean(output.sizes[name] for output in group),
+        )
+        for group in _having(name, groups)
+    ]
+
+
+def _spread(name: str, groups: Groups) -> dict[str, Any]:
+    by_iteration = [
+        statistics.mean(shown_end(name, output.rates[name]) for output in outputs)
+        for outputs in zip(*_having(name, groups))
+    ]
+    return {
+        "min": min(by_iteration),
+        "max": max(by_iteration),
+        "stdev": round(statistics.stdev(by_iteration), 12) if len(by_iteration) > 1 else None,
+        "by_iteration": by_iteration,
+    }
+
+
+def _verbosity(groups: Groups) -> Fraction | None:
+    values = [output.verbosity for group in _having("recall", groups) for output in group]
+    return sum(values, Fraction()) / len(values) if values else None
+
+
+def item_case(
+    item: Item, outputs: Sequence[ScoredTrial], thresholds: Mapping[str, Fraction]
+) -> CaseResult:
+    """An item with all its outputs, held to the run's thresholds."""
+    groups, names = {item.id: outputs}, rates_of(item)
+    gates = [_gate(n, thresholds[n], _rate(n, groups)) for n in names if n in thresholds]
+    missed = [
+        "{} is {}, and the threshold {}".format(gate.name, *gate_figures(gate))
+        for gate in gates
+        if not gate.passed
+    ]
+    details = {
+        **{name: _value(name, groups) for name in dict.fromkeys((*CORE_RATES, *names))},
+        "verbosity": _verbosity(groups),
+        **({"tags": item.tags} if item.tags else {}),
+        "iterations": [output.to_json() for output in outputs],
+    }
+    return CaseResult(item.id, "fail" if missed else "pass", details, "; ".join(missed))
+
+
+def item_table(cases: Sequence[CaseResult]) -> Table:
+    """The items that did not pass come first."""
+    names = [name for name in RATES if any(case.details.get(name) is not None for case in cases)]
+
+    def cell(case: CaseResult, name: str) -> str:
+        values = {output.get(name) for output in case.details.get("iterations", ())}
+        spread = f" ({figure(min(values))} to {figure(max(values))})" if len(values) > 1 else ""
+        return figure(case.details.get(name)) + spread
+
+    rows = tuple(
+        (c.id, c.status, *(cell(c, name) for name in names), figure(c.details.get("verbosity")))
+        for c in sorted(cases, key=lambda case: case.status == "pass")
+    )
+    return Table("Items", ("item", "status", *names, "verbosity"), rows if names else ())
+
+
+def by_tag(groups: Groups) -> tuple[dict[str, Any], Table]:
+    tagged: dict[str, dict[str, Sequence[ScoredTrial]]] = defaultdict(dict)
+    for item_id, group in groups.items():
+        for tag in group[0].trial.item.tags:
+            tagged[tag][item_id] = group
+    names = [name for name in RATES if _having(name, groups)]
+    figures: dict[str, Any] = {}
+    rows = []
+    for tag, some in sorted(tagged.items()):
+        figures[tag], cells = {"items": len(some)}, []
+        for name in names:
+            value = _value(name, some)
+            low, high = (None, None) if value is None else interval(_clusters(name, some, False))
+            figures[tag][name] = {"value": value, "low": low, "high": high}
+            cells.append(
+                "n/a" if value is None else f"{figure(value)} [{figure(low)}, {figure(high)}]"
+            )
+        rows.append((tag, str(len(some)), *cells))
+    return figures, Table("Tags", ("tag", "items", *names), tuple(rows))

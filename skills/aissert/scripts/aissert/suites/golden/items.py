@@ -1,0 +1,187 @@
+"""A golden item, as its file and a run's copy of it give it."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from fractions import Fraction
+from pathlib import Path
+from typing import Any
+
+from ...checks.oracles import capture_of, is_on_actions, parse_oracles
+from ...checks.subject import read_file_name
+from ...checks.vocabulary import Check, parse_checks
+from ...core.digest import digest
+from ...core.workspace import AgentConfig, CaptureSpec
+from ...formats.fields import Fields
+from ..agent_config import agent_config_json, parse_agent_config
+
+_WEIGHT_TOLERANCE = Fraction(1, 10**9)
+_EQUAL_WEIGHTS = 'or remove "weights" to count every fact equally'
+
+NO_FILE_NAME = re.compile(r"[/\\\0]|\A\.\.?\Z" + "|:" * (os.name == "nt"))
+
+
+@dataclass(frozen=True)
+class Fact:
+    id: str
+    text: str
+    required: bool = False
+
+    def to_json(self) -> dict[str, Any]:
+        return {"id": self.id, "text": self.text, **({"required": True} if self.required else {})}
+
+
+@dataclass(frozen=True)
+class Item:
+    """`answer` and `context` are prose kept for drafting facts; no job is given them."""
+
+    id: str
+    snapshot: str
+    facts: tuple[Fact, ...]
+    weights: Mapping[str, Fraction]
+    agent_config: AgentConfig
+    forbidden: tuple[Fact, ...] = ()
+    criteria: tuple[Fact, ...] = ()
+    checks: tuple[Check, ...] = ()
+    oracles: tuple[Check, ...] = ()
+    output_file: str = ""
+    tags: tuple[str, ...] = ()
+    reviewed: bool = True
+    answer: str = ""
+    context: tuple[str, ...] = ()
+
+    @property
+    def judged(self) -> tuple[Fact, ...]:
+        """All that the recall judge looks for. It is not told which of them are unwanted."""
+        return (*self.facts, *self.criteria, *self.forbidden)
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.judged or self.checks or self.oracles)
+
+    @property
+    def watch(self) -> CaptureSpec:
+        return capture_of((*self.checks, *self.oracles), self.output_file)
+
+    def hash(self, grounding: str) -> str:
+        return digest(self._asked_and_scored(), grounding)
+
+    def to_json(self) -> dict[str, Any]:
+        """As a run stores it."""
+        labels: dict[str, Any] = {"tags": self.tags} if self.tags else {}
+        return self._asked_and_scored() | labels | ({} if self.reviewed else {"reviewed": False})
+
+    def _asked_and_scored(self) -> dict[str, Any]:
+        """A key at its default is left out, so new keys move no hash."""
+        optional = {
+            "weights": dict(self.weights),
+            **agent_config_json(self.agent_config),
+            "forbidden": [fact.to_json() for fact in self.forbidden],
+            "criteria": [fact.to_json() for fact in self.criteria],
+            "checks": [check.to_json() for check in self.checks],
+            "oracles": [oracle.to_json() for oracle in self.oracles],
+            "output_file": self.output_file,
+        }
+        return {
+            "id": self.id,
+            "input": {"snapshot": self.snapshot},
+            "reference": {"reference_facts": [fact.to_json() for fact in self.facts]},
+            **{key: value for key, value in optional.items() if value},
+        }
+
+
+def parse_item(fields: Fields, defaults: AgentConfig, folder: Path | None = None) -> Item:
+    source, reference = fields.object("input", True), fields.object("reference")
+    source.text("type")
+    source.text("key")
+    item_id, snapshot = fields.text("id", True), source.text("snapshot", True)
+    if NO_FILE_NAME.search(item_id):  # a run's copy of an item is read here too
+        fields.fail(
+            "id", f'is "{item_id}", which no file can be named. Use letters, digits and hyphens.'
+        )
+    before = len(fields.diagnostics.errors)
+    ids: set[str] = set()
+    facts = tuple(_parse_fact(entry, ids, "") for entry in reference.objects("reference_facts"))
+    item = Item(
+        id=item_id,
+        snapshot=snapshot,
+        facts=facts,
+        weights=_parse_weights(fields, facts),
+        agent_config=parse_agent_config(fields, defaults, folder),
+        forbidden=_parse_statements(fields, "forbidden", "fb", ids),
+        criteria=_parse_statements(fields, "criteria", "cr", ids),
+        checks=_parse_checks(fields),
+        oracles=parse_oracles(fields.objects("oracles")),
+        output_file=read_file_name(fields, "output_file"),
+        tags=tuple(dict.fromkeys(fields.texts("tags"))),
+        reviewed=fields.flag("reviewed", True),
+        answer=reference.text("answer"),
+        context=reference.texts("context"),
+    )
+    if item.is_empty and fields.data and len(fields.diagnostics.errors) == before:
+        cause = "is empty, so the item has nothing to score. Add a fact, a criterion or a check."
+        (reference.fail if item.reviewed else reference.warn)("reference_facts", cause)
+    fields.has("notes")
+    for part in (fields, source, reference):
+        part.warn_of_unknown_keys()
+    return item
+
+
+def _parse_fact(entry: Fields, ids: set[str], default_id: str) -> Fact:
+    """Only a reference fact has no default id, and only it can be required."""
+    fact_id = entry.text("id", not default_id) or default_id
+    fact = Fact(fact_id, entry.text("text", True), not default_id and entry.flag("required"))
+    if fact.id and fact.id in ids:
+        entry.fail("id", f'"{fact.id}" is a duplicate. Give each fact its own id.')
+    ids.add(fact.id)
+    entry.flag("reviewed")  # where `golden review` has got to
+    entry.warn_of_unknown_keys()
+    return fact
+
+
+def _parse_statements(fields: Fields, key: str, prefix: str, ids: set[str]) -> tuple[Fact, ...]:
+    """A list of strings, or of objects with a text."""
+    return tuple(
+        _parse_fact(
+            Fields(
+                {"text": value} if isinstance(value, str) else value,
+                fields.file,
+                fields.diagnostics,
+                f"{key}[{index}]",
+            ),
+            ids,
+            f"{prefix}{index + 1}",
+        )
+        for index, value in enumerate(fields.get(key, list, "a list") or [])
+    )
+
+
+def _parse_checks(fields: Fields) -> tuple[Check, ...]:
+    entries = fields.objects("checks")
+    checks = parse_checks(entries)
+    for entry, check in zip(entries, checks):
+        if check.runs_code:
+            entry.fail("type", "runs code, so it cannot be scored offline. Use verify.json.")
+        elif is_on_actions(check):
+            entry.fail("type", 'checks what the agent did, not its output. Move it to "oracles".')
+    return checks
+
+
+def _parse_weights(fields: Fields, facts: tuple[Fact, ...]) -> dict[str, Fraction]:
+    given = fields.object("weights")
+    if not given.data:
+        return {}
+    read = {key: given.ratio(key, True) for key in given.data}
+    weights = {key: weight for key, weight in read.items() if weight is not None}
+    ids = [fact.id for fact in facts if fact.id]
+    if lacking := [key for key in ids if key not in read]:
+        fields.fail("weights", f"lack {', '.join(lacking)}. Weigh every fact, {_EQUAL_WEIGHTS}.")
+    if strangers := [key for key in read if key not in ids]:
+        fields.fail("weights", f"name {', '.join(strangers)}, which no fact has as id. Fix that.")
+    total = sum(weights.values(), Fraction())
+    if len(weights) == len(read) and abs(total - 1) > _WEIGHT_TOLERANCE:
+        fields.fail("weights", f"add up to {float(total):.12g}, not 1. Fix them, {_EQUAL_WEIGHTS}.")
+    return weights

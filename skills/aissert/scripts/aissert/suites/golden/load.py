@@ -1,0 +1,192 @@
+"""Loads a golden set from its folder, and finds the skill that it tests."""
+
+from __future__ import annotations
+
+import os
+import unicodedata
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from pathlib import Path
+
+from ...core.bundle import is_in_plugin
+from ...core.digest import digest
+from ...core.errors import AissertError, collecting
+from ...core.files import shown
+from ...core.skill import Skill
+from ...core.workspace import AgentConfig
+from ...formats.fields import Diagnostics, Fields
+from ...formats.jsonfile import read_json
+from ...formats.text import files_in
+from ..agent_config import parse_agent_config
+from ..skill_files import load_skill
+from ..skill_search import find_installed
+from .items import NO_FILE_NAME, Item, parse_item
+from .rates import CORE_RATES, COSTS, GATED
+
+SCHEMA_VERSIONS = (4, 5, 6)
+GROUNDINGS = ("input+reference", "reference")
+
+
+@dataclass(frozen=True)
+class GoldenSet:
+    folder: Path
+    target_skill: str
+    target_path: str
+    set_version: str
+    grounding: str
+    model: str
+    judge_model: str
+    thresholds: Mapping[str, Fraction]
+    items: tuple[Item, ...]
+
+    @property
+    def item_hashes(self) -> dict[str, str]:
+        return {item.id: item.hash(self.grounding) for item in self.items}
+
+    @property
+    def hash(self) -> str:
+        return digest(self.item_hashes)
+
+
+def load_golden(
+    folder: Path, diagnostics: Diagnostics, fallbacks: Mapping[str, Fraction] | None = None
+) -> GoldenSet:
+    """As much of the set as can be read. It is fit for use only if `diagnostics` gains no error.
+
+    The manifest may leave out a threshold that `fallbacks` has.
+    """
+    if not (folder / "manifest.json").exists() and not (folder / "items").is_dir():
+        cause = "has no manifest.json" if folder.is_dir() else "is not a folder"
+        raise AissertError(
+            f"{shown(folder)}: {cause}. Give the golden set's folder, "
+            f"which holds manifest.json and items/.{_sets_near(folder)}"
+        )
+    if is_in_plugin(folder):
+        diagnostics.warnings.append(
+            f"{shown(folder)}: is inside aissert's own folder, which every install copies, "
+            "ignored files too. Move real data elsewhere."
+        )
+    path = folder / "manifest.json"
+    manifest = Fields({}, shown(path), Diagnostics())  # stands in, silently, for an unreadable one
+    with collecting(diagnostics.errors):
+        manifest = Fields(read_json(path), shown(path), diagnostics)
+    _check_version(manifest)
+    manifest.text("owner")
+    manifest.text("review_by")
+    items = _load_items(
+        folder / "items", parse_agent_config(manifest, AgentConfig(), folder), diagnostics
+    )
+    needed = [name for name in CORE_RATES if any(item.facts for item in items)]
+    golden = GoldenSet(
+        folder=folder,
+        target_skill=manifest.text("target_skill", True),
+        target_path=manifest.text("target_path"),
+        set_version=manifest.text("set_version"),
+        grounding=manifest.choice("grounding", GROUNDINGS) or GROUNDINGS[0],
+        model=manifest.text("model"),
+        judge_model=manifest.text("judge_model"),
+        thresholds=_thresholds(manifest.object("defaults"), needed, fallbacks or {}),
+        items=items,
+    )
+    manifest.warn_of_unknown_keys()
+    return golden
+
+
+def _sets_near(path: Path) -> str:
+    """People give a set's manifest, one of its items, or the folder that holds their sets."""
+    near = [*list(path.parents)[:2] * path.exists(), *sorted(path.glob("*/"))]
+    sets = [
+        shown(folder)
+        for folder in near
+        if os.path.isfile(folder / "manifest.json") and os.path.isdir(folder / "items")
+    ]
+    return f" Did you mean {' or '.join(sets)}?" if sets else ""
+
+
+def _check_version(manifest: Fields) -> None:
+    version = manifest.integer("schema_version", 0, True)
+    if version is not None and version not in SCHEMA_VERSIONS:
+        mend = "Update aissert" if version > SCHEMA_VERSIONS[-1] else "Convert the set to version 6"
+        manifest.fail("schema_version", f"is {version}, and this aissert reads 4 to 6. {mend}.")
+
+
+def _thresholds(
+    defaults: Fields, needed: Sequence[str], fallbacks: Mapping[str, Fraction]
+) -> dict[str, Fraction]:
+    thresholds = {name: fallbacks[name] for name in needed if name in fallbacks}
+    for name, gated in GATED.items():
+        read = defaults.amount if name in COSTS else defaults.ratio
+        if (value := read(gated.key, name in needed and name not in fallbacks)) is not None:
+            thresholds[name] = value
+    defaults.warn_of_unknown_keys()
+    return thresholds
+
+
+def _load_items(folder: Path, defaults: AgentConfig, diagnostics: Diagnostics) -> tuple[Item, ...]:
+    paths = files_in(folder, [".json"]) if folder.is_dir() else []
+    if not paths:
+        diagnostics.errors.append(f"{shown(folder)}: holds no item. Add a file items/<id>.json.")
+    items: dict[str, Item] = {}
+    for path in paths:
+        with collecting(diagnostics.errors):
+            fields = Fields(read_json(path), shown(path), diagnostics)
+            item = parse_item(fields, defaults, folder.parent)
+            if item.id in items:
+                fields.fail("id", f'"{item.id}" is a duplicate. Give each item its own id.')
+            elif item.id and not NO_FILE_NAME.search(item.id) and _differ(item.id, path.stem):
+                fields.fail("id", f'is "{item.id}", unlike the file\'s name. Make them the same.')
+            if item.id:
+                items.setdefault(item.id, item)
+    for stray in files_in(folder, [".jsonl", ".yaml", ".yml", ".txt", ""]) if paths else []:
+        diagnostics.warnings.append(
+            f"{shown(stray)}: is not read. Each item is a file items/<id>.json."
+        )
+    return tuple(items.values())
+
+
+def _differ(*names: str) -> bool:
+    return len({unicodedata.normalize("NFC", name) for name in names}) > 1
+
+
+def find_target(golden: GoldenSet, name: str | None, file: Path | None) -> Skill | None:
+    """The skill to test, or None if nothing says where it is and it is not installed."""
+    where = f"{shown(golden.folder / 'manifest.json')}: target_skill"
+    wanted = golden.target_skill.rpartition(":")[2]
+    if not wanted:
+        return None
+    if name and name.rpartition(":")[2] != wanted:
+        raise AissertError(
+            f'{where}: is "{golden.target_skill}", but the run asks for "{name}". '
+            "Use that skill's own golden set, or leave the name out."
+        )
+    path = file or _declared_target(golden) or find_installed(name or golden.target_skill)
+    if path is None:
+        return None
+    skill = load_skill(path, wanted)
+    if wanted not in (skill.name.rpartition(":")[2], skill.entry.parent.name):
+        raise AissertError(
+            f'{where}: is "{golden.target_skill}", but {shown(skill.entry)} is the skill '
+            f'"{skill.name}". Correct the name, or give the right skill with --target-skill-file.'
+        )
+    return skill
+
+
+def _declared_target(golden: GoldenSet) -> Path | None:
+    if golden.target_path:
+        path = golden.folder / os.path.expanduser(golden.target_path.replace("\\", "/"))
+        if not path.exists():
+            raise AissertError(
+                f"{shown(golden.folder / 'manifest.json')}: target_path: {shown(path)} does not "
+                "exist. Give the skill's folder, relative to the manifest."
+            )
+        return path
+    return golden.folder / "skill" if (golden.folder / "skill").is_dir() else None
+
+
+def target_not_found(golden: GoldenSet) -> str:
+    return (
+        f"{shown(golden.folder / 'manifest.json')}: target_skill: no skill "
+        f'"{golden.target_skill}" is installed. Correct the name, set "target_path", '
+        "put the skill in skill/, or give --target-skill-file."
+    )

@@ -1,0 +1,54 @@
+"""Whether a recording still speaks for the set and the skill as they are now."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from ...core.bundle import bundled
+from ...core.errors import AissertError
+from ...core.files import shown
+from ...core.skill import Skill
+from ...formats.fields import Diagnostics
+from ...grading.prompts import judging_prompts, prompts_hash
+from ...grading.replies import brief
+from ..canary.lines import load_canary
+from .load import GoldenSet
+from .spec import Spec
+
+
+def item_changes(before: Mapping[str, str], after: Mapping[str, str]) -> dict[str, list[str]]:
+    return {
+        "added": [item for item in after if item not in before],
+        "changed": [item for item in after if before.get(item, after[item]) != after[item]],
+        "removed": [item for item in before if item not in after],
+    }
+
+
+def what_changed(spec: Spec, golden: GoldenSet | None, skill: Skill | None) -> list[str]:
+    changes = []
+    if golden and golden.hash != spec.hashes.get("set"):
+        items = item_changes(spec.hashes.get("items", {}), golden.item_hashes)
+        listed = brief([f"{item} {how}" for how, ids in items.items() for item in ids])
+        changes.append(f"{shown(golden.folder)}: the golden set has changed ({listed})")
+    if skill and spec.hashes.get("skill") not in (None, skill.hash):
+        files = item_changes(spec.skill_files, skill.files)
+        listed = brief([f"{name} {how}" for how, names in files.items() for name in names])
+        changes.append(f"{shown(skill.root)}: the skill has changed ({listed})")
+    return [f"{change}, so the recording is stale." for change in changes]
+
+
+def newer_checks(spec: Spec, folder: Path) -> list[str]:
+    """Warnings only: the recording was sound under the prompts and the canary of its day."""
+    newer = []
+    with suppress(AissertError):  # a copy without prompts can still score
+        if prompts_hash(judging_prompts()) != spec.hashes.get("prompts"):
+            newer.append("prompts have")
+        if spec.canary and not spec.mutation:
+            own = spec.paths.get("canary")
+            diagnostics = Diagnostics()
+            canary = load_canary(folder / own if own else bundled("canary"), diagnostics)
+            if not diagnostics.errors and canary.hash != spec.hashes.get("canary"):
+                newer.append("canary has")
+    return [f"The {what} changed since this run. Record again when convenient." for what in newer]

@@ -1,0 +1,59 @@
+"""Outputs that were made elsewhere, for `eval --outputs`."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from ...core.errors import AissertError, collecting
+from ...core.files import shown
+from ...core.request import Usage
+from ...formats.text import files_in, read_text
+from ...runs.ledger import ACCEPTED, Call
+from .items import Item
+from .recording import Recording
+
+_SUFFIXES = (".md", ".txt", ".json")
+
+
+def read_outputs(
+    folder: Path, items: Sequence[Item], iterations: int | None
+) -> dict[str, list[str]]:
+    """Each item's outputs, from `<id>.md` or `<id>/<n>.md`. All items must have equally many."""
+    if not folder.is_dir():
+        raise AissertError(f"{shown(folder)}: is not a folder. Give --outputs the outputs' folder.")
+    single = files_in(folder, _SUFFIXES)
+    paths = {
+        item.id: _numbered(folder / item.id) or [path for path in single if path.stem == item.id]
+        for item in items
+    }
+    wanted = iterations or max(1, *map(len, paths.values()))
+    outputs: dict[str, list[str]] = {}
+    problems: list[str] = []
+    for item, files in paths.items():
+        with collecting(problems):
+            if len(files) < wanted:
+                raise AissertError(
+                    f"{shown(folder)}: holds {len(files)} of {wanted} outputs for {item}. Add "
+                    f"{item}.md or {item}/<n>.md, or narrow the run with --iterations or --item."
+                )
+            outputs[item] = [read_text(path) for path in files[:wanted]]
+    if problems:
+        raise AissertError(*problems)
+    return outputs
+
+
+def _numbered(folder: Path) -> list[Path]:
+    paths = files_in(folder, _SUFFIXES) if folder.is_dir() else []
+    kept = [path for path in paths if not path.stem.startswith("without-")]
+    return sorted(kept, key=lambda path: (len(path.stem), path.stem))
+
+
+def enter(outputs: Mapping[str, Sequence[str]], recording: Recording) -> None:
+    """Put the outputs in the ledger, as the answers to the target's jobs."""
+    for trial in recording.trials():
+        if not (target := trial.target).call:
+            text, now = outputs[trial.item.id][trial.iteration - 1], round(time.time(), 3)
+            call = Call(target.slot, target.key, ACCEPTED, text, None, None, Usage(), None, now)
+            recording.ledger.add(call)

@@ -1,0 +1,1 @@
+"""What each command does, from typed options to an outcome. Nothing here prints or parses words."""

@@ -1,0 +1,112 @@
+"""Maps a case of evals.json, ragas, deepeval or promptfoo. One file may mix their spellings."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ....formats.records import ANSWERS, Columns, Record
+from ..draft import Draft, as_text
+from . import promptfoo
+from .assertions import add_assertion
+from .attachments import attach
+
+_LABELS = ("name", "eval_name", "slug", "__description")
+_OUTPUTS = ("answer", "output", "response", "actual_output")
+_CONTEXTS = ("retrieved_contexts", "contexts", "reference_contexts", "context", "retrieval_context")
+_CHECKS = ("expectations", "assertions", "expected_behavior", "assert")
+_FOR_TRIGGER = "`eval` always runs the skill; `aissert trigger` tests whether it is chosen"
+
+
+@dataclass(frozen=True)
+class SharedSettings:
+    """What a file's cases share."""
+
+    skill: str
+    roots: Sequence[Path]
+    defaults: Mapping[str, Any]
+    columns: Columns
+
+
+def dialect_of(record: Record) -> str:
+    if promptfoo.is_promptfoo(record):
+        return "promptfoo"
+    if record.has("should_trigger", "expected_skill", "must_not", "prompt", "task", *_CHECKS):
+        return "evals.json"
+    if record.has("user_input", "question"):
+        return "ragas"
+    is_deepeval = record.has("expected_output", "actual_output", *_CONTEXTS)
+    return "deepeval" if record.has("input") and is_deepeval else "a list of cases"
+
+
+def map_case(record: Record, setting: SharedSettings) -> Draft:
+    """The draft's id is as the case gives it, and may be blank."""
+    columns = setting.columns
+    answer = record.take(*_answer_names(record, columns))
+    given = record.take(columns.input) if columns.input else None
+    given_id, label = record.take("id", "eval_id"), _text(record.take(*_LABELS))
+    draft = Draft(record.place, _text(given_id) or label, key=label)
+    draft.answer = _text(answer)
+    add_tags(draft, record)
+    if promptfoo.is_promptfoo(record):
+        draft.key = draft.key or _text(None if record.is_row else record.take("description"))
+        draft.snapshot = _text(given)
+        promptfoo.fill(draft, record, setting.defaults)
+    else:
+        _add_input(draft, record, given or record.take(*columns.inputs))
+    for name in _CHECKS:
+        for given in record.take_list(name):
+            add_assertion(draft, given)
+    for given in record.take_list("must_not"):
+        add_assertion(draft, given, forbidden=True)
+    for given in record.take_list("files"):
+        attach(draft, given, setting.roots)
+    _note_routing(draft, record, setting.skill)
+    draft.extras |= record.rest
+    return draft
+
+
+def _answer_names(record: Record, columns: Columns) -> tuple[str, ...]:
+    """Beside a column of references, even a blank one, an output is what was being tested."""
+    if columns.answer:
+        return (columns.answer,)
+    if columns.outputs_are_good and not record.has(*ANSWERS):
+        return tuple(filter(record.has, _OUTPUTS))[:1]
+    return ANSWERS
+
+
+def add_tags(draft: Draft, record: Record) -> None:
+    if tags := [as_text(tag).strip() for tag in record.take_list("tags", ",")]:
+        draft.settings["tags"] = tags
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, list) and all(isinstance(part, str) for part in value):
+        value = "\n".join(value)
+    return "" if value is None else as_text(value).strip()
+
+
+def _add_input(draft: Draft, record: Record, given: Any) -> None:
+    draft.snapshot = _text(given)
+    if isinstance(given, (list, dict)):
+        draft.problems.append("the input is not one text, so the skill is given all of it at once.")
+    passages = (passage for name in _CONTEXTS for passage in record.take_list(name, "|"))
+    draft.context = list(dict.fromkeys(filter(None, map(_text, passages))))
+
+
+def _note_routing(draft: Draft, record: Record, skill: str) -> None:
+    if record.has("expected_skill"):
+        wanted = record.take("expected_skill")
+        if wanted is None or skill not in ("", wanted):
+            cause = f"says that this skill is not to fire. {_FOR_TRIGGER}"
+            draft.cannot_map({"expected_skill": wanted}, cause)
+        else:
+            draft.extras["expected_skill"] = wanted
+    if (fires := record.take("should_trigger")) is not None:
+        if as_text(fires).lower() in ("false", "no", "0"):
+            cause = f"says that the skill is not to fire. {_FOR_TRIGGER}"
+            draft.cannot_map({"should_trigger": fires}, cause)
+        else:
+            draft.extras["should_trigger"] = fires

@@ -1,0 +1,117 @@
+"""What makes a valid golden set a poor one. Each finding is a warning."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import date
+from itertools import combinations
+from pathlib import Path
+
+from ...checks.quotes import QuoteSource
+from ...checks.schema import FORMATS
+from ...checks.secrets import find_secrets
+from ...core.errors import AissertError
+from ...core.files import shown
+from ...core.skill import Skill
+from ...formats.fields import Diagnostics, Fields, describe
+from ...formats.jsonfile import read_json
+from ...formats.text import files_in, read_text
+from ...grading.prompts import target_prompt
+from ...suites.golden.items import Item
+from ...suites.golden.load import GoldenSet
+from ...suites.golden.rates import CORE_RATES, RATES
+from .expectations import asks_for_absence
+from .wording import Vocabulary, gist, is_compound, says_the_same
+
+_SHORTEST_INPUT = 20  # bytes, since a script that needs more of them says more with each character
+_SHORTEST_LEAK = 4  # words
+
+
+def lint(golden: GoldenSet, skill: Skill | None, today: date) -> Iterator[str]:
+    path, folder = golden.folder / "manifest.json", golden.folder / "items"
+    with suppress(AissertError):  # the loader has reported it
+        yield from _manifest(golden, path, today)
+    text = target_prompt(skill).system if skill else ""
+    taught, known = QuoteSource(text), Vocabulary(text)
+    for item in golden.items:
+        findings = (*_input(item), *_wording(item), *_strangers(item, known), *_leaks(item, taught))
+        yield from (f"{shown(folder / item.id)}.json: {finding}" for finding in findings)
+    for file in (path, *(files_in(folder, [".json"]) if folder.is_dir() else ())):
+        with suppress(AissertError):
+            # An escaped line break or quote would hide where a secret starts.
+            for secret in find_secrets(read_text(file).replace("\\n", " ").replace('\\"', '"')):
+                yield (
+                    f"{shown(file)}: line {secret.line}: holds what looks like {secret.kind}, "
+                    "which runs would store and send to a model. Replace it, and revoke it if real."
+                )
+
+
+def _manifest(golden: GoldenSet, path: Path, today: date) -> list[str]:
+    manifest = Fields(read_json(path), shown(path), Diagnostics())
+    if not manifest.text("owner").strip():
+        manifest.warn("owner", "is missing. Name who keeps this set true.")
+    due = manifest.text("review_by")
+    if due and not FORMATS["date"](due):
+        manifest.warn("review_by", f"is {describe(due)}. Write a date such as 2031-05-17.")
+    elif due and date.fromisoformat(due) < today:
+        manifest.warn("review_by", f"{due} has passed. Check the items, then set a new date.")
+    if golden.items and not any(item.facts or item.answer for item in golden.items):
+        for name in (name for name in CORE_RATES if name in golden.thresholds):
+            cause = "cannot be met, since no item has reference facts. Remove it, or add facts."
+            manifest.warn(f"defaults.{RATES[name].key}", cause)
+    return manifest.diagnostics.warnings
+
+
+def _has_other_sources(item: Item) -> bool:
+    return bool(item.agent_config.tools or item.agent_config.files or item.agent_config.mcp)
+
+
+def _input(item: Item) -> Iterator[str]:
+    size = len(item.snapshot.strip().encode("utf-8", "replace"))
+    if 0 < size < _SHORTEST_INPUT and not _has_other_sources(item):
+        yield (
+            f"input.snapshot: is very short ({describe(item.snapshot)}), and the skill sees "
+            "nothing else. Paste in the whole input, not its name."
+        )
+
+
+def _wording(item: Item) -> Iterator[str]:
+    for group in ((*item.facts, *item.criteria), item.forbidden):
+        gists = [(fact.id, gist(fact.text)) for fact in group]
+        for (first, one), (second, other) in combinations(gists, 2):
+            if says_the_same(one, other):
+                yield f"{second}: is a near-duplicate of {first}, so it counts twice. Keep one."
+    for fact in item.facts:
+        if is_compound(fact.text):
+            yield (
+                f"{fact.id}: {describe(fact.text)} looks compound, and half of it would count as "
+                "missing. Split it into one claim each."
+            )
+    for criterion in item.criteria:
+        if asks_for_absence(criterion.text):
+            yield (
+                f"{criterion.id}: {describe(criterion.text)} seems to ask for an absence, which no "
+                'judge can quote. Put what must not appear under "forbidden".'
+            )
+
+
+def _strangers(item: Item, known: Vocabulary) -> Iterator[str]:
+    if not item.facts or _has_other_sources(item):
+        return
+    given = Vocabulary("\n".join((item.snapshot, *item.context)))
+    for fact in item.facts:
+        if lacking := [word for word in given.lacks(fact.text) if word in known.lacks(fact.text)]:
+            yield (
+                f"{fact.id}: has {', '.join(map(describe, lacking))}, which the input lacks. "
+                'Correct it; if it is worked out or known, say how in "reference.context".'
+            )
+
+
+def _leaks(item: Item, taught: QuoteSource) -> Iterator[str]:
+    for fact in item.facts:
+        if len(fact.text.split()) >= _SHORTEST_LEAK and taught.holds(fact.text.rstrip(".! ")):
+            yield (
+                f"{fact.id}: {describe(fact.text)} stands in the skill itself, a leak: the skill "
+                "can pass by copying it. Use another example in one of them."
+            )

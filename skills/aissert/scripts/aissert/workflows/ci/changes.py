@@ -1,0 +1,115 @@
+"""What git says of a branch: the files it changed, and the runs that its base holds."""
+
+from __future__ import annotations
+
+import os
+import posixpath
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from glob import iglob
+from pathlib import Path
+
+from ...core.errors import AissertError
+from ...core.files import relative, write
+from ...core.process import Children, Finished
+from ...core.secrets import excerpt
+from ...runs import folder, ledger
+
+_TIMEOUT = 300
+
+
+@dataclass(frozen=True)
+class Changes:
+    """`files` differ between `base`, where the branch left `ref`, and the working tree."""
+
+    ref: str
+    base: str
+    top: Path
+    files: Collection[Path]
+
+    def touching(self, inputs: Iterable[Path], patterns: Collection[str] = ()) -> Path | None:
+        """A changed file that is an input, is in one, or holds one, as a submodule or link does."""
+        named = (Path(name) for pattern in patterns for name in iglob(pattern, recursive=True))
+        places = self._reached((*inputs, *named))
+        holders = {parent for place in places for parent in place.parents}
+        for file in self.files:
+            if file in holders or not places.isdisjoint((file, *file.parents)):
+                return file
+            if any(fits(file, pattern) for pattern in patterns):
+                return file
+        return None
+
+    def _reached(self, inputs: Iterable[Path]) -> set[Path]:
+        """The inputs, and wherever the links among and inside them lead."""
+        places, left = set[Path](), list(inputs)
+        while left:
+            path = left.pop()
+            real = Path(os.path.realpath(path))
+            # With its folder resolved, a link has one name however it was reached.
+            own = Path(os.path.normpath(Path(os.path.realpath(path.parent), path.name)))
+            if own not in places and os.path.islink(own):
+                left.append(own.parent / os.readlink(own))
+            elif own not in places and real.is_relative_to(self.top):
+                left += _links_in(real)
+            places |= {Path(os.path.abspath(path)), own}
+        return places
+
+    def copy_run(self, run: str, destination: Path) -> bool:
+        """Write out the base's version of the run at that path, if it has one."""
+        for name in (folder.SETTINGS, ledger.FILE):
+            there = f"{self.base}:./{relative(Path(run, name), Path.cwd())}"
+            if _git("cat-file", "-e", there).code:
+                return False
+            write(destination / name, _output("cat-file", "--filters", there))
+        return True
+
+
+def changes_since(ref: str) -> Changes:
+    top = Path(os.fsdecode(_output("rev-parse", "--show-toplevel").rstrip(b"\r\n")))
+    commit = _git("rev-parse", "--verify", "--quiet", "--end-of-options", f"{ref}^{{commit}}")
+    fork = commit if commit.code else _git("merge-base", commit.stdout.decode().strip(), "HEAD")
+    if fork.code:
+        cause = "is not a commit here" if commit.code else "shares no history with HEAD here"
+        raise AissertError(
+            f'--changed-since: "{ref}" {cause}. Check the name, and fetch the whole history '
+            "(on GitHub, check out with fetch-depth: 0)."
+        )
+    base = fork.stdout.decode().strip()
+    every = ("--name-only", "--no-renames", "--ignore-submodules=none", "-z")
+    listed = _output("-C", str(top), "diff", *every, base, "--")
+    new = ("--others", "--exclude-standard", f"--exclude={folder.RUNS}/", "-z")
+    listed += _output("-C", str(top), "ls-files", *new)
+    files = sorted(top / os.fsdecode(name) for name in listed.split(b"\0") if name)
+    return Changes(ref, base, top, files)
+
+
+def _links_in(place: Path) -> Iterator[Path]:
+    for above, folders, files in os.walk(place):
+        yield from filter(Path.is_symlink, (Path(above, name) for name in (*folders, *files)))
+        folders[:] = (name for name in folders if name not in (".git", folder.RUNS))
+
+
+def fits(file: Path, pattern: str) -> bool:
+    """Whether the file, or a folder above it, has that name. A `*` also crosses folders."""
+    name = Path(os.path.relpath(file)).as_posix()
+    wanted = posixpath.normpath(pattern).replace("**/", "*")
+    return wanted in (".", name) or any(fnmatchcase(name, p) for p in (wanted, f"{wanted}/*"))
+
+
+def _output(*words: str) -> bytes:
+    done = _git(*words)
+    if done.code:
+        raise AissertError(
+            f"--changed-since: git failed ({excerpt(done.complaint)}). Run this in a git clone."
+        )
+    return done.stdout
+
+
+def _git(*words: str) -> Finished:
+    try:
+        return Children().run(["git", *words], "", _TIMEOUT)
+    except FileNotFoundError:
+        raise AissertError(
+            "--changed-since: needs git, which is not on PATH. Install it."
+        ) from None
