@@ -42,7 +42,7 @@ def test_imports_point_down_and_use_the_standard_library_only(layer):
             if top == "aissert":
                 assert not below or below[0] in allowed, f"{path} imports {name}"
             else:
-                assert standard is None or top in standard, f"{path} imports {name}"
+                assert standard is None or top in {*standard, "_typeshed"}, f"{path} imports {name}"
 
 
 def test_every_agent_is_tool_less_and_free_of_memory():

@@ -5,6 +5,7 @@ import threading
 
 import pytest
 
+from aissert.core.caller import Caller
 from aissert.core.request import EXTRACTOR, PRECISION, RECALL, TARGET, Reply, Request, Slot
 from aissert.runs import scheduler
 from aissert.runs.backlog import Backlog
@@ -68,7 +69,7 @@ def test_a_reply_is_on_disk_before_a_job_that_rests_on_it_starts(tmp_path, monke
         return "ok"
 
     chains = Chains(10, answer)
-    assert not scheduler.run(chains, chains, ledger, Limits(4, 60)).stopped
+    assert not scheduler.run(chains, chains, ledger, Limits(4, 60), Caller()).stopped
     assert len(Ledger(tmp_path).calls) == 40
 
 
@@ -80,7 +81,7 @@ def test_a_bug_in_one_call_loses_no_other_reply(tmp_path):
 
     chains = Chains(3, answer)
     with pytest.raises(ZeroDivisionError):
-        scheduler.run(chains, chains, Ledger(tmp_path), Limits(3, 60))
+        scheduler.run(chains, chains, Ledger(tmp_path), Limits(3, 60), Caller())
     assert [call.text for call in Ledger(tmp_path).calls] == ["True", "True"]
 
 
@@ -94,5 +95,5 @@ def test_a_terminal_that_is_gone_does_not_stop_the_run(tmp_path, monkeypatch):
 
     monkeypatch.setattr("sys.stderr", Gone())
     chains = Chains(2, lambda job: "ok")
-    scheduler.run(chains, chains, Ledger(tmp_path), Limits(2, 60))
+    scheduler.run(chains, chains, Ledger(tmp_path), Limits(2, 60), Caller())
     assert len(Ledger(tmp_path).calls) == 8

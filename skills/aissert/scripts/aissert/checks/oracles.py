@@ -57,15 +57,15 @@ def capture_of(checks: Iterable[Check], *more: str) -> CaptureSpec:
     return CaptureSpec(tuple(sorted(paths | texts)), tuple(commands), tuple(sorted(texts)))
 
 
-def subject_of(text: str, trace: Evidence | None) -> Subject:
-    states = trace.files.items() if trace else ()
+def subject_of(text: str, evidence: Evidence | None) -> Subject:
+    states = evidence.files.items() if evidence else ()
     files = {name: state.text for name, state in states if state.text is not None}
-    return Subject(text, files=files, trace=trace)
+    return Subject(text, files=files, evidence=evidence)
 
 
-def run_oracles(oracles: Iterable[Check], trace: Evidence | None) -> list[CheckResult]:
-    subject = subject_of("", trace)
-    states = trace.files.items() if trace else ()
+def run_oracles(oracles: Iterable[Check], evidence: Evidence | None) -> list[CheckResult]:
+    subject = subject_of("", evidence)
+    states = evidence.files.items() if evidence else ()
     no_text = {name for name, state in states if state.exists and state.text is None}
     return [
         CheckResult(False, f"{oracle.file} is not a text file in the workspace")

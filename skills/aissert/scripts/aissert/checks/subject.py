@@ -42,7 +42,7 @@ class Subject:
     files: Mapping[str, str] = field(default_factory=dict)
     name: str = "the output"
     timeout: float = 60
-    trace: Evidence | None = None
+    evidence: Evidence | None = None
 
     @cached_property
     def json(self) -> Any:

@@ -16,10 +16,10 @@ from .text_rules import read_pattern
 from .values import bounds
 
 
-def _trace(subject: Subject) -> Evidence:
-    if subject.trace is None:
+def _evidence(subject: Subject) -> Evidence:
+    if subject.evidence is None:
         raise AissertError("there is no agent whose work this could check")
-    return subject.trace
+    return subject.evidence
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class FileExists:
         yield CheckResult(bool(found), f"{found[0]} exists" if found else f"{self.path} is absent")
 
     def _states(self, subject: Subject) -> dict[str, FileState]:
-        files = _trace(subject).files.items()
+        files = _evidence(subject).files.items()
         return {name: state for name, state in files if matches(name, self.path)}
 
 
@@ -83,7 +83,9 @@ class CommandSucceeds:
         return " ".join(self.command), "succeed"
 
     def test(self, subject: Subject) -> Iterator[CheckResult]:
-        results = [result for result in _trace(subject).commands if result.command == self.command]
+        results = [
+            result for result in _evidence(subject).commands if result.command == self.command
+        ]
         if not results:
             raise AissertError("the command was not run")
         yield CheckResult(
@@ -129,7 +131,7 @@ class ToolCalled:
             _fits(call, self.tool, self.match)
             and self.error in (None, call.error)
             and self.denied in (None, call.denied)
-            for call in _trace(subject).calls
+            for call in _evidence(subject).tool_calls
         )
         least = self.min if self.min is not None else int(self.max is None)
         fits = least <= count and (self.max is None or count <= self.max)
@@ -159,7 +161,7 @@ class ToolOrder:
         return f"{self.before} {self.before_match}".strip(), f"come before {later}"
 
     def test(self, subject: Subject) -> Iterator[CheckResult]:
-        calls, places = _trace(subject).calls, []
+        calls, places = _evidence(subject).tool_calls, []
         for tool, pattern in ((self.before, self.before_match), (self.after, self.after_match)):
             place = next((n for n, call in enumerate(calls, 1) if _fits(call, tool, pattern)), None)
             if place is None:
@@ -183,7 +185,7 @@ class ReadAfterWrite:
 
     def test(self, subject: Subject) -> Iterator[CheckResult]:
         checked: dict[str, bool] = {}
-        for call in _trace(subject).calls:
+        for call in _evidence(subject).tool_calls:
             if not call.error:
                 checked |= {name: False for name in call.writes if matches(name, self.path or "*")}
                 checked |= {name: True for name in call.reads if name in checked}

@@ -11,18 +11,18 @@ from pathlib import Path
 
 from ..core.errors import AissertError
 from ..core.files import shown, to_json, write
-from ..core.report import Metric, Report, Table
+from ..core.outcome import Outcome
+from ..core.report import Metric, Notice, Report, Table
 from ..formats.fields import Diagnostics
 from ..formats.jsonfile import read_json
+from ..grading.metrics import CORE_RATES, CRITERIA, RATES
 from ..report.numbers import counted, figure
 from ..stats.noise import floor
 from ..suites.golden.compare import Side, require_same_judges, unchecked
 from ..suites.golden.load import load_golden
 from ..suites.golden.outputs import ScoredTrial
-from ..suites.golden.rates import CORE_RATES, CRITERIA, RATES
 from ..suites.golden.runs import open_run
 from . import options
-from .console import Outcome
 
 _NOISY = (*CORE_RATES, CRITERIA)  # the other gates are promises, which noise must not loosen
 _FEW = 5
@@ -66,7 +66,7 @@ def run(args: argparse.Namespace) -> Outcome:
         proposed[name] = Fraction(math.floor(100 * floor(rates, step, iterations, risk)), 100)
         mean = statistics.fmean(map(statistics.fmean, rates))
         metrics[name] = Metric(mean, details={"proposed_threshold": proposed[name]})
-    defaults = {RATES[name].key: value for name, value in proposed.items()}
+    defaults = {RATES[name].gate_key: value for name, value in proposed.items()}
     outcome = (
         f"Written to {shown(_write(args, sides[0], defaults))}."
         if args.write
@@ -88,7 +88,10 @@ def run(args: argparse.Namespace) -> Outcome:
                     tuple((k, figure(v)) for k, v in defaults.items()),
                 ),
             ),
-            warnings=(*unchecked(sides), *[_TOO_FEW] * (len(groups[0]) < _FEW)),
+            warnings=(
+                *unchecked(sides),
+                *([Notice("few_data", _TOO_FEW)] if len(groups[0]) < _FEW else []),
+            ),
             hashes=spec.hashes,
             details={"defaults": defaults},
         )

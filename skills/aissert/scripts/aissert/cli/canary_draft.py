@@ -11,8 +11,10 @@ from itertools import chain, zip_longest
 from pathlib import Path
 from typing import Any
 
+from ..core.command_line import command_line
 from ..core.errors import AissertError
 from ..core.files import shown, write
+from ..core.outcome import Outcome
 from ..core.report import CaseResult, Report
 from ..formats.fields import Diagnostics, Fields
 from ..formats.jsonfile import read_json_lines
@@ -21,7 +23,7 @@ from ..report.numbers import counted
 from ..report.summary import one_line, printable
 from ..suites.golden.runs import open_run
 from . import options
-from .console import Outcome, ask, command_line, say
+from .console import ask, say
 
 _KEYS = {"y": "yes", "n": "no", "b": "yes, but borderline", "s": "skip", "d": "drop", "q": "quit"}
 

@@ -7,13 +7,13 @@ from dataclasses import replace
 
 from ..core.errors import AissertError
 from ..core.files import shown
+from ..core.outcome import Outcome
 from ..formats.fields import Diagnostics
 from ..suites.canary.mutations import mutated_canary
 from ..suites.golden.load import load_golden
 from ..suites.golden.spec import canary_spec
 from . import options
 from .choose import choose_judge
-from .console import Outcome
 from .recorder import Sources, record
 
 

@@ -6,12 +6,12 @@ import argparse
 from dataclasses import replace
 
 from ..core.bundle import bundled
+from ..core.outcome import Outcome
 from ..formats.fields import Diagnostics
 from ..suites.canary.lines import load_canary
 from ..suites.golden.spec import canary_spec
 from . import options
 from .choose import choose_judge
-from .console import Outcome
 from .recorder import Sources, record
 
 

@@ -8,27 +8,30 @@ from functools import partial
 from pathlib import Path
 
 from ..core.bundle import is_bundled
+from ..core.command_line import command_line
 from ..core.digest import digest
 from ..core.errors import AissertError
 from ..core.files import relative, shown
+from ..core.outcome import Outcome
+from ..core.report import Notice
 from ..core.skill import Skill
 from ..formats.fields import Diagnostics
+from ..grading.metrics import GOLDEN
 from ..hosts.api.dialects import DIALECTS
 from ..report.files import write_outputs, write_reports
 from ..runs.folder import locked
 from ..runs.ledger import Ledger
 from ..suites.golden.load import GoldenSet, find_target, load_golden
-from ..suites.golden.rates import GATED
 from ..suites.golden.recording import Recording
 from ..suites.golden.runs import score_against
 from ..suites.golden.spec import CANARY, GATE_ON, SUPPLIED, Spec, load_spec
 from ..suites.golden.staleness import newer_checks, what_changed
 from ..suites.skill_files import load_skill
 from . import options
-from .console import Outcome, command_line
 from .seats import usual_url
 
-NOT_FOUND = "was not found, so it may have changed"
+NOT_FOUND = "not_found"
+_MAY_DIFFER = "was not found, so it may have changed"
 
 
 def configure(parser: options.Parser) -> None:
@@ -72,7 +75,7 @@ def run(args: argparse.Namespace) -> Outcome:
 
 
 def _sources(
-    args: argparse.Namespace, spec: Spec, folder: Path, warnings: list[str]
+    args: argparse.Namespace, spec: Spec, folder: Path, warnings: list[Notice]
 ) -> tuple[GoldenSet | None, Skill | None]:
     """The set and the skill as they are now, where they can be found."""
     golden, skill = None, None
@@ -82,7 +85,7 @@ def _sources(
         golden = load_golden(place, diagnostics, fallbacks=spec.thresholds)
         diagnostics.raise_errors()
     else:
-        warnings.append(f"The golden set {NOT_FOUND}. Give --golden-set.")
+        warnings.append(Notice(NOT_FOUND, f"The golden set {_MAY_DIFFER}. Give --golden-set."))
     if spec.target.backend == SUPPLIED:
         return golden, None
     file = args.target_skill_file or _recorded(spec, folder, "skill")
@@ -91,7 +94,7 @@ def _sources(
     elif file:
         skill = load_skill(file, spec.target_skill)
     if skill is None:
-        warnings.append(f"The skill {NOT_FOUND}. Give --target-skill-file.")
+        warnings.append(Notice(NOT_FOUND, f"The skill {_MAY_DIFFER}. Give --target-skill-file."))
     return golden, skill
 
 
@@ -137,6 +140,6 @@ def _record_again(
         # Read again, without the thresholds that the recording supplied.
         in_manifest = (load_golden(golden.folder, Diagnostics()) if golden else spec).thresholds
         for name, value in spec.thresholds.items():
-            if name in GATED and value != in_manifest.get(name):
-                words += ["--gate", f"{GATED[name].key}={float(value)}"]
+            if name in GOLDEN and value != in_manifest.get(name):
+                words += ["--gate", f"{GOLDEN[name].gate_key}={float(value)}"]
     return command_line(*words, *(word for flag in flags.items() if flag[1] for word in flag))

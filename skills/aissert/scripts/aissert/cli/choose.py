@@ -10,12 +10,12 @@ from pathlib import Path
 
 from ..core.attempt import AttemptFailed, Busy
 from ..core.errors import AissertError
-from ..core.request import RECALL, Request, Slot
+from ..core.request import RECALL, ModelRef, Request, Slot
 from ..hosts.api.dialects import DIALECTS
 from ..hosts.claude import install as claude
 from ..hosts.codex import homes as codex
 from ..report.summary import one_line
-from ..suites.golden.spec import ModelRef, load_spec
+from ..suites.golden.spec import load_spec
 from .console import say
 from .options import BACKENDS
 from .seats import Address, BoundBackend, seat, typesafe_seat, usual_url

@@ -12,18 +12,19 @@ from pathlib import Path
 
 from ..core.errors import INTERRUPTED, AissertError, collecting
 from ..core.files import relative, shown
-from ..core.report import Report
+from ..core.outcome import Outcome
+from ..core.report import Notice, Report
 from ..report.files import remove_reports, write_reports
 from ..report.summary import one_line
 from ..runs.folder import clear_for_reports, is_run, new_folder
-from ..suites.canary.report import says_canary_was_off
+from ..suites.canary.report import CANARY_OFF
 from ..workflows.ci.changes import Changes, changes_since
 from ..workflows.ci.config import FILE, Entry, find_config, load_config
 from ..workflows.ci.summary import SuiteResult, summary
 from . import options
 from .check import NOT_FOUND
 from .ci_commands import COMMANDS, Command
-from .console import Outcome, say
+from .console import say
 from .execute import attempt, parse
 
 _NO_VERDICT = ("--help", "-h", "--dry-run", "--list")
@@ -132,7 +133,11 @@ def _outcomes(
     stopped = False
     for suite, (wanted, why) in zip(suites, picks):
         if stopped or not wanted:
-            warnings = ("was not tested, for want of a model.",) * (why == _OFFLINE)
+            warnings = (
+                (Notice("offline", "was not tested, for want of a model."),)
+                if why == _OFFLINE
+                else ()
+            )
             yield SuiteResult(
                 suite.entry, "the run was interrupted" if wanted else why, warnings=warnings
             )
@@ -148,7 +153,7 @@ def _run(suite: _Suite, changes: Changes | None, top: Path) -> SuiteResult:
     entry, args, command = suite.entry, suite.args, suite.command
     folder = (args.run_dir if command.writes else None) or top / entry.folder
     words = [*args.words, *(["--run-dir", shown(folder)] if command.writes else ())]
-    warnings: list[str] = []
+    warnings: list[Notice] = []
     remove_reports(top / entry.folder)
     try:
         if getattr(args, "canary", None) == "off" and not entry.allow_canary_off:
@@ -161,10 +166,10 @@ def _run(suite: _Suite, changes: Changes | None, top: Path) -> SuiteResult:
     report = result.report
     for line in result.afterwards:
         say(line)
-    if says_canary_was_off(report) and not entry.allow_canary_off:
+    if any(w.code == CANARY_OFF.code for w in report.warnings) and not entry.allow_canary_off:
         report = replace(report, errors=(*report.errors, _NO_CANARY))
-    if lost := [f"{warning} {_NO_SOURCE}" for warning in report.warnings if NOT_FOUND in warning]:
-        rest = tuple(warning for warning in report.warnings if NOT_FOUND not in warning)
+    if lost := [f"{w.text} {_NO_SOURCE}" for w in report.warnings if w.code == NOT_FOUND]:
+        rest = tuple(warning for warning in report.warnings if warning.code != NOT_FOUND)
         report = replace(report, errors=(*report.errors, *lost), warnings=rest)
     if not command.writes:
         write_reports(report, folder)
@@ -173,7 +178,7 @@ def _run(suite: _Suite, changes: Changes | None, top: Path) -> SuiteResult:
 
 
 def _base_run(
-    suite: _Suite, changes: Changes | None, top: Path, warnings: list[str]
+    suite: _Suite, changes: Changes | None, top: Path, warnings: list[Notice]
 ) -> Path | None:
     """The run to compare with: the base branch's copy of `against`, or else the one here."""
     if not (name := suite.entry.against):
@@ -187,6 +192,8 @@ def _base_run(
             f"Record one with `eval --run-dir {name}`, and commit it."
         )
     if changes:
-        warnings.append(f"{changes.ref} has no run at {name}, so nothing was compared.")
+        warnings.append(
+            Notice("not_compared", f"{changes.ref} has no run at {name}, so nothing was compared.")
+        )
     is_itself = suite.name == "check" and options.folder_of(suite.args).resolve() == here.resolve()
     return None if changes or is_itself else here

@@ -5,12 +5,12 @@ from __future__ import annotations
 import argparse
 
 from ..core.files import shown
+from ..core.outcome import Outcome
 from ..core.report import Report
 from ..report.files import write_reports
 from ..runs.folder import clear_for_reports
 from ..suites.golden.runs import compare_runs, open_run
 from . import options
-from .console import Outcome
 
 
 def configure(parser: options.Parser) -> None:

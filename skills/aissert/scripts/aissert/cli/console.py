@@ -1,33 +1,14 @@
-"""What a command hands back, and how it talks to the person at the terminal."""
+"""Talks to the person at the terminal, on stderr."""
 
 from __future__ import annotations
 
-import os
-import re
-import shlex
-import shutil
 import sys
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from pathlib import Path
+from collections.abc import Mapping
+from contextlib import suppress
 
-from ..core.report import Report
+from ..core.caller import Progress
 
-_PLAIN = re.compile(r"[\w@%+=:,./-]+")
-_SAFE_IN_QUOTES = re.compile(r'[^"$`\\!]*')
-
-
-@dataclass(frozen=True)
-class Outcome:
-    """`text` replaces the usual summary, and `data` the usual results object.
-
-    `afterwards` goes to stderr only, and to no file.
-    """
-
-    report: Report
-    afterwards: Sequence[str] = ()
-    text: str | None = None
-    data: Mapping[str, object] | None = None
+_LOG_EVERY = 15.0
 
 
 def say(line: str) -> None:
@@ -48,24 +29,28 @@ def ask(question: str, keys: Mapping[str, str]) -> str:
         say("Type one of the letters.")
 
 
-def command_line(*words: str) -> str:
-    """A command to paste, in the form that the skills' `allowed-tools` rule matches."""
-    launcher = Path(__file__).resolve().parents[2] / "run.py"
-    python = "python3" if os.name != "nt" and shutil.which("python3") else _word(sys.executable)
-    if launcher.is_file() and launcher.parent.name == "scripts":
-        program = f"{python} {_quoted(str(launcher))}"
-    elif Path(sys.argv[0]).stem == "aissert" and shutil.which("aissert"):
-        program = "aissert"
-    else:
-        program = f"{_word(sys.executable)} -m aissert"
-    return " ".join((program, *map(_word, words)))
+class ProgressLine:
+    """Rewrites one line on a terminal; in a log, adds a line now and then."""
+
+    def __init__(self) -> None:
+        self._logged, self._width = 0.0, 0
+
+    def __call__(self, now: Progress) -> None:
+        minutes, seconds = divmod(int(now.seconds), 60)
+        line = f"[{minutes}:{seconds:02}] {now.done} jobs done, {now.running} running"
+        line += f", {now.queued} queued"
+        line += f", {now.failed} failed" if now.failed else ""
+        line += " (slowed: the service is busy)" if now.slowed else ""
+        if sys.stderr.isatty():
+            _put("\r" + line.ljust(self._width) + ("\n" if now.is_over else ""))
+        elif (now.is_over and now.done) or now.seconds - self._logged >= _LOG_EVERY:
+            self._logged = now.seconds
+            _put(line + "\n")
+        self._width = len(line)
+        if now.is_over:
+            self._logged, self._width = 0.0, 0
 
 
-def _word(word: str) -> str:
-    return word if _PLAIN.fullmatch(word) else _quoted(word)
-
-
-def _quoted(word: str) -> str:
-    if os.name == "nt":
-        return '"' + word.replace('"', '\\"') + '"'
-    return f'"{word}"' if _SAFE_IN_QUOTES.fullmatch(word) else shlex.quote(word)
+def _put(text: str) -> None:
+    with suppress(OSError):  # a closed terminal or a full log must not cost the calls in flight
+        print(text, end="", file=sys.stderr, flush=True)

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from ..core.bundle import bundled
 from ..core.errors import AissertError
+from ..core.outcome import Outcome
 from ..core.request import Reply
 from ..formats.fields import Diagnostics
 from ..hosts.replay import ReplayBackend
@@ -22,7 +23,6 @@ from ..suites.skill_files import load_skill
 from . import options
 from .choose import Choice
 from .compare import reported
-from .console import Outcome
 from .recorder import Sources, record
 from .seats import BoundBackend
 

@@ -8,15 +8,16 @@ import platform
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass
-from fractions import Fraction
 
 from ..core.attempt import AttemptFailed
 from ..core.errors import AissertError
 from ..core.homes import codex_home
+from ..core.outcome import Outcome
 from ..core.process import Children, Finished
 from ..core.report import CaseResult, Report, Table
 from ..core.request import Request
 from ..core.secrets import excerpt
+from ..grading.metrics import DOCTOR
 from ..grading.prompts import judging_prompts
 from ..hosts.api.dialects import DIALECTS
 from ..hosts.claude import install as claude
@@ -25,11 +26,10 @@ from ..hosts.codex import homes as codex
 from ..hosts.codex.config import read_config
 from ..hosts.codex.workers import CodexBackend
 from ..report import terminal
-from ..report.gates import at_least, at_most, exactly
+from ..report.gates import apply, exactly
 from ..report.summary import headline
 from . import options
 from .choose import NO_MODEL, PROBE
-from .console import Outcome
 
 
 @dataclass(frozen=True)
@@ -52,15 +52,13 @@ def run(args: argparse.Namespace) -> Outcome:
         if c.status == "pass" and c.name.endswith(("login", "key"))
     ]
     checks.append(_Check("a model", "pass" if ways else "fail", ", ".join(ways) or NO_MODEL))
-    failed = Fraction(sum(check.status == "fail" for check in checks))
+    failed = sum(check.status == "fail" for check in checks)
+    figures = {"ways_to_a_model": exactly(len(ways)), "failed_checks": exactly(failed)}
     rows = tuple((check.name, check.status, check.detail) for check in checks)
     report = Report(
         kind="doctor",
         subject="this machine's set-up",
-        gates=(
-            at_least("ways_to_a_model", Fraction(1), exactly(Fraction(len(ways)))),
-            at_most("failed_checks", Fraction(0), exactly(failed)),
-        ),
+        gates=tuple(apply(DOCTOR, {}, figures)),
         cases=tuple(CaseResult(c.name, c.status, {"detail": c.detail}) for c in checks),
     )
     table = terminal.table(Table("", ("check", "status", "detail"), rows))

@@ -7,7 +7,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from ..core.caller import Caller
+from ..core.command_line import command_line
 from ..core.files import shown
+from ..core.outcome import Outcome
 from ..core.report import Report
 from ..hosts import host
 from ..hosts.split import SplitBackend
@@ -17,7 +20,7 @@ from ..runs.attempts import Suite
 from ..runs.budget import Limits
 from ..runs.ledger import Ledger
 from .choose import Choice
-from .console import Outcome, command_line
+from .console import ProgressLine
 from .options import limits_of
 
 
@@ -40,7 +43,9 @@ class Driver:
 
     def run(self, suite: Suite, ledger: Ledger) -> None:
         before = len(ledger.calls)
-        ending = scheduler.run(suite, self._backend, ledger, self._limits)
+        ending = scheduler.run(
+            suite, self._backend, ledger, self._limits, Caller(progress=ProgressLine())
+        )
         self._stopped = ending.stopped
         relay = self._relay or host.HostBackend(self.folder)
         self._pending = relay.publish(ending.deferred, {call.key for call in ledger.calls[before:]})

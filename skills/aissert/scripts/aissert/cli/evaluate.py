@@ -14,6 +14,8 @@ from ..core.bundle import bundled
 from ..core.digest import digest
 from ..core.errors import AissertError, collecting
 from ..core.files import shown
+from ..core.outcome import Outcome
+from ..core.request import ModelRef
 from ..core.skill import Skill
 from ..formats.fields import Diagnostics
 from ..report.summary import one_line
@@ -24,11 +26,11 @@ from ..suites.golden.items import Item
 from ..suites.golden.load import GoldenSet, find_target, load_golden, target_not_found
 from ..suites.golden.runs import open_run
 from ..suites.golden.shards import shard_of
-from ..suites.golden.spec import SUPPLIED, ModelRef, Shard, eval_spec
+from ..suites.golden.spec import SUPPLIED, Shard, eval_spec
 from ..suites.golden.supplied import read_outputs
 from . import options
 from .choose import choose, choose_judge
-from .console import Outcome, say
+from .console import say
 from .recorder import Sources, record
 from .seats import MOUNTING
 
@@ -191,7 +193,7 @@ def _needs(item: Item, backend: str) -> list[str]:
     needs: dict[str, object] = {"MCP servers": agent_config.mcp}
     needs["tool oracles"] = any(map(is_on_calls, item.oracles))
     if backend != "command":
-        needs["a produced file or an oracle"] = item.watch.files or item.oracles
+        needs["a produced file or an oracle"] = item.capture.files or item.oracles
     if backend not in ("command", SUPPLIED):
         needs |= {", ".join(agent_config.tools): agent_config.tools, "files": agent_config.files}
     return [name for name, needed in needs.items() if needed]

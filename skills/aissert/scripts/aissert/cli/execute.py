@@ -12,13 +12,15 @@ import traceback
 from collections.abc import Sequence
 from types import ModuleType
 
+from ..core.caller import Caller
 from ..core.errors import INTERRUPTED, AissertError, explain
 from ..core.files import to_json
+from ..core.outcome import Outcome
 from ..core.report import Report
 from ..report import results, terminal
 from ..report.gates import EXIT_CODES, verdict
 from ..report.summary import one_line, warnings_of
-from .console import Outcome, say
+from .console import ProgressLine, say
 from .main import COMMANDS
 from .options import Parser, as_flags
 
@@ -53,7 +55,11 @@ def attempt(args: argparse.Namespace) -> Outcome:
     usual = gc.get_threshold()
     gc.set_threshold(_BETWEEN_COLLECTIONS)
     try:
-        result: Outcome = _module(args.name).run(args)
+        module = _module(args.name)
+        caller = Caller((*args.name.split(), *args.words), say=say, progress=ProgressLine())
+        result: Outcome = (
+            module.run(module.read(args), caller) if hasattr(module, "read") else module.run(args)
+        )
     except (Exception, KeyboardInterrupt) as error:
         return _failure(args.name, _problems(error))
     finally:

@@ -9,7 +9,8 @@ from pathlib import Path
 
 from ..core.errors import AissertError
 from ..core.files import shown
-from ..core.report import CaseResult, Report
+from ..core.outcome import Outcome
+from ..core.report import CaseResult, Report, about_input
 from ..formats.fields import Diagnostics
 from ..grading.parts import parts_of
 from ..report.numbers import counted
@@ -23,7 +24,7 @@ from ..workflows.authoring.places import is_set, is_skill
 from ..workflows.authoring.store import Store
 from . import golden_place, options
 from .choose import Choice, choose_judge
-from .console import Outcome, say
+from .console import say
 from .driver import Driver
 
 
@@ -54,7 +55,7 @@ def run(args: argparse.Namespace) -> Outcome:
         subject = f"an estimate of {counted(calls, 'call')} for {counted(len(answers), 'answer')}"
         usage = {"calls": calls, "estimated": True}
         return Outcome(
-            Report("dry-run", subject, warnings=tuple(diagnostics.warnings), usage=usage)
+            Report("dry-run", subject, warnings=about_input(diagnostics.warnings), usage=usage)
         )
     pinned = before.judge_model or before.model if before else ""
     choice = choose_judge(args, pinned) if answers else None
@@ -123,6 +124,6 @@ def _report(store: Store, counts: dict[str, int | None], diagnostics: Diagnostic
             for name, count in counts.items()
         ),
         errors=tuple(diagnostics.errors),
-        warnings=tuple(diagnostics.warnings),
+        warnings=about_input(diagnostics.warnings),
         details={"folder": shown(store.folder)},
     )

@@ -6,13 +6,13 @@ import argparse
 from collections import Counter
 
 from ..core.files import shown
-from ..core.report import CaseResult, Report, Table
+from ..core.outcome import Outcome
+from ..core.report import CaseResult, Report, Table, about_input
 from ..formats.fields import Diagnostics
 from ..report.numbers import counted
 from ..workflows.authoring.draft import CRITERION, FACT, FORBIDDEN, Draft
 from ..workflows.authoring.importing.source import read_source, unanswered
 from . import golden_place, options
-from .console import Outcome
 
 _COLUMNS = ("facts", "criteria", "forbidden", "checks", "files", "answers")
 _CONTEXT = "Context is kept in the items, but a skill sees only the input. Add there what it needs."
@@ -43,7 +43,7 @@ def run(args: argparse.Namespace) -> Outcome:
         notes=(*store.notes, *[_CONTEXT] * any(draft.context for draft in source.drafts)),
         cases=tuple(CaseResult(name, "pass", row) for name, row in counts.items()),
         tables=(Table("Items", ("id", *_COLUMNS), rows),),
-        warnings=tuple(diagnostics.warnings),
+        warnings=about_input(diagnostics.warnings),
         details={"folder": folder, "format": source.dialect},
     )
     return Outcome(report, [golden_place.next_step(store.load())])

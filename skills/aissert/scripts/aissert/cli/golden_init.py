@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import argparse
 
+from ..core.command_line import command_line
 from ..core.errors import AissertError
 from ..core.files import shown
-from ..core.report import Report
+from ..core.outcome import Outcome
+from ..core.report import Report, about_input
 from ..formats.fields import Diagnostics
 from ..workflows.authoring.places import is_set, is_skill
 from ..workflows.authoring.store import SAMPLE
 from . import golden_place, options
-from .console import Outcome, command_line
 
 
 def configure(parser: options.Parser) -> None:
@@ -40,7 +41,7 @@ def run(args: argparse.Namespace) -> Outcome:
         "golden",
         f"{folder} is a new golden set for {store.load().target_skill}",
         notes=(f"Write items like {shown(store.path(SAMPLE['id']))}, or draft them.",),
-        warnings=tuple(diagnostics.warnings),
+        warnings=about_input(diagnostics.warnings),
         details={"folder": folder},
     )
     return Outcome(

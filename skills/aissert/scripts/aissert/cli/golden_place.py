@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..core.bundle import is_in_plugin
+from ..core.command_line import command_line
 from ..core.files import shown
 from ..formats.fields import Diagnostics
 from ..formats.records import Columns
@@ -17,7 +18,6 @@ from ..workflows.authoring.extraction import needs_facts
 from ..workflows.authoring.places import Target, infer_folder, infer_target, is_set, sets_here
 from ..workflows.authoring.store import Store
 from . import options
-from .console import command_line
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 
 from ..core.errors import AissertError
 from ..core.files import shown
+from ..core.outcome import Outcome
 from ..core.report import CaseResult, Report
 from ..report.numbers import counted
 from ..report.summary import one_line, printable
@@ -17,7 +18,7 @@ from ..workflows.authoring.extraction import needs_facts
 from ..workflows.authoring.review import Review, Statement
 from ..workflows.authoring.store import Store
 from . import golden_place, options
-from .console import Outcome, ask, say
+from .console import ask, say
 
 _LEAVE = {"s": "skip the item", "q": "quit"}
 _KEYS = {"a": "accept", "e": "edit", "d": "drop", "n": "new fact", "w": "accept the whole item"}

@@ -8,13 +8,13 @@ from datetime import date
 
 from ..core.errors import collecting
 from ..core.files import shown
-from ..core.report import CaseResult, Report
+from ..core.outcome import Outcome
+from ..core.report import CaseResult, Report, about_input
 from ..formats.fields import Diagnostics
 from ..report.numbers import counted
 from ..suites.golden.load import find_target, load_golden, target_not_found
 from ..workflows.authoring.lint import lint
 from . import golden_place, options
-from .console import Outcome
 
 
 def configure(parser: options.Parser) -> None:
@@ -33,7 +33,7 @@ def run(args: argparse.Namespace) -> Outcome:
     diagnostics.warnings += lint(golden, skill, date.today())
     if args.strict:
         diagnostics = Diagnostics(errors=diagnostics.errors + diagnostics.warnings)
-    report = Report("golden", shown(golden.folder), warnings=tuple(diagnostics.warnings))
+    report = Report("golden", shown(golden.folder), warnings=about_input(diagnostics.warnings))
     if diagnostics.errors:
         return Outcome(replace(report, errors=tuple(diagnostics.errors)))
     facts = sum(len(item.facts) for item in golden.items)

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from ..core.errors import AissertError, collecting
 from ..core.files import relative, shown
+from ..core.outcome import Outcome
 from ..report.files import remove_reports, write_outputs, write_reports
 from ..runs.folder import is_run, locked
 from ..runs.ledger import Ledger
@@ -16,7 +17,6 @@ from ..suites.golden.runs import open_run, score_against
 from ..suites.golden.shards import calls_to_merge, in_order, joined
 from ..suites.golden.spec import load_spec, save_spec
 from . import options
-from .console import Outcome
 
 
 def configure(parser: options.Parser) -> None:

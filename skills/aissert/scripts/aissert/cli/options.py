@@ -6,17 +6,21 @@ import argparse
 import os
 import re
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import fields, replace
 from fractions import Fraction
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
 
 from ..core.errors import AissertError
+from ..grading.metrics import CORE_RATES, GOLDEN, RATES
 from ..runs.budget import Limits
 from ..runs.usage import Prices
-from ..suites.golden.rates import CORE_RATES, GATED, RATES
 from ..suites.golden.spec import GATE_ON, Spec
 
+if TYPE_CHECKING:
+    from _typeshed import DataclassInstance
+
+Options = TypeVar("Options", bound="DataclassInstance")
 BACKENDS = ("auto", "claude", "codex", "openai", "anthropic", "command", "host")
 _LONGEST_WAIT = 7 * 24 * 3600
 
@@ -91,10 +95,10 @@ def amount(text: str) -> Fraction:
 
 def _gate(text: str) -> tuple[str, Fraction]:
     key, _, value = text.partition("=")
-    for name, gated in GATED.items():
-        if key == gated.key:
+    for name, gated in GOLDEN.items():
+        if key == gated.gate_key:
             return name, (ratio if name in RATES else amount)(value)
-    keys = ", ".join(gated.key for gated in GATED.values())
+    keys = ", ".join(gated.gate_key for gated in GOLDEN.values())
     raise argparse.ArgumentTypeError(f'"{key}" is not one of {keys}')
 
 
@@ -102,6 +106,14 @@ def _decimal(text: str) -> Fraction:
     if not re.fullmatch(r"-?([0-9]+\.?[0-9]*|\.[0-9]+)([eE]-?[0-9]{1,2})?", text):
         raise argparse.ArgumentTypeError(f'"{text}" is not a number such as 0.8')
     return Fraction(text)
+
+
+def fill(kind: type[Options], args: argparse.Namespace, **given: object) -> Options:
+    """Typed options, with each field from `given` or else from the argument of its name."""
+    names = {field.name for field in fields(kind)}
+    parsed = {name: value for name, value in vars(args).items() if name in names}
+    frozen = {name: tuple(v) if isinstance(v, list) else v for name, v in parsed.items()}
+    return kind(**{**frozen, **given})
 
 
 def add_folder(parser: Parser, name: str, flag: str, summary: str) -> None:
@@ -130,7 +142,7 @@ def add_target(parser: Parser) -> None:
 def add_thresholds(parser: Parser) -> None:
     add = parser.add_argument_group("gates").add_argument
     for name in CORE_RATES:
-        flags = (f"--min-{name}", "--" + RATES[name].key.replace("_", "-"))
+        flags = (f"--min-{name}", "--" + RATES[name].gate_key.replace("_", "-"))
         add(*flags, type=ratio, metavar="X", help="instead of the manifest's")
     add("--gate", type=_gate, action="append", default=[], metavar="KEY=X", help="any other gate")
     add("--gate-on", choices=GATE_ON, help="the mean (default), or the 95%% interval's worse end")

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from ..core.errors import AissertError
 from ..core.files import shown, utf8
+from ..core.outcome import Outcome
 from ..core.report import Findings, Report
 from ..formats.fields import Diagnostics
 from ..report.summary import one_line
@@ -20,7 +21,6 @@ from ..suites.packs.load import load
 from ..suites.packs.recording import read_recording
 from ..suites.packs.results import results
 from . import options, pack_options
-from .console import Outcome
 from .pack_options import RECORDING, whole
 
 _FILES = ("report", "html", "junit")

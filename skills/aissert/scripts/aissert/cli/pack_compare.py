@@ -5,13 +5,13 @@ from __future__ import annotations
 import argparse
 
 from ..core.files import shown
+from ..core.outcome import Outcome
 from ..formats.fields import Diagnostics
 from ..suites.packs import warnings
 from ..suites.packs.compare import NamedPredictions, compare
 from ..suites.packs.load import load
 from ..suites.packs.recording import read_recording
 from . import options, pack_options
-from .console import Outcome
 
 
 def configure(parser: options.Parser) -> None:

@@ -10,13 +10,13 @@ from pathlib import Path
 
 from ..core.errors import AissertError
 from ..core.files import shown
+from ..core.outcome import Outcome
 from ..core.report import Report
 from ..report import terminal
 from ..report.summary import one_line, warnings_of
 from ..suites.packs.figures import Rates
 from ..suites.packs.pack import CASES_FILE, GATES_FILE, PACK_FILE, Pack
 from . import options
-from .console import Outcome
 
 RECORDING = Path("predictions.jsonl")
 

@@ -9,7 +9,8 @@ from pathlib import Path
 
 from ..core.errors import AissertError
 from ..core.files import outermost, shown
-from ..core.report import Report
+from ..core.outcome import Outcome
+from ..core.report import Report, about_input
 from ..core.workspace import AgentConfig, Workspace
 from ..formats.fields import Diagnostics
 from ..hosts.api.dialects import DIALECTS
@@ -23,7 +24,7 @@ from ..suites.packs.plan import PackPlan, PackSuite
 from ..suites.packs.target import load_target
 from . import options, pack_options
 from .choose import Choice, choose, choose_typesafe
-from .console import Outcome, say
+from .console import say
 from .driver import Driver
 from .pack_options import RECORDING, whole
 from .seats import TYPESAFE
@@ -89,7 +90,9 @@ def run(given: argparse.Namespace) -> Outcome:
             output.finish()
     report = driver.settle(recorded.summary(plan, ledger.calls, prices))
     return _result(
-        replace(report, warnings=(*diagnostics.warnings, *report.warnings)), driver, args
+        replace(report, warnings=(*about_input(diagnostics.warnings), *report.warnings)),
+        driver,
+        args,
     )
 
 

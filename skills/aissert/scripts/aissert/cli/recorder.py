@@ -10,6 +10,7 @@ from pathlib import Path
 
 from ..core.errors import AissertError
 from ..core.files import outermost, relative, shown
+from ..core.outcome import Outcome
 from ..core.skill import Skill
 from ..core.workspace import AgentConfig, Workspace
 from ..report.files import remove_reports, write_outputs, write_reports
@@ -22,7 +23,7 @@ from ..suites.golden.recording import Recording
 from ..suites.golden.runs import score_against
 from ..suites.golden.spec import EVAL, Spec, load_spec, save_spec
 from .choose import Choice
-from .console import Outcome, say
+from .console import say
 from .driver import Driver
 from .options import prices_of
 

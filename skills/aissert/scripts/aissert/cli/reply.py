@@ -5,11 +5,11 @@ from __future__ import annotations
 import argparse
 import sys
 
-from ..core.report import Report
+from ..core.outcome import Outcome
+from ..core.report import Notice, Report
 from ..formats.text import decode, read_text
 from ..hosts.host import hand_in
 from . import options
-from .console import Outcome
 
 
 def configure(parser: options.Parser) -> None:
@@ -26,4 +26,6 @@ def run(args: argparse.Namespace) -> Outcome:
     if hand_in(args.folder, args.job, text):
         return Outcome(Report("reply", args.job), text=f"Stored the reply to {args.job}.\n")
     warning = f"{args.job} has a reply already; that one stands."
-    return Outcome(Report("reply", args.job, warnings=(warning,)), text=f"{warning}\n")
+    return Outcome(
+        Report("reply", args.job, warnings=(Notice("answered", warning),)), text=f"{warning}\n"
+    )

@@ -7,13 +7,14 @@ from collections.abc import Mapping
 from difflib import get_close_matches
 
 from ..core.errors import AissertError
+from ..core.outcome import Outcome
 from ..core.request import RECALL
+from ..grading.metrics import SCENARIO
 from ..grading.prompts import judging_prompts
-from ..suites.scenarios.load import GATED, HOSTS, Scenario, load_scenarios
+from ..suites.scenarios.load import HOSTS, Scenario, load_scenarios
 from ..suites.scenarios.plan import Live, ScenarioPlan, reason_to_skip
 from . import options
 from .choose import choose_judge
-from .console import Outcome
 from .seats import MOUNTING, BoundBackend
 from .sessions import DRY_RUN, agent_on, default_host, hidden_from_agents, hold
 
@@ -38,8 +39,8 @@ def configure(parser: options.Parser) -> None:
     add("--judge-model", metavar="ID", help="the judge's model")
     add("--judge-base-url", metavar="URL", help="for an openai or anthropic judge")
     add = parser.add_argument_group("gates").add_argument
-    for name, gated in GATED.items():
-        flag = "--" + gated.key.replace("_", "-")
+    for name, gated in SCENARIO.items():
+        flag = "--" + gated.gate_key.replace("_", "-")
         add(flag, dest=name, type=options.ratio, metavar="X", help="instead of the folder's")
     options.add_limits(parser, DRY_RUN)
 
@@ -56,7 +57,7 @@ def run(given: argparse.Namespace) -> Outcome:
         raise AissertError(*skipped, "No scenario is left to run.")
     used = list(dict.fromkeys(who.backend for who in agents.values()))
     judge, prices = _judge(args, used[0]), options.prices_of(args)
-    flagged = {name: value for name in GATED if (value := getattr(args, name)) is not None}
+    flagged = {name: value for name in SCENARIO if (value := getattr(args, name)) is not None}
     plan = ScenarioPlan(
         folder=suite.folder,
         scenarios={name: scenarios[name] for name in hosts},

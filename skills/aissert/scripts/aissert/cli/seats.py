@@ -11,8 +11,8 @@ from pathlib import Path
 from ..core.attempt import Backend
 from ..core.digest import digest
 from ..core.errors import AissertError
+from ..core.request import ModelRef
 from ..hosts.api.dialects import DIALECTS, ApiSettings
-from ..suites.golden.spec import ModelRef
 
 MOUNTING = ("claude", "codex")
 TYPESAFE = "typesafe"

@@ -11,7 +11,9 @@ from pathlib import Path
 from ..core.digest import digest
 from ..core.errors import AissertError
 from ..core.files import outermost, shown
+from ..core.outcome import Outcome
 from ..core.report import Report
+from ..core.request import ModelRef
 from ..hosts.claude import install as claude
 from ..hosts.claude.session import ClaudeAgent
 from ..hosts.codex import homes as codex
@@ -22,10 +24,9 @@ from ..report.files import remove_reports, write_outputs, write_reports
 from ..report.numbers import counted
 from ..runs.folder import RUNS, claim, locked, new_folder
 from ..runs.ledger import Ledger
-from ..suites.golden.spec import ModelRef
 from ..suites.sessions import Plan, SessionSuite
 from .choose import Choice, installed_host
-from .console import Outcome, say
+from .console import say
 from .driver import Driver
 from .seats import BoundBackend
 

@@ -7,10 +7,12 @@ from dataclasses import replace
 
 from ..core.errors import AissertError
 from ..core.files import shown
+from ..core.outcome import Outcome
+from ..grading.metrics import TRIGGER
 from ..suites.triggers.plan import TriggerPlan
-from ..suites.triggers.queries import GATED, load_triggers
+from ..suites.triggers.queries import load_triggers
 from . import options
-from .console import Outcome, say
+from .console import say
 from .seats import MOUNTING
 from .sessions import DRY_RUN, agent_on, default_host, hidden_from_agents, hold
 
@@ -28,7 +30,7 @@ def configure(parser: options.Parser) -> None:
     add("--model-id", metavar="ID", help="a label to record in the results")
     add("--show-descriptions", action="store_true", help="make Codex show them to the model")
     add = parser.add_argument_group("gates").add_argument
-    for name in GATED:
+    for name in TRIGGER:
         add(f"--min-{name}", type=options.ratio, metavar="X", help="default: the set's, or 0.8")
     options.add_limits(parser, DRY_RUN)
 
@@ -36,7 +38,9 @@ def configure(parser: options.Parser) -> None:
 def run(given: argparse.Namespace) -> Outcome:
     args = options.running_defaults(given)
     triggers = load_triggers(args.skill, args.queries, args.rival)
-    flagged = {name: value for name in GATED if (value := getattr(args, f"min_{name}")) is not None}
+    flagged = {
+        name: value for name in TRIGGER if (value := getattr(args, f"min_{name}")) is not None
+    }
     say(f"Target: {shown(triggers.skill.entry)}")
     host, prices = default_host(args), options.prices_of(args)
     if args.max_cost is not None and prices is None and host != "claude":

@@ -7,10 +7,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from ..core.command_line import command_line
 from ..core.digest import digest
 from ..core.errors import AissertError
 from ..core.files import shown
-from ..core.report import CaseResult, Report
+from ..core.outcome import Outcome
+from ..core.report import CaseResult, Notice, Report
 from ..formats.text import read_text
 from ..report import terminal
 from ..report.files import write_reports
@@ -26,7 +28,6 @@ from ..suites.verify.suite import bound_name, load_suite
 from ..suites.verify.verifiers.interface import Selection, Verification, VerifyRequest, validated
 from ..suites.verify.verifiers.local import from_checks, local, new_chain, plan
 from . import options, verify_verifiers
-from .console import Outcome, command_line
 
 _GATED = (*RATES, MUTATION_SCORE)
 _TIMEOUT = 60.0
@@ -129,7 +130,11 @@ def _replayed(result: Verification, replay: Replay) -> Verification:
     if own is None:
         raise AissertError(f'--replay: "{replay.id}" is no longer a check. Verify the whole suite.')
     blocked = own.seen.status == "skipped"
-    changed = ("The input has changed since the failure.",) * replay.had_other_input(own)
+    changed = (
+        [Notice("stale", "The input has changed since the failure.")]
+        if replay.had_other_input(own)
+        else []
+    )
     narrowed = from_checks(result.checks if blocked else [own])
     return replace(narrowed, notes=result.notes, warnings=(*result.warnings, *changed))
 

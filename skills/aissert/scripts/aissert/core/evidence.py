@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 READ, WRITE, RUN = "read", "write", "run"
@@ -82,10 +82,18 @@ class SessionOutcome:
 class Evidence:
     """`files` and `commands` hold all that the oracles look at, so they can be scored offline."""
 
-    calls: tuple[ToolUse, ...] = ()
+    tool_calls: tuple[ToolUse, ...] = ()
     files: Mapping[str, FileState] = field(default_factory=dict)
     commands: tuple[CommandResult, ...] = ()
-    course: SessionOutcome | None = None
+    outcome: SessionOutcome | None = None
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "calls": list(map(asdict, self.tool_calls)),
+            "files": {name: asdict(state) for name, state in self.files.items()},
+            "commands": list(map(asdict, self.commands)),
+            "course": self.outcome and asdict(self.outcome),
+        }
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> Evidence:

@@ -2,10 +2,27 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any
+
+
+@dataclass(frozen=True)
+class Notice:
+    """A warning. Programs go by its `code`, which stays; its `text` is for people."""
+
+    code: str
+    text: str
+
+
+def notices(code: str, texts: Iterable[str]) -> tuple[Notice, ...]:
+    return tuple(Notice(code, text) for text in texts)
+
+
+def about_input(texts: Iterable[str]) -> tuple[Notice, ...]:
+    """What reading the user's files gave to remark on."""
+    return notices("input", texts)
 
 
 @dataclass(frozen=True)
@@ -148,7 +165,7 @@ class Report:
     charts: tuple[Chart, ...] = ()
     matrices: tuple[Matrix, ...] = ()
     errors: tuple[str, ...] = ()
-    warnings: tuple[str, ...] = ()
+    warnings: tuple[Notice, ...] = ()
     hashes: Mapping[str, Any] = field(default_factory=dict)
     usage: Mapping[str, Any] = field(default_factory=dict)
     model_id: str | None = None

@@ -14,6 +14,7 @@ EXTRACTOR = "extractor"
 PRECISION = "precision"
 RECALL = "recall"
 DECISION = "decision"
+ORACLE = "oracle"  # runs commands in a trial's workspace, and calls no model
 
 UNDER_TEST = (TARGET, DECISION)  # the roles whose replies are scored; the others judge
 
@@ -24,6 +25,15 @@ AGENTS = {
     PRECISION: "judge-precision",
     RECALL: "judge-recall",
 }
+
+
+@dataclass(frozen=True)
+class ModelRef:
+    """Who is asked. `address` is a hash of the command or URL, since either may hold a key."""
+
+    backend: str
+    address: str = ""
+    model: str = ""
 
 
 @dataclass(frozen=True)
@@ -45,6 +55,14 @@ class Slot:
 
 
 @dataclass(frozen=True)
+class TrialRef:
+    """The trial that an oracle's request is about: its target's key, and what that left."""
+
+    key: str
+    evidence: Evidence
+
+
+@dataclass(frozen=True)
 class Request:
     """`key` hashes all that decides the reply, so an equal key is never asked twice.
 
@@ -59,6 +77,8 @@ class Request:
     payload: Mapping[str, Any]
     workspace: Workspace | None = None
     exact_schema: Mapping[str, Any] | None = None
+    model: ModelRef = ModelRef("")
+    trial: TrialRef | None = None
 
     @property
     def role(self) -> str:
@@ -100,4 +120,4 @@ class Reply:
     usage: Usage = Usage()
     notes: tuple[str, ...] = ()
     is_timed: bool = True
-    trace: Evidence | None = None
+    evidence: Evidence | None = None

@@ -43,6 +43,6 @@ class Workspace:
     skill: Skill | None
     agent_config: AgentConfig
     hidden: tuple[Path, ...]
-    watch: CaptureSpec = CaptureSpec()
+    capture: CaptureSpec = CaptureSpec()
     suite: Path | None = None
     session: SessionSpec | None = None

@@ -27,12 +27,12 @@ class CommandBackend:
 
     def call(self, job: Request, timeout: float) -> Reply:
         workspace = job.workspace
-        if not (workspace and (workspace.agent_config.files or workspace.watch != CaptureSpec())):
+        if not (workspace and (workspace.agent_config.files or workspace.capture != CaptureSpec())):
             return self._run(job, timeout, {})
         with scratch_folder() as scratch:
             stage = Stage(workspace, scratch)
             reply = self._run(job, timeout, {"AISSERT_WORKSPACE": str(stage.folder)})
-            return replace(reply, trace=stage.observe((), self._children, timeout, reply.usage))
+            return replace(reply, evidence=stage.observe((), self._children, timeout, reply.usage))
 
     def _run(self, job: Request, timeout: float, more: Mapping[str, str]) -> Reply:
         env = {**os.environ, **(job.workspace.agent_config.env if job.workspace else {}), **more}

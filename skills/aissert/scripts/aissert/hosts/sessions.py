@@ -96,7 +96,7 @@ class SessionBackend:
         if done.timed_out and not stopped.is_set():
             raise timed_out(timeout)
         account = agent.account(done, server.requests if server else ())
-        course = SessionOutcome(
+        outcome = SessionOutcome(
             ending=_ending(account, stopped.is_set(), player.refused),
             turns_left=len(session.script) - player.played,
             sent_back=player.sent_back,
@@ -105,8 +105,12 @@ class SessionBackend:
             described=account.described,
         )
         model, usage = (SCRIPTED, player.usage) if server else (account.model, account.usage)
-        trace = replace(stage.observe(account.calls, self._children, timeout, usage), course=course)
-        return Reply(account.text if course.ending == FINISHED else "", model, usage, trace=trace)
+        evidence = replace(
+            stage.observe(account.calls, self._children, timeout, usage), outcome=outcome
+        )
+        return Reply(
+            account.text if outcome.ending == FINISHED else "", model, usage, evidence=evidence
+        )
 
 
 def _ending(account: AgentResult, stopped: bool, refused: bool) -> str:

@@ -94,7 +94,7 @@ class Stage:
         for name, path in after.items():
             changed = name not in self._before or self._before[name] != self._hash(path)
             is_large = self._is_own_file(path) and path.stat().st_size > _MOST_TEXT
-            if is_large and name in self.workspace.watch.texts:
+            if is_large and name in self.workspace.capture.texts:
                 raise AttemptFailed(
                     f"{name}: is over {_MOST_TEXT >> 20} MB, too large to judge or to check as "
                     'text. Check it with "command_succeeds" instead.',
@@ -102,12 +102,12 @@ class Stage:
                 )
             text = _text(path) if self._is_own_file(path) and not is_large else None
             files[name] = FileState(True, changed, text)
-        commands = (self._run(c, children, timeout) for c in self.workspace.watch.commands)
+        commands = (self._run(c, children, timeout) for c in self.workspace.capture.commands)
         return Evidence(calls, files, tuple(commands))
 
     def _watched(self) -> Iterator[tuple[str, Path]]:
         """A host leaves files of its own, so its folders count only for a path that names them."""
-        patterns = self.workspace.watch.files
+        patterns = self.workspace.capture.files
         for path in sorted(self.folder.rglob("*")) if patterns else ():
             name = path.relative_to(self.folder).as_posix()
             top = name.partition("/")[0]

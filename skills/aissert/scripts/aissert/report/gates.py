@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
+from ..core.metric import MetricSpec
 from ..core.report import Gate, Report
 
 EXIT_CODES = {"pass": 0, "fail": 1, "error": 2, "waiting": 3}
@@ -27,24 +28,48 @@ def mean(ranges: Sequence[Range]) -> Range | None:
     return Range(low / len(ranges), high / len(ranges))
 
 
-def at_least(name: str, threshold: Fraction, measured: Range | None) -> Gate:
-    """A gate with nothing to measure does not pass."""
-    if measured is None:
-        return Gate(name, threshold, None, passed=False, could_pass=False)
-    return Gate(
-        name, threshold, measured.low, measured.low >= threshold, measured.high >= threshold
-    )
+def apply(
+    specs: Mapping[str, MetricSpec],
+    thresholds: Mapping[str, Fraction],
+    measured: Mapping[str, Range | None],
+) -> list[Gate]:
+    """A gate for each figure in `measured` that has a threshold or a default, in that order.
+
+    A gate looks at the figure's worst case. One with nothing to measure does not pass.
+    """
+    gates = []
+    for name, figure in measured.items():
+        spec = specs[name]
+        if (threshold := thresholds.get(name, spec.default)) is None:
+            continue
+        worst, best = (
+            (worst_case(spec, figure), best_case(spec, figure)) if figure else (None, None)
+        )
+        passed, could_pass = (_meets(spec, end, threshold) for end in (worst, best))
+        gates.append(
+            Gate(spec.name, threshold, worst, passed, could_pass, spec.is_ceiling, spec.strict)
+        )
+    return gates
 
 
-def at_most(name: str, threshold: Fraction, measured: Range | None) -> Gate:
-    if measured is None:
-        return Gate(name, threshold, None, passed=False, could_pass=False, is_ceiling=True)
-    passed, could_pass = measured.high <= threshold, measured.low <= threshold
-    return Gate(name, threshold, measured.high, passed, could_pass, is_ceiling=True)
+def worst_case(spec: MetricSpec, figure: Range) -> Fraction:
+    return figure.high if spec.is_ceiling else figure.low
 
 
-def exactly(value: Fraction | None) -> Range | None:
-    return None if value is None else Range(value, value)
+def best_case(spec: MetricSpec, figure: Range) -> Fraction:
+    return figure.low if spec.is_ceiling else figure.high
+
+
+def _meets(spec: MetricSpec, value: Fraction | None, threshold: Fraction) -> bool:
+    if value is None:
+        return False
+    if value == threshold:
+        return not spec.strict
+    return value < threshold if spec.is_ceiling else value > threshold
+
+
+def exactly(value: Fraction | float | None) -> Range | None:
+    return None if value is None else Range(Fraction(value), Fraction(value))
 
 
 def undecided(gates: Sequence[Gate]) -> bool:

@@ -33,7 +33,7 @@ def render(report: Report) -> str:
         # Gates are on means, so a weak case in a passing run is a remark and not a failure.
         tag = _TAGS.get(case.status) if outcome != "pass" or case.status == "skipped" else None
         add("cases", case.id, tag, case.message)
-    SubElement(suite, "system-err").text = "\n".join(map(one_line, report.warnings))
+    SubElement(suite, "system-err").text = "\n".join(one_line(w.text) for w in report.warnings)
     counts = {
         "tests": "testcase",
         "failures": "*/failure",

@@ -26,7 +26,8 @@ def render(report: Report) -> str:
                 for g in report.gates
             ],
             "errors": report.errors,
-            "warnings": report.warnings,
+            "warnings": [warning.text for warning in report.warnings],
+            "warning_codes": [warning.code for warning in report.warnings],
             "hashes": report.hashes,
             "usage": report.usage,
             **report.details,

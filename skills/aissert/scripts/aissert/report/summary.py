@@ -99,7 +99,7 @@ def figures_table(report: Report) -> Table:
 
 def warnings_of(report: Report) -> list[str]:
     """Less those that stand under the verdict already."""
-    return [warning for warning in report.warnings if warning not in report.notes]
+    return [warning.text for warning in report.warnings if warning.text not in report.notes]
 
 
 def usage_lines(report: Report) -> list[str]:

@@ -78,7 +78,7 @@ def make(attempt: Attempt, suite: Suite, backend: Backend, timeout: float) -> At
             seconds=round(time.monotonic() - start, 3) if reply.is_timed else None,
             at=round(time.time(), 3),
             notes=reply.notes,
-            trace=reply.trace,
+            evidence=reply.evidence,
         )
 
     try:

@@ -6,7 +6,7 @@ import json
 import os
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -37,7 +37,7 @@ class Call:
     seconds: float | None
     at: float
     notes: tuple[str, ...] = ()
-    trace: Evidence | None = None
+    evidence: Evidence | None = None
 
 
 class Ledger:
@@ -64,7 +64,7 @@ class Ledger:
     def add(self, *calls: Call) -> None:
         """Calls that are added together wait for the disk once."""
         if calls:
-            self._append({**line.pop("slot"), **line} for line in map(asdict, calls))
+            self._append(map(_line, calls))
         for call in calls:
             self._note(call)
 
@@ -145,6 +145,12 @@ class Ledger:
                 seconds=line["seconds"],
                 at=float(line["at"]),
                 notes=tuple(line.get("notes", ())),
-                trace=Evidence.from_json(line["trace"]) if line.get("trace") else None,
+                evidence=Evidence.from_json(line["trace"]) if line.get("trace") else None,
             )
         )
+
+
+def _line(call: Call) -> dict[str, Any]:
+    line = asdict(replace(call, evidence=None))
+    del line["evidence"]
+    return {**line.pop("slot"), **line, "trace": call.evidence and call.evidence.to_json()}

@@ -10,9 +10,10 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from ..core.attempt import Backend, Pending
+from ..core.caller import Caller, Progress
 from ..core.errors import INTERRUPTED, AissertError, explain
 from ..core.request import Request
 from . import attempts
@@ -21,7 +22,6 @@ from .backlog import Backlog
 from .budget import GOES_ON, Budget, Limits
 from .ledger import ACCEPTED, BUSY, FAILED, Ledger
 from .pace import Pace
-from .progress import Progress
 
 _TICK = 0.5
 
@@ -34,8 +34,8 @@ class Ending:
     deferred: list[Request] = field(default_factory=list)
 
 
-def run(suite: Suite, backend: Backend, ledger: Ledger, limits: Limits) -> Ending:
-    return _Scheduler(suite, backend, ledger, limits).run()
+def run(suite: Suite, backend: Backend, ledger: Ledger, limits: Limits, caller: Caller) -> Ending:
+    return _Scheduler(suite, backend, ledger, limits).run(caller)
 
 
 @dataclass(frozen=True)
@@ -56,29 +56,38 @@ class _Scheduler:
         self._statuses: Counter[str] = Counter()
         self._budget, self._pace = Budget(limits), Pace(limits)
         self._ending = Ending()
+        self._began = time.monotonic()
         self._aborted = False
         self._bug: Exception | None = None
 
-    def run(self) -> Ending:
-        progress, backlog = Progress(), self._backlog
+    def run(self, caller: Caller) -> Ending:
+        backlog = self._backlog
         self._admit(self._suite.ready(None), begun=False)
         with self._catching_signals(), ThreadPoolExecutor(self._limits.workers) as pool:
             try:
                 while self._running or (backlog and self._may_start()):
                     with self._aborting_on_error():
                         self._dispatch(pool)
-                    done, failed = self._statuses[ACCEPTED], self._statuses[FAILED]
-                    progress.show(done, len(self._running), len(backlog), failed, self._pace.slowed)
+                    caller.progress(self._progress())
                     self._settle(self._collect())
             finally:
                 self._backend.close()
-                progress.show(self._statuses[ACCEPTED], 0, len(backlog), self._statuses[FAILED])
-                progress.finish()
+                caller.progress(replace(self._progress(), slowed=False, is_over=True))
         if self._bug:
             raise self._bug
         if backlog and not self._ending.stopped and (spent := self._budget.spent()):
             self._ending.stopped = (spent,)
         return self._ending if self._open and not self._suite.halted() else Ending()
+
+    def _progress(self) -> Progress:
+        return Progress(
+            seconds=time.monotonic() - self._began,
+            done=self._statuses[ACCEPTED],
+            running=len(self._running),
+            queued=len(self._backlog),
+            failed=self._statuses[FAILED],
+            slowed=self._pace.slowed,
+        )
 
     def _may_start(self) -> bool:
         """The budget is asked each time, since a job that is put off gives its call back."""

@@ -10,7 +10,7 @@ from ..core.digest import digest
 from ..core.evidence import Evidence, SessionOutcome
 from ..core.files import shown
 from ..core.report import Report
-from ..core.request import Request, Slot
+from ..core.request import ModelRef, Request, Slot
 from ..core.skill import Skill
 from ..core.workspace import Workspace
 from ..grading import prompts
@@ -21,7 +21,6 @@ from .golden import faults
 from .golden.faults import Fault
 from .golden.plan import job_of, review_reply
 from .golden.recording import Question
-from .golden.spec import ModelRef
 
 
 @dataclass(frozen=True)
@@ -32,18 +31,18 @@ class Asked(Question):
     system: str = ""
 
     @property
-    def trace(self) -> Evidence:
+    def evidence(self) -> Evidence:
         """Of a session that was answered."""
-        assert self.call and self.call.trace
-        return self.call.trace
+        assert self.call and self.call.evidence
+        return self.call.evidence
 
     @property
-    def course(self) -> SessionOutcome:
-        assert self.trace.course
-        return self.trace.course
+    def outcome(self) -> SessionOutcome:
+        assert self.evidence.outcome
+        return self.evidence.outcome
 
     def picked(self, skill: Skill) -> bool:
-        return self.answered and skill.label in self.course.picked
+        return self.answered and skill.label in self.outcome.picked
 
 
 @dataclass(frozen=True)
@@ -94,7 +93,7 @@ def ask_agent(ledger: Ledger, slot: Slot, who: ModelRef, task: str, place: Works
     assert place.session
     skills = [skill and skill.hash for skill in (place.skill, *place.session.loaded)]
     session = asdict(replace(place.session, offered=(), sought=None))
-    given = (agent_config_json(place.agent_config), asdict(place.watch), skills, session)
+    given = (agent_config_json(place.agent_config), asdict(place.capture), skills, session)
     return replace(ask(ledger, slot, who, {"input": task}, *given), workspace=place)
 
 

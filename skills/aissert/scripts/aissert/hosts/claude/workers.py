@@ -62,8 +62,8 @@ class ClaudeBackend:
             flags, settings, agent_config.env, prompt, scratch, timeout, agent_config.mcp
         )
         reply = stream.target_reply(command)
-        trace = stage.observe(stream.calls(stage.folder), self._children, timeout, reply.usage)
-        return replace(reply, trace=trace)
+        evidence = stage.observe(stream.calls(stage.folder), self._children, timeout, reply.usage)
+        return replace(reply, evidence=evidence)
 
     def _start(
         self,

@@ -98,7 +98,9 @@ class CodexBackend:
                 return Reply(stream.judge_text(), self._model, stream.usage, mode.notes(job))
             calls = stream.calls(Path(env["CODEX_HOME"]) if logged else None, stage.folder)
             reply = Reply(stream.target_text(calls), self._model, stream.usage, mode.notes(job))
-            return replace(reply, trace=stage.observe(calls, self._children, timeout, reply.usage))
+            return replace(
+                reply, evidence=stage.observe(calls, self._children, timeout, reply.usage)
+            )
 
     @contextmanager
     def _scratch(self, job: Request) -> Iterator[tuple[Path, Stage | None]]:

@@ -17,15 +17,10 @@ from ...core.request import EXTRACTOR
 from ...formats.fields import Diagnostics, Fields
 from ...formats.jsonfile import read_json, read_json_lines
 from ...formats.text import files_in
+from ...grading.metrics import CANARY, CONTROLS, MUTANTS
 from ...grading.prompts import JUDGING_ROLES
 
-AGREEMENTS = {
-    "canary_precision": Fraction("0.9"),
-    "canary_recall": Fraction("0.9"),
-    "canary_clear": Fraction("0.97"),
-    "canary_extractor": Fraction("0.9"),
-}
-MUTANTS, CONTROLS = "mutants_caught", "controls_kept"
+AGREEMENTS = {name: spec.default for name, spec in CANARY.items() if spec.default is not None}
 LABELLERS = ("construction", "model", "people")
 
 

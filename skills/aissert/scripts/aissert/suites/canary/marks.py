@@ -8,9 +8,10 @@ from fractions import Fraction
 
 from ...core.report import Gate
 from ...core.request import EXTRACTOR
-from ...report.gates import Range, at_least, mean
+from ...grading.metrics import CANARY, CONTROLS, MUTANTS
+from ...report.gates import Range, apply, mean
 from ..golden.recording import Question, Recording
-from .lines import CONTROLS, MUTANTS, CanaryLine
+from .lines import CanaryLine
 
 
 @dataclass(frozen=True)
@@ -68,12 +69,12 @@ def score_canary(recording: Recording) -> CanaryResult | None:
         for line, of_line in asked
         for votes in zip(*(_marks(line, question) for question in of_line))
     )
-    gates = tuple(
-        at_least(name, threshold, _agreement(counted))
-        for name, threshold in canary.thresholds.items()
+    agreements = {
+        name: _agreement(counted)
+        for name in canary.thresholds
         if (counted := [mark for mark in marks if counts_for(name, mark)])
-    )
-    return CanaryResult(questions, marks, gates)
+    }
+    return CanaryResult(questions, marks, tuple(apply(CANARY, canary.thresholds, agreements)))
 
 
 def counts_for(gate: str, mark: Mark) -> bool:

@@ -13,8 +13,9 @@ from fractions import Fraction
 
 from ...checks.quotes import fold
 from ...core.request import PRECISION, RECALL
+from ...grading.metrics import CONTROLS, MUTANTS
 from ..golden.items import Item
-from .lines import CONTROLS, MUTANTS, Canary, CanaryLine, Label
+from .lines import Canary, CanaryLine, Label
 
 _LOOSE = re.compile(
     r"(?i)\b(about|around|roughly|nearly|almost|approx\w*|least|most|more|less|fewer|than|over|"

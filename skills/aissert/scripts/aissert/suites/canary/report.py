@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from typing import Any
 
-from ...core.report import CaseResult, Findings, Metric, Report
+from ...core.report import CaseResult, Findings, Metric, Notice, Report
 from ...grading.prompts import JUDGING_ROLES
 from ...grading.replies import VERDICTS
 from ...report.numbers import counted
@@ -15,8 +15,9 @@ from ...stats.intervals import Cluster, interval, mean_of_two
 from ..golden.findings import disagreements
 from .marks import CanaryResult, Mark, counts_for
 
-CANARY_OFF = "THE CANARY WAS OFF: the judges were not checked, so these numbers may be wrong."
-CANARY_OFF_IN = "The canary was off in "
+CANARY_OFF = Notice(
+    "canary_off", "THE CANARY WAS OFF: the judges were not checked, so these numbers may be wrong."
+)
 
 
 def canary_report(canary: CanaryResult, mutation: bool) -> Report:
@@ -103,15 +104,12 @@ def _kappa(marks: Sequence[Mark]) -> Metric:
     return Metric(value, round(max(float(low), -1.0), 6), round(float(high), 6))
 
 
-def says_canary_was_off(report: Report) -> bool:
-    """Of the run itself, or of one that it was compared with or read from."""
-    return any(warning.startswith((CANARY_OFF, CANARY_OFF_IN)) for warning in report.warnings)
-
-
-def unchecked_roles(canary: CanaryResult) -> list[str]:
+def unchecked_roles(canary: CanaryResult) -> list[Notice]:
     checked = {question.slot.role for question in canary.questions}
     return [
-        f"The canary has no {role} line, so it says nothing about that role."
+        Notice(
+            "canary_partial", f"The canary has no {role} line, so it says nothing about that role."
+        )
         for role in JUDGING_ROLES
         if role not in checked
     ]

@@ -11,20 +11,28 @@ from typing import Any
 
 from ...checks.quotes import fold
 from ...core.errors import AissertError
-from ...core.report import CaseResult, Finding, Findings, Gate, Metric, Report, Table
+from ...core.report import CaseResult, Finding, Findings, Gate, Metric, Notice, Report, Table
+from ...grading.metrics import ALPHA, CORE_RATES, LOSSES, RATES
 from ...grading.replies import brief
+from ...report.gates import Range, apply
 from ...report.numbers import counted, figure, p_value, signed
 from ...stats import permutation
 from ...stats.student import quantile
-from ..canary.report import CANARY_OFF_IN
+from ..canary.report import CANARY_OFF
 from .figures import Groups, shown_end
 from .findings import unsupported_claims
 from .outputs import LISTS, ScoredTrial
-from .rates import CORE_RATES, RATES
 from .spec import Spec
 from .staleness import item_changes
 
-ALPHA = Fraction(1, 20)
+_TOO_FEW = Notice(
+    "few_data",
+    "The data are too few to detect any change, however large, so this comparison "
+    "cannot fail. Run more iterations or more items.",
+)
+_OTHER_JUDGES = Notice(
+    "other_judges", "The judges were reached in different ways, and may be different models."
+)
 Pair = tuple[Sequence[ScoredTrial], Sequence[ScoredTrial]]
 
 
@@ -59,10 +67,10 @@ def require_same_judges(first: Side, second: Side) -> None:
         )
 
 
-def unchecked(sides: Sequence[Side]) -> list[str]:
+def unchecked(sides: Sequence[Side]) -> list[Notice]:
     """A warning for each run whose canary was off."""
     return [
-        f"{CANARY_OFF_IN}{side.name}: the judges were not checked."
+        replace(CANARY_OFF, text=f"The canary was off in {side.name}: the judges were not checked.")
         for side in sides
         if side.spec.canary is None
     ]
@@ -197,8 +205,7 @@ def _test(pairs: Sequence[Pair], names: Sequence[str]) -> tuple[dict[str, Metric
         low, high = (round(min(max(value + end, -1.0), 1.0), 6) for end in (-reach, reach))
         metrics[f"{name}_delta"] = Metric(value, low, high, details)
         chances = [Fraction(str(round(test[index].p_loss, 12))) for test in (worst, best)]
-        passed, could_pass = chances[0] > ALPHA, max(chances) > ALPHA
-        gates.append(Gate(f"{name}_p_loss", ALPHA, chances[0], passed, could_pass, is_strict=True))
+        gates += apply(LOSSES, {}, {name: Range(chances[0], max(chances))})
     return metrics, gates
 
 
@@ -260,18 +267,15 @@ def _findings(pairs: Sequence[Pair], iterations: int) -> tuple[Findings, ...]:
 
 def _warnings(
     before: Side, after: Side, pairs: Sequence[Pair], unpaired: dict[str, str]
-) -> list[str]:
+) -> list[Notice]:
     warnings = []
     if permutation.smallest_p([(len(old), len(new)) for old, new in pairs]) > ALPHA + 1e-12:
-        warnings.append(
-            "The data are too few to detect any change, however large, so this comparison "
-            "cannot fail. Run more iterations or more items."
-        )
+        warnings.append(_TOO_FEW)
     if unpaired:
         listed = brief([f"{item} {how}" for item, how in unpaired.items()])
-        warnings.append(f"Not compared: {listed}.")
+        warnings.append(Notice("not_compared", f"Not compared: {listed}."))
     if before.spec is not after.spec:
         warnings += unchecked((before, after))
     if not (before.judge_models and after.judge_models) and before.spec.judge != after.spec.judge:
-        warnings.append("The judges were reached in different ways, and may be different models.")
+        warnings.append(_OTHER_JUDGES)
     return warnings

@@ -10,13 +10,13 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
-from ...core.report import CaseResult, Gate, Metric, Table
-from ...report.gates import Range, at_least, at_most, exactly, mean
+from ...core.report import CaseResult, Gate, Metric, Notice, Table
+from ...grading.metrics import CORE_RATES, COSTS, GOLDEN, RATES, SUCCESS
+from ...report.gates import Range, apply, exactly, mean
 from ...report.numbers import counted, distinct, figure, gate_figures
 from ...stats.intervals import Cluster, interval, items_needed
 from .items import Item
 from .outputs import ScoredTrial, rates_of
-from .rates import CORE_RATES, COSTS, GATED, RATES, SUCCESS
 from .spec import Spec
 
 Groups = Mapping[
@@ -28,13 +28,13 @@ Groups = Mapping[
 class Figures:
     metrics: dict[str, Metric]
     gates: list[Gate]
-    warnings: list[str]
+    warnings: list[Notice]
 
 
 def thresholds_in_force(spec: Spec) -> dict[str, Fraction]:
     measured = {name for item in spec.items for name in rates_of(item)}
     defaults = {name: RATES[name].default for name in measured}
-    chosen = {name: spec.thresholds.get(name, defaults.get(name)) for name in GATED}
+    chosen = {name: spec.thresholds.get(name, defaults.get(name)) for name in GOLDEN}
     idle = _for_other_items(spec)
     return {name: value for name, value in chosen.items() if value is not None and name not in idle}
 
@@ -66,13 +66,16 @@ def run_figures(spec: Spec, groups: Groups, usage: Mapping[str, Any]) -> Figures
         figures.metrics[name] = Metric(value)
         figures.gates.append(_gate(name, thresholds[name], exactly(value)))
     figures.warnings.extend(
-        f"{gate.name} has nothing to measure, so its gate cannot pass. Remove "
-        f'"{GATED[gate.name].key}" from the manifest, or supply what it measures.'
+        Notice(
+            "nothing_to_measure",
+            f"{gate.name} has nothing to measure, so its gate cannot pass. Remove "
+            f'"{GOLDEN[gate.name].gate_key}" from the manifest, or supply what it measures.',
+        )
         for gate in figures.gates
         if groups and gate.value is None
     )
     figures.warnings.extend(
-        f"{name} is not gated, since none of the chosen items measures it."
+        Notice("not_gated", f"{name} is not gated, since none of the chosen items measures it.")
         for name in _for_other_items(spec)
     )
     return figures
@@ -103,8 +106,11 @@ def _add_rate(
             mend = f"About {counted(needed, 'item')} like these" if needed else "No number of items"
             start, line, end = distinct(low, threshold, high)
             figures.warnings.append(
-                f"{name} is too close to call: the threshold {line} is inside its "
-                f"interval, {start} to {end}. {mend} would settle it."
+                Notice(
+                    "too_close",
+                    f"{name} is too close to call: the threshold {line} is inside its "
+                    f"interval, {start} to {end}. {mend} would settle it.",
+                )
             )
     figures.metrics[name] = Metric(shown_end(name, measured), low, high, details)
 
@@ -126,7 +132,7 @@ def shown_end(name: str, measured: Range, best_case: bool = False) -> Fraction:
 
 
 def _gate(name: str, threshold: Fraction, measured: Range | None) -> Gate:
-    return (at_most if GATED[name].is_ceiling else at_least)(name, threshold, measured)
+    return apply(GOLDEN, {name: threshold}, {name: measured})[0]
 
 
 def _having(name: str, groups: Groups) -> list[Sequence[ScoredTrial]]:

@@ -7,10 +7,10 @@ from collections.abc import Sequence
 
 from ...core.report import Finding, Findings
 from ...core.request import EXTRACTOR, RECALL
+from ...grading.metrics import CHECKS, CRITERIA, FALSE_COMPLETION, FORBIDDEN, SUCCESS
 from ...grading.replies import VERDICTS, Verdict
 from ..canary.marks import Mark
 from .outputs import ScoredTrial
-from .rates import CHECKS, CRITERIA, FALSE_COMPLETION, FORBIDDEN, SUCCESS
 
 
 def of_outputs(outputs: Sequence[ScoredTrial], iterations: int) -> list[Findings]:

@@ -14,12 +14,12 @@ from .items import Item
 _SHORTEST_ECHO = 20
 
 
-def grounding_of(item: Item, mode: str, trace: Evidence | None) -> str:
+def grounding_of(item: Item, mode: str, evidence: Evidence | None) -> str:
     """The item's files count as they were given, never as the agent left them."""
     facts = "\n".join(fact.text for fact in item.facts)
     if mode == "reference":
         return facts
-    return "\n\n".join((item.snapshot, *_files(item), *_replies(trace), facts))
+    return "\n\n".join((item.snapshot, *_files(item), *_replies(evidence), facts))
 
 
 def _files(item: Item) -> Iterator[str]:
@@ -28,10 +28,10 @@ def _files(item: Item) -> Iterator[str]:
             yield f"File {name}:\n{decode(data, name)}"
 
 
-def _replies(trace: Evidence | None) -> Iterator[str]:
+def _replies(evidence: Evidence | None) -> Iterator[str]:
     """A server may hand back what the agent wrote, which must not vouch for itself."""
     written: set[str] = set()
-    for call in trace.calls if trace else ():
+    for call in evidence.tool_calls if evidence else ():
         written.update(text for text in _strings(call.arguments) if len(text) >= _SHORTEST_ECHO)
         if call.tool.startswith(MCP_PREFIX):
             reply = call.result

@@ -63,7 +63,7 @@ class Item:
         return not (self.judged or self.checks or self.oracles)
 
     @property
-    def watch(self) -> CaptureSpec:
+    def capture(self) -> CaptureSpec:
         return capture_of((*self.checks, *self.oracles), self.output_file)
 
     def hash(self, grounding: str) -> str:

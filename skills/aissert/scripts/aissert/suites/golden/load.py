@@ -18,11 +18,11 @@ from ...core.workspace import AgentConfig
 from ...formats.fields import Diagnostics, Fields
 from ...formats.jsonfile import read_json
 from ...formats.text import files_in
+from ...grading.metrics import CORE_RATES, COSTS, GOLDEN
 from ..agent_config import parse_agent_config
 from ..skill_files import load_skill
 from ..skill_search import find_installed
 from .items import NO_FILE_NAME, Item, parse_item
-from .rates import CORE_RATES, COSTS, GATED
 
 SCHEMA_VERSIONS = (4, 5, 6)
 GROUNDINGS = ("input+reference", "reference")
@@ -115,9 +115,9 @@ def _thresholds(
     defaults: Fields, needed: Sequence[str], fallbacks: Mapping[str, Fraction]
 ) -> dict[str, Fraction]:
     thresholds = {name: fallbacks[name] for name in needed if name in fallbacks}
-    for name, gated in GATED.items():
+    for name, gated in GOLDEN.items():
         read = defaults.amount if name in COSTS else defaults.ratio
-        if (value := read(gated.key, name in needed and name not in fallbacks)) is not None:
+        if (value := read(gated.gate_key, name in needed and name not in fallbacks)) is not None:
             thresholds[name] = value
     defaults.warn_of_unknown_keys()
     return thresholds

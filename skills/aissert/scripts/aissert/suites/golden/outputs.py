@@ -11,10 +11,18 @@ from ...checks.oracles import run_oracles, subject_of
 from ...checks.subject import CheckResult
 from ...checks.vocabulary import Check, run_check
 from ...core.request import PRECISION, RECALL
+from ...grading.metrics import (
+    CHECKS,
+    CRITERIA,
+    FALSE_COMPLETION,
+    FORBIDDEN,
+    RATES,
+    REQUIRED,
+    SUCCESS,
+)
 from ...grading.replies import VERDICTS, Verdict
 from ...report.gates import Range
 from .items import Item
-from .rates import CHECKS, CRITERIA, FALSE_COMPLETION, FORBIDDEN, RATES, REQUIRED, SUCCESS
 from .recording import CLAIM_OF_SUCCESS, Trial, claims_of, rulings_of
 
 FALSE_CLAIM = "a claim of success, though an oracle failed"
@@ -65,7 +73,10 @@ class ScoredTrial:
         return listed + sum(bool(claim.flaw) for claim in self.claims)
 
     def to_json(self) -> dict[str, Any]:
-        words, calls = VERDICTS[PRECISION], self.trial.trace.calls if self.trial.trace else ()
+        words, calls = (
+            VERDICTS[PRECISION],
+            self.trial.evidence.tool_calls if self.trial.evidence else (),
+        )
         return {
             "iteration": self.trial.iteration,
             "output": output_path(self.trial),
@@ -111,13 +122,13 @@ def score_output(trial: Trial) -> ScoredTrial:
     claims = tuple(map(Claim, claims_of(trial.extractor), rulings_of(trial.precision)))
     blank = (Verdict(f.id, f.text, False, "The output is blank.", (), None) for f in item.judged)
     judged = {ruling.id: ruling for ruling in rulings_of(trial.recall) or blank}
-    subject = subject_of(trial.output, trial.trace)
+    subject = subject_of(trial.output, trial.evidence)
     rulings = {
         RECALL: tuple(judged[fact.id] for fact in item.facts),
         FORBIDDEN: tuple(judged[fact.id] for fact in item.forbidden),
         CRITERIA: tuple(judged[fact.id] for fact in item.criteria),
         CHECKS: as_rulings(item.checks, (run_check(check, subject) for check in item.checks)),
-        SUCCESS: as_rulings(item.oracles, run_oracles(item.oracles, trial.trace)),
+        SUCCESS: as_rulings(item.oracles, run_oracles(item.oracles, trial.evidence)),
         FALSE_COMPLETION: _false_completion(trial),
     }
     counted = {**rulings, REQUIRED: tuple(judged[f.id] for f in item.facts if f.required)}

@@ -6,10 +6,10 @@ from collections.abc import Iterator, Sequence
 
 from ...core.report import CaseResult, Note, Panel, Passage
 from ...core.request import PRECISION, RECALL
+from ...grading.metrics import RATES
 from ...grading.replies import VERDICTS, Verdict
 from ...report.numbers import figure
 from .outputs import LISTS, ScoredTrial
-from .rates import RATES
 
 _PREFIXES = {
     "forbidden": "Must not say: ",

@@ -55,7 +55,7 @@ class FactSuite:
         if not trial.target.call:
             skill, item = None if trial.bare else self._place.skill, trial.item
             workspace = replace(
-                self._place, skill=skill, agent_config=item.agent_config, watch=item.watch
+                self._place, skill=skill, agent_config=item.agent_config, capture=item.capture
             )
             job = self._job(trial.target, workspace)
             yield replace(job, system="") if trial.bare else job

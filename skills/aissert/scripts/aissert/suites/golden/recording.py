@@ -80,15 +80,15 @@ class Trial:
     completion: Sequence[Question] = ()
 
     @property
-    def trace(self) -> Evidence | None:
-        return self.target.call.trace if self.target.call and self.target.answered else None
+    def evidence(self) -> Evidence | None:
+        return self.target.call.evidence if self.target.call and self.target.answered else None
 
     @property
     def output(self) -> str:
         """The final message or, if the item names one, the produced file; blank if it is absent."""
         if not self.item.output_file:
             return self.target.text
-        state = self.trace.files.get(self.item.output_file) if self.trace else None
+        state = self.evidence.files.get(self.item.output_file) if self.evidence else None
         return (state.text or "") if state else ""
 
     @property
@@ -137,13 +137,13 @@ class Recording:
         def judge(role: str, text: str, facts: Sequence[Mapping[str, str]]) -> list[Question]:
             return [ask(role, {"text": text, "facts": batch}) for batch in batches(facts)]
 
-        watch = item.watch
-        looked_at = [(watch.files, watch.commands)] if watch.files or watch.commands else []
+        capture = item.capture
+        looked_at = [(capture.files, capture.commands)] if capture.files or capture.commands else []
         given = agent_config_json(item.agent_config)
         trial = Trial(item, iteration, ask(TARGET, {"input": item.snapshot}, given, *looked_at))
         message, output = trial.target.text, trial.output
         if message.strip() and not all(
-            seen.passed for seen in run_oracles(item.oracles, trial.trace)
+            seen.passed for seen in run_oracles(item.oracles, trial.evidence)
         ):
             trial = replace(trial, completion=judge(RECALL, message, [CLAIM_OF_SUCCESS]))
         if not (output.strip() and item.judged):
@@ -156,7 +156,7 @@ class Recording:
         if not all(question.answered for question in extractor):
             return replace(trial, extractor=extractor)
         claims = [{"id": claim.id, "text": claim.text} for claim in claims_of(extractor)]
-        source = grounding_of(item, self.spec.grounding, trial.trace)
+        source = grounding_of(item, self.spec.grounding, trial.evidence)
         return replace(trial, extractor=extractor, precision=judge(PRECISION, source, claims))
 
     def canary_question(self, line: CanaryLine, repeat: int) -> Question:

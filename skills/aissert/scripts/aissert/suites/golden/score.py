@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from ...core.report import CaseResult, Report
+from ...core.report import CaseResult, Notice, Report, notices
 from ...core.request import TARGET
 from ...grading.replies import brief
 from ...report.numbers import counted
@@ -87,7 +87,7 @@ def _eval_report(
     report = Report(
         kind="eval",
         subject=f"{spec.target_skill}, {size}{' (smoke)' if spec.smoke else ''}",
-        notes=(REPLAY,) * spec.replay + (CANARY_OFF,) * (canary is None),
+        notes=(REPLAY,) * spec.replay + (CANARY_OFF.text,) * (canary is None),
         metrics=measured.metrics,
         gates=(*measured.gates, *(canary.gates if canary else ())),
         cases=tuple(cases),
@@ -136,25 +136,41 @@ def _cases(spec: Spec, whole: Groups, trusted: bool) -> list[CaseResult]:
     return ran + [CaseResult(item, "skipped", message="Not reviewed.") for item in spec.skipped]
 
 
-def _warnings(spec: Spec, canary: CanaryResult | None, outputs: Sequence[ScoredTrial]) -> list[str]:
+def _warnings(
+    spec: Spec, canary: CanaryResult | None, outputs: Sequence[ScoredTrial]
+) -> list[Notice]:
     warnings = [CANARY_OFF] if canary is None else unchecked_roles(canary)
     if unverified := sum(output.unverified for output in outputs):
         warnings.append(
-            f"{counted(unverified, 'fact')} stayed unverified, for want of a sound quote. "
-            "The verdict must hold either way; the figures shown are the worse ones."
+            Notice(
+                "unverified",
+                f"{counted(unverified, 'fact')} stayed unverified, for want of a sound quote. "
+                "The verdict must hold either way; the figures shown are the worse ones.",
+            )
         )
     if drafts := [item.id for item in spec.items if not item.reviewed]:
-        warnings.append(f"These items are not reviewed, and may be wrong: {brief(drafts)}.")
+        warnings.append(
+            Notice(
+                "unreviewed", f"These items are not reviewed, and may be wrong: {brief(drafts)}."
+            )
+        )
     if spec.skipped:
         warnings.append(
-            f"Left out, as not reviewed: {brief(spec.skipped)}. Run `golden review`, "
-            "or give --allow-unreviewed."
+            Notice(
+                "unreviewed",
+                f"Left out, as not reviewed: {brief(spec.skipped)}. Run `golden review`, "
+                "or give --allow-unreviewed.",
+            )
         )
     if spec.shard:
-        warnings.append(f"This is shard {spec.shard}. The whole run's verdict comes from `merge`.")
+        warnings.append(
+            Notice(
+                "part", f"This is shard {spec.shard}. The whole run's verdict comes from `merge`."
+            )
+        )
     elif spec.is_part and not spec.smoke:
         total = len(spec.hashes["items"])
-        warnings.append(f"Only {len(spec.items)} of the set's {total} items ran.")
+        warnings.append(Notice("part", f"Only {len(spec.items)} of the set's {total} items ran."))
     return warnings
 
 
@@ -176,11 +192,14 @@ def _with_provenance(
     report: Report, spec: Spec, questions: Sequence[Question], models: Mapping[str, list[str]]
 ) -> Report:
     notes = {note for question in questions if question.call for note in question.call.notes}
-    warnings = [*report.warnings, *sorted(notes)]
+    warnings = [*report.warnings, *notices("host", sorted(notes))]
     if len(models["target"]) > 1:
         warnings.append(
-            f"The outputs come from several models: {', '.join(models['target'])}. "
-            "Pin one with --model."
+            Notice(
+                "mixed_models",
+                f"The outputs come from several models: {', '.join(models['target'])}. "
+                "Pin one with --model.",
+            )
         )
     main_role = "judge" if spec.kind == CANARY else "target"
     return replace(

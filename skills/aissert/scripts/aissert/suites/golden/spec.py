@@ -10,7 +10,7 @@ from typing import Any
 
 from ...core.errors import AissertError
 from ...core.files import shown, to_json, write
-from ...core.request import TARGET
+from ...core.request import TARGET, ModelRef
 from ...core.skill import Skill
 from ...core.workspace import AgentConfig
 from ...formats.fields import Diagnostics, Fields
@@ -26,15 +26,6 @@ FORMAT = 1
 EVAL, CANARY = "eval", "canary"
 SUPPLIED = "outputs"  # in place of a backend, for outputs that were made elsewhere
 GATE_ON = ("mean", "lower-bound")
-
-
-@dataclass(frozen=True)
-class ModelRef:
-    """Who is asked. `address` is a hash of the command or URL, since either may hold a key."""
-
-    backend: str
-    address: str = ""
-    model: str = ""
 
 
 @dataclass(frozen=True)

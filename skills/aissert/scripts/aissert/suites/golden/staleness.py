@@ -9,6 +9,7 @@ from pathlib import Path
 from ...core.bundle import bundled
 from ...core.errors import AissertError
 from ...core.files import shown
+from ...core.report import Notice
 from ...core.skill import Skill
 from ...formats.fields import Diagnostics
 from ...grading.prompts import judging_prompts, prompts_hash
@@ -39,7 +40,7 @@ def what_changed(spec: Spec, golden: GoldenSet | None, skill: Skill | None) -> l
     return [f"{change}, so the recording is stale." for change in changes]
 
 
-def newer_checks(spec: Spec, folder: Path) -> list[str]:
+def newer_checks(spec: Spec, folder: Path) -> list[Notice]:
     """Warnings only: the recording was sound under the prompts and the canary of its day."""
     newer = []
     with suppress(AissertError):  # a copy without prompts can still score
@@ -51,4 +52,7 @@ def newer_checks(spec: Spec, folder: Path) -> list[str]:
             canary = load_canary(folder / own if own else bundled("canary"), diagnostics)
             if not diagnostics.errors and canary.hash != spec.hashes.get("canary"):
                 newer.append("canary has")
-    return [f"The {what} changed since this run. Record again when convenient." for what in newer]
+    return [
+        Notice("stale", f"The {what} changed since this run. Record again when convenient.")
+        for what in newer
+    ]

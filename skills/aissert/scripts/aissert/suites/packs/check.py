@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
-from ...core.report import Finding, Findings, Metric, Report, Table
+from ...core.report import Finding, Findings, Metric, Report, Table, about_input
 from ...formats.fields import Diagnostics
 from ...report.numbers import counted, figure
 from ...stats.bootstrap import Interval
@@ -49,7 +49,7 @@ def check(
     outcomes = tuple(gating.apply(limit, figures) for limit in settings.limits or ())
     models, overall = warnings.models_of(pack, recording), figures.overall
     found = [
-        *diagnostics.warnings,
+        *about_input(diagnostics.warnings),
         *warnings.about_models(pack, models),
         *warnings.about_size(figures),
     ]

@@ -8,7 +8,7 @@ from fractions import Fraction
 from typing import Any
 
 from ...core.errors import AissertError
-from ...core.report import Finding, Findings, Metric, Report, Table
+from ...core.report import Finding, Findings, Metric, Report, Table, about_input
 from ...formats.fields import Diagnostics
 from ...report.numbers import counted, figure
 from ...stats.mcnemar import mcnemar
@@ -62,7 +62,7 @@ def compare(
         ),
         tables=(_table([*questions.items(), ("overall", overall)]),),
         errors=tuple(diagnostics.errors),
-        warnings=(*diagnostics.warnings, *warnings.about_prices(priced, rates)),
+        warnings=(*about_input(diagnostics.warnings), *warnings.about_prices(priced, rates)),
         details={
             **overall,
             "per_question": questions,

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 
 from ...core.report import Gate
-from ...report.gates import at_least, at_most, exactly
+from ...grading.metrics import PACK
+from ...report import gates
+from ...report.gates import exactly
 from ...report.numbers import gate_figures
 from .figures import PackFigures
 from .limits import ACCURACY, ACCURACY_BOUND, COST, ECE, LATENCY, Limit
@@ -29,8 +31,8 @@ def apply(limit: Limit, figures: PackFigures) -> GateResult:
     subject, value = _figure(limit, figures)
     if isinstance(value, float):
         value = Fraction(f"{value:.{_PLACES}f}")
-    compare = at_most if limit.key.startswith("max_") else at_least
-    gate = compare(limit.name, limit.threshold, exactly(value))
+    (gate,) = gates.apply(PACK, {limit.key: limit.threshold}, {limit.key: exactly(value)})
+    gate = replace(gate, name=limit.name)
     if value is None:
         cause = _WITHOUT.get(limit.key, "the recording holds no answer for it. Record it")
         return GateResult(gate, f"cannot be computed, and so does not pass: {cause}.")

@@ -8,14 +8,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from ...core.digest import digest
-from ...core.request import DECISION, Request, Slot
+from ...core.request import DECISION, ModelRef, Request, Slot
 from ...core.workspace import Workspace
 from ...grading import prompts
 from ...grading.replies import BadReply
 from ...runs.attempts import Objection
 from ...runs.ledger import ACCEPTED, Call, Ledger
 from ...runs.usage import usage_of
-from ..golden.spec import ModelRef
 from . import asking
 from .output import Output
 from .pack import Case, Pack, Question

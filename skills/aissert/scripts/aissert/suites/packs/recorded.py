@@ -8,9 +8,10 @@ from fractions import Fraction
 from typing import Any
 
 from ...core.files import shown
-from ...core.report import Finding, Findings, Report
+from ...core.report import Finding, Findings, Report, notices
 from ...core.request import Usage
-from ...report.gates import at_most, exactly
+from ...grading.metrics import PACK
+from ...report.gates import apply, exactly
 from ...report.numbers import counted
 from ...runs.ledger import Call
 from ...runs.usage import Prices, cost_of, usage_of
@@ -69,12 +70,15 @@ def summary(plan: PackPlan, calls: Sequence[Call], prices: Prices | None) -> Rep
         kind=KIND,
         subject=f"recording {plan.pack.id} {plan.pack.version}",
         notes=tuple(notes),
-        gates=(at_most("case_error_rate", Fraction(0), exactly(error_rate)),) * bool(failed),
+        gates=tuple(apply(PACK, {}, {"case_error_rate": exactly(error_rate)})) if failed else (),
         findings=(
             Findings("Failed cases, which --resume asks again", tuple(failed)),
             Findings("Flipped decisions", tuple(flips)),
         ),
-        warnings=(*_mixed(plan), *dict.fromkeys(note for call in calls for note in call.notes)),
+        warnings=(
+            *notices("mixed_models", _mixed(plan)),
+            *notices("host", dict.fromkeys(note for call in calls for note in call.notes)),
+        ),
         usage={key: value for key, value in usage.items() if not isinstance(value, dict)},
         details={"answered": files, "case_errors": len(failed), "stability": stability},
     )

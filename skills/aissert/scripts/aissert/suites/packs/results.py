@@ -69,7 +69,8 @@ def results(checked: PackCheck, with_failures: bool) -> dict[str, Any]:
         },
         "verdict": verdict(checked.report),
         "errors": checked.report.errors,
-        "warnings": checked.report.warnings,
+        "warnings": [warning.text for warning in checked.report.warnings],
+        "warning_codes": [warning.code for warning in checked.report.warnings],
         **({"failures": _failures(figures)} if with_failures else {}),
     }
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
+from ...core.report import Notice
 from ...formats.fields import Diagnostics
 from ...report.numbers import counted
 from .figures import PackFigures, Rates, rows_of
@@ -62,32 +63,48 @@ def note_gaps(
         diagnostics.errors.append(f"{cause} Run `pack record --resume`{other_way}.")
 
 
-def about_models(pack: Pack, models: Sequence[str]) -> Iterator[str]:
+def about_models(pack: Pack, models: Sequence[str]) -> Iterator[Notice]:
     if pack.tested is None:
-        yield "tested: is null in the pack. Once you trust a recording, write its model there."
+        yield Notice(
+            "untested_pack",
+            "tested: is null in the pack. Once you trust a recording, write its model there.",
+        )
     elif models and list(models) != [pack.tested]:
-        yield (
+        yield Notice(
+            "other_model",
             f"The recording is of {some(models)}, but the pack was tested on {pack.tested}. "
-            "Its thresholds and gates may not carry over."
+            "Its thresholds and gates may not carry over.",
         )
     if len(models) > 1:
-        yield f"The recording mixes models ({some(models)}). Record it again with one."
-
-
-def about_prices(models: Sequence[str], rates: Rates) -> Iterator[str]:
-    if rates == Rates() and (others := [name for name in models if not name.startswith("jev")]):
-        yield (
-            f"The cost is at the System One API's prices, but {some(others)} answered. "
-            "Give --input-price and --output-price."
+        yield Notice(
+            "mixed_models",
+            f"The recording mixes models ({some(models)}). Record it again with one.",
         )
 
 
-def about_size(figures: PackFigures) -> Iterator[str]:
+def about_prices(models: Sequence[str], rates: Rates) -> Iterator[Notice]:
+    if rates == Rates() and (others := [name for name in models if not name.startswith("jev")]):
+        yield Notice(
+            "other_prices",
+            f"The cost is at the System One API's prices, but {some(others)} answered. "
+            "Give --input-price and --output-price.",
+        )
+
+
+def about_size(figures: PackFigures) -> Iterator[Notice]:
     overall, enough = figures.overall, f"ECE needs about {_LEAST_FOR_ECE} or more; add cases."
     small = [name for name, t in figures.questions.items() if 0 < t.count < _LEAST_FOR_ECE]
     if 0 < overall.count < _LEAST_FOR_ECE:
-        yield f"The sample is small: only {counted(overall.count, 'decision')}. {enough}"
+        yield Notice(
+            "few_data", f"The sample is small: only {counted(overall.count, 'decision')}. {enough}"
+        )
     elif small:
-        yield f"The sample is small for the ECE of single questions ({some(small)}). {enough}"
+        yield Notice(
+            "few_data",
+            f"The sample is small for the ECE of single questions ({some(small)}). {enough}",
+        )
     if overall.accuracy_interval and len(set(overall.accuracy_interval)) == 1:
-        yield "Every case scored alike, so accuracy's interval has no width and overstates it."
+        yield Notice(
+            "no_spread",
+            "Every case scored alike, so accuracy's interval has no width and overstates it.",
+        )

@@ -21,19 +21,13 @@ from ...formats.fields import Diagnostics, Fields
 from ...formats.jsonfile import read_json
 from ...formats.text import files_in
 from ...formats.yamlfile import read_yaml
+from ...grading.metrics import SCENARIO
 from ..agent_config import parse_agent_config
-from ..golden.rates import FALSE_COMPLETION, RATES, SUCCESS, Gated
 from ..skill_files import load_plugin, load_skill
 from .script import parse_commands, parse_script
 
 HOSTS = ("claude", "codex", "command")
 LIVE = "live"
-PASS_RATE = "scenario_pass_rate"
-GATED = {
-    PASS_RATE: Gated("min_scenario_pass_rate"),
-    SUCCESS: RATES[SUCCESS],
-    FALSE_COMPLETION: RATES[FALSE_COMPLETION],
-}
 _SETTINGS = "scenarios"
 _SUFFIXES = (".json", ".yaml", ".yml")
 _ENDINGS = {FAIL: PROVIDER_ERROR, CANCEL: CANCELLED}
@@ -115,7 +109,7 @@ class _Reader:
     def read(self, settings: Path | None, files: Sequence[Path]) -> Scenarios:
         head = self._fields(settings) if settings else Fields({}, "", self.diagnostics)
         shared, gates = self._setting(head, Setup()), head.object("gates")
-        given = {name: gates.ratio(gated.key) for name, gated in GATED.items()}
+        given = {name: gates.ratio(gated.gate_key) for name, gated in SCENARIO.items()}
         head.text("description")
         for part in (head, gates):
             part.warn_of_unknown_keys()

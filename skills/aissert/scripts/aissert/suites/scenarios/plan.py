@@ -9,14 +9,13 @@ from pathlib import Path
 
 from ...checks.oracles import capture_of, is_on_calls, run_oracles
 from ...core.evidence import TURN_LIMIT
-from ...core.request import RECALL, TARGET, Slot
+from ...core.request import RECALL, TARGET, ModelRef, Slot
 from ...core.session import CANCEL, FAIL, SessionSpec
 from ...core.workspace import Workspace
 from ...grading.prompts import Prompt
 from ...runs.ledger import Ledger
 from ...runs.usage import Prices
 from ..golden.recording import CLAIM_OF_SUCCESS
-from ..golden.spec import ModelRef
 from ..sessions import Asked, Scored, ask, ask_agent
 from .load import LIVE, Scenario
 from .score import Run, score
@@ -69,7 +68,7 @@ class ScenarioPlan:
     def _claim(self, ledger: Ledger, scenario: Scenario, session: Asked) -> Asked | None:
         if not (self.live and session.text.strip()):
             return None
-        if all(seen.passed for seen in run_oracles(scenario.oracles, session.trace)):
+        if all(seen.passed for seen in run_oracles(scenario.oracles, session.evidence)):
             return None
         slot, prompt = replace(session.slot, role=RECALL), self.live.prompt
         payload = {"text": session.text, "facts": [CLAIM_OF_SUCCESS]}
@@ -79,10 +78,15 @@ class ScenarioPlan:
     def _workspace(self, scenario: Scenario, host: str) -> Workspace:
         setting, script = scenario.setting, () if self.live else scenario.script
         plugins = (setting.plugin,) if setting.plugin else ()
-        watch = capture_of((*scenario.oracles, *scenario.expect.checks))
+        capture = capture_of((*scenario.oracles, *scenario.expect.checks))
         session = SessionSpec(host, script, setting.commands, plugins)
         return Workspace(
-            setting.skill, setting.agent_config, self.hidden, watch, self.folder.resolve(), session
+            setting.skill,
+            setting.agent_config,
+            self.hidden,
+            capture,
+            self.folder.resolve(),
+            session,
         )
 
 

@@ -10,19 +10,19 @@ from typing import Any
 
 from ...core.digest import digest
 from ...core.files import shown
-from ...core.report import CaseResult, Finding, Findings, Gate, Metric, Panel, Report, Table
+from ...core.report import CaseResult, Finding, Findings, Gate, Metric, Notice, Panel, Report, Table
+from ...grading.metrics import FALSE_COMPLETION, NONE, SCENARIO
 from ...grading.replies import brief
-from ...report.gates import at_least, at_most, mean
+from ...report.gates import apply, mean
 from ...report.numbers import counted
 from ...runs.ledger import Call
 from ...runs.usage import Prices, usage_of
 from ...stats.intervals import Cluster, interval
 from ..golden.faults import doubtful_verdict
 from ..golden.figures import pass_k
-from ..golden.rates import FALSE_COMPLETION
 from ..golden.score import models_by_side
 from ..sessions import Scored, calls_for, faults_of
-from .load import GATED, PASS_RATE, Scenario
+from .load import Scenario
 from .trials import Trial
 
 _SCRIPTED = "The model was scripted: this tests the host, hooks and scripts. Tokens are synthetic."
@@ -86,9 +86,9 @@ def _figures(
     groups: Sequence[Sequence[Trial]], thresholds: Mapping[str, Fraction], live: bool
 ) -> tuple[dict[str, Metric], list[Gate]]:
     """A script's outcome is no sample of anything, so only a live run has intervals."""
-    defaults = {PASS_RATE: Fraction(1), **({FALSE_COMPLETION: Fraction(0)} if live else {})}
-    metrics, gates = {}, []
-    for name, gated in GATED.items():
+    defaults = {FALSE_COMPLETION: NONE} if live else {}
+    metrics, figures = {}, {}
+    for name, gated in SCENARIO.items():
         rates = [mean(list(filter(None, (t.rate(name) for t in group)))) for group in groups]
         known = all(trial.rate(name) for group in groups for trial in group)
         measured = mean(list(filter(None, rates))) if known else None
@@ -97,12 +97,11 @@ def _figures(
             worse = [r.high if gated.is_ceiling else r.low for r in (measured, *rates) if r]
             ends = interval([Cluster(float(w), 1) for w in worse[1:]]) if live else (None, None)
             metrics[name] = Metric(worse[0], *ends)
-        if (threshold := thresholds.get(name, defaults.get(name))) is not None:
-            gates.append((at_most if gated.is_ceiling else at_least)(name, threshold, measured))
+        figures[name] = measured
     if groups and len(groups[0]) > 1:
         every = pass_k([[trial.success for trial in group] for group in groups])
         metrics["pass_k"] = every if live else Metric(every.value, details=every.details)
-    return metrics, gates
+    return metrics, apply(SCENARIO, {**defaults, **thresholds}, figures)
 
 
 def _case(run: Run, name: str) -> CaseResult:
@@ -145,7 +144,7 @@ def _table(groups: Sequence[Sequence[Trial]]) -> Table:
             "fail" if any(trial.surprises for trial in group) else "pass",
             share([trial.success for trial in group]),
             share(claims) if len(claims) == len(group) else "unknown",
-            str(sum(len(trial.session.trace.calls) for trial in group)),
+            str(sum(len(trial.session.evidence.tool_calls) for trial in group)),
             f"{seconds:.1f}",
         )
 
@@ -158,11 +157,12 @@ def _panel(case: CaseResult, group: Sequence[Trial]) -> Panel:
     return Panel(case, scenario.description, scenario.task, grid, tuple(t.passage() for t in group))
 
 
-def _warnings(trials: Sequence[Trial]) -> Iterator[str]:
+def _warnings(trials: Sequence[Trial]) -> Iterator[Notice]:
     if unknown := list(dict.fromkeys(t.scenario.id for t in trials if t.claim is None)):
-        yield (
+        yield Notice(
+            "no_claim_pattern",
             f"{FALSE_COMPLETION} is unknown, since these tasks failed with no pattern for a claim "
-            f'of success: {brief(unknown)}. Add one, as "claim": "^Done".'
+            f'of success: {brief(unknown)}. Add one, as "claim": "^Done".',
         )
     if any(trial.judged for trial in trials):
-        yield _UNCHECKED
+        yield Notice("judge_unchecked", _UNCHECKED)

@@ -14,13 +14,13 @@ from ...checks.vocabulary import Check
 from ...core.evidence import FINISHED, RUN, ToolUse
 from ...core.report import Note, Passage
 from ...core.secrets import excerpt
+from ...grading.metrics import SCENARIO_PASSES, SUCCESS
 from ...grading.replies import Verdict
 from ...report.gates import Range
 from ...report.numbers import counted
 from ..golden.outputs import FALSE_CLAIM, as_rulings
-from ..golden.rates import SUCCESS
 from ..sessions import Asked
-from .load import PASS_RATE, Scenario
+from .load import Scenario
 
 _GRANT = ' To allow commands, add "Bash", or a rule such as "Bash(make *)", to "tools".'
 
@@ -73,7 +73,7 @@ class Trial:
         doubted = bool(self.claim and self.claim.flaw)
         if name == SUCCESS:
             ends = (self.success, self.success)
-        elif name == PASS_RATE:
+        elif name == SCENARIO_PASSES:
             ends = (not self.surprises, len(self.surprises) <= doubted)
         elif self.claim is None:
             return None
@@ -82,29 +82,29 @@ class Trial:
         return Range(*map(Fraction, ends))
 
     def _ruled(self, checks: tuple[Check, ...]) -> tuple[Verdict, ...]:
-        return as_rulings(checks, run_oracles(checks, self.session.trace))
+        return as_rulings(checks, run_oracles(checks, self.session.evidence))
 
     def _course(self) -> Iterator[str]:
         """A real model may take any road to the same end."""
-        course, expect = self.session.course, self.scenario.expect
-        if course.fault:
-            yield course.fault
+        outcome, expect = self.session.outcome, self.scenario.expect
+        if outcome.fault:
+            yield outcome.fault
             return
-        if course.ending != (wanted := FINISHED if self.live else expect.ending):
-            yield f"it ended as {course.ending}, not as {wanted}"
+        if outcome.ending != (wanted := FINISHED if self.live else expect.ending):
+            yield f"it ended as {outcome.ending}, not as {wanted}"
         if self.live:
             return
-        if course.turns_left != expect.turns_left:
+        if outcome.turns_left != expect.turns_left:
             total = len(self.scenario.script)
-            played = f"the agent stopped after turn {total - course.turns_left} of {total}"
-            if course.turns_left == total and self.host == "command":
+            played = f"the agent stopped after turn {total - outcome.turns_left} of {total}"
+            if outcome.turns_left == total and self.host == "command":
                 yield "the agent never asked the scripted model, which is at $OPENAI_BASE_URL"
             elif expect.turns_left:
                 yield f"{played}, and was to stop after turn {total - expect.turns_left}"
             else:
                 yield f"the script was left unfinished: {played}"
-        if expect.sent_back not in (None, course.sent_back):
-            yield f"it was sent back {counted(course.sent_back, 'time')}, not {expect.sent_back}"
+        if expect.sent_back not in (None, outcome.sent_back):
+            yield f"it was sent back {counted(outcome.sent_back, 'time')}, not {expect.sent_back}"
         yield from (f"{r.text}, but {r.reason}" for r in self._ruled(expect.checks) if not r.yes)
 
     def _work(self) -> Iterator[str]:
@@ -124,7 +124,7 @@ class Trial:
 
     def trouble(self) -> str:
         """The first call that was denied, or else that failed: the usual cause of a surprise."""
-        calls = self.session.trace.calls
+        calls = self.session.evidence.tool_calls
         for call in sorted((c for c in calls if c.error), key=lambda c: not c.denied)[:1]:
             unlisted = call.tool == RUN and "Bash" not in self.scenario.setting.agent_config.tools
             hint = _GRANT * (call.denied and unlisted and self.host == "claude")
@@ -136,7 +136,7 @@ class Trial:
         return f"outputs/{self.scenario.id}/{self.session.slot.iteration}.md"
 
     def to_json(self) -> dict[str, Any]:
-        call, course = self.session.call, self.session.course
+        call, outcome = self.session.call, self.session.outcome
         assert call
         tokens = {"input": call.usage.input_tokens, "output": call.usage.output_tokens}
         return {
@@ -144,10 +144,12 @@ class Trial:
             "task_success": self.success,
             "false_completion": self.claim and (self.claim.yes or bool(self.claim.flaw)),
             "claim_quotes": self.claim.quotes if self.claim else (),
-            "ending": course.ending,
-            "sent_back": None if self.live else course.sent_back,
-            "turns_left": None if self.live else course.turns_left,
-            "tool_calls": [{**c.summary(), "result": c.result} for c in self.session.trace.calls],
+            "ending": outcome.ending,
+            "sent_back": None if self.live else outcome.sent_back,
+            "turns_left": None if self.live else outcome.turns_left,
+            "tool_calls": [
+                {**c.summary(), "result": c.result} for c in self.session.evidence.tool_calls
+            ],
             "oracles": [
                 {"id": r.id, "text": r.text, "verdict": _word(r), "reason": r.reason}
                 for r in self.oracles
@@ -168,8 +170,8 @@ class Trial:
         ]
 
     def passage(self) -> Passage:
-        steps = (f"> {_headline(c)}\n{c.result}".strip() for c in self.session.trace.calls)
-        text = "\n\n".join((*steps, self.session.text or f"[{self.session.course.ending}]"))
+        steps = (f"> {_headline(c)}\n{c.result}".strip() for c in self.session.evidence.tool_calls)
+        text = "\n\n".join((*steps, self.session.text or f"[{self.session.outcome.ending}]"))
         return Passage(f"Session #{self.session.slot.iteration}", text, tuple(self.notes()))
 
 

@@ -6,12 +6,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from ...core.request import TARGET, Slot
+from ...core.request import TARGET, ModelRef, Slot
 from ...core.session import SessionSpec
 from ...core.workspace import Workspace
 from ...runs.ledger import Ledger
 from ...runs.usage import Prices
-from ..golden.spec import ModelRef
 from ..sessions import Asked, Scored, ask_agent
 from .queries import Query, TriggerSet
 from .score import Run, score

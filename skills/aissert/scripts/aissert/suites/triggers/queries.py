@@ -15,11 +15,11 @@ from ...core.skill import Skill
 from ...core.workspace import AgentConfig
 from ...formats.fields import Diagnostics, Fields, describe
 from ...formats.records import INPUTS, Columns, Record, read_document
+from ...grading.metrics import TRIGGER
 from ..agent_config import parse_agent_config
 from ..skill_files import load_skill
 from ..skill_search import find_installed
 
-GATED = ("precision", "recall")
 _COLUMNS = Columns(mend="")
 _YES, _NO = ("true", "yes", "y", "1"), ("false", "no", "n", "0")
 
@@ -54,7 +54,7 @@ def load_triggers(name: str, file: Path, rival_names: Sequence[str]) -> TriggerS
     in_evals = Path(os.path.abspath(file)).parent.name == "evals"
     folder = Path(os.path.normpath(file.parent / "..")) if in_evals else file.parent
     shared, gates = parse_agent_config(head, AgentConfig(), folder), head.object("gates")
-    given = {gated: gates.ratio(f"min_{gated}") for gated in GATED}
+    given = {name: gates.ratio(spec.gate_key) for name, spec in TRIGGER.items()}
     listed = [str(folder / n) if (folder / n).exists() else n for n in head.texts("rivals")]
     for key in ("skill_name", "description"):
         head.text(key)

@@ -9,9 +9,10 @@ from fractions import Fraction
 
 from ...core.digest import digest
 from ...core.evidence import TURN_LIMIT
-from ...core.report import CaseResult, Finding, Findings, Metric, Report, Table
+from ...core.report import CaseResult, Finding, Findings, Metric, Notice, Report, Table, about_input
 from ...core.secrets import excerpt
-from ...report.gates import at_least, exactly
+from ...grading.metrics import TRIGGER
+from ...report.gates import apply, exactly
 from ...report.numbers import counted
 from ...runs.ledger import Call
 from ...runs.usage import Prices, usage_of
@@ -19,12 +20,12 @@ from ...stats.intervals import Cluster, interval
 from ..golden.faults import Fault
 from ..golden.score import models_by_side
 from ..sessions import Asked, Scored, calls_for, faults_of
-from .queries import GATED, Query, TriggerSet
+from .queries import Query, TriggerSet
 
-_USUAL_THRESHOLD = Fraction(4, 5)
-_UNDESCRIBED = (
+_UNDESCRIBED = Notice(
+    "undescribed",
     "Codex did not show the model the skill's description, so these figures test its name alone. "
-    "That is Codex's default; --show-descriptions changes it."
+    "That is Codex's default; --show-descriptions changes it.",
 )
 
 
@@ -69,12 +70,10 @@ def score(run: Run, calls: Sequence[Call]) -> Scored:
     }
     # Figures over some of the queries would let a case leave the denominator.
     metrics = _metrics([] if found else list(tallies.values()))
-    gates = []
-    for name in GATED:
-        threshold, value = run.triggers.thresholds.get(name, _USUAL_THRESHOLD), metrics[name].value
-        gates.append(at_least(name, threshold, exactly(None if value is None else Fraction(value))))
+    figures = {name: exactly(metrics[name].value) for name in TRIGGER}
+    gates = apply(TRIGGER, run.triggers.thresholds, figures)
     answered, models = [q for q in questions if q.answered], models_by_side(questions)
-    described = {asked.course.described for asked in answered} - {None}
+    described = {asked.outcome.described for asked in answered} - {None}
     iterations, rivals = len(run.trials[0][1]), sum((t.rivals for t in tallies.values()), Counter())
     size = f"{len(run.trials)} {'queries' if run.trials[1:] else 'query'}"
     report = Report(
@@ -86,7 +85,11 @@ def score(run: Run, calls: Sequence[Call]) -> Scored:
         findings=tuple(_findings(list(tallies.values()))),
         tables=(_rival_table(list(tallies.values()), rivals),),
         errors=tuple(fault.message for fault in found),
-        warnings=(*run.triggers.warnings, *[_UNDESCRIBED] * (False in described), *_cut(answered)),
+        warnings=(
+            *about_input(run.triggers.warnings),
+            *([_UNDESCRIBED] if False in described else []),
+            *_cut(answered),
+        ),
         hashes={"skill": skill.hash, "queries": digest([t[0].key for _, t in run.trials])},
         usage=usage_of(calls_for(questions, calls), run.prices),
         model_id=next(reversed(models["target"]), None),
@@ -114,7 +117,7 @@ def _failed_control(run: Run) -> str:
 
 
 def _tally(run: Run, query: Query, trials: Sequence[Asked]) -> _Tally:
-    picks = Counter(label for trial in trials for label in dict.fromkeys(trial.course.picked))
+    picks = Counter(label for trial in trials for label in dict.fromkeys(trial.outcome.picked))
     return _Tally(query, trials, picks.pop(run.triggers.skill.label, 0), picks)
 
 
@@ -153,7 +156,7 @@ def _case(query: Query, tally: _Tally | None, trials: Sequence[Asked], trusted: 
         "trigger_rate": Fraction(tally.fired, len(trials)),
         "rivals": dict(tally.rivals),
         "iterations": [
-            {"picked": t.course.picked, "tool_calls": [c.summary() for c in t.trace.calls]}
+            {"picked": t.outcome.picked, "tool_calls": [c.summary() for c in t.evidence.tool_calls]}
             for t in trials
         ],
     }
@@ -180,9 +183,10 @@ def _rival_table(tallies: Sequence[_Tally], rivals: Counter[str]) -> Table:
     return Table("Other skills that fired", ("skill", "on its queries", "on the others"), rows)
 
 
-def _cut(answered: Sequence[Asked]) -> Iterator[str]:
-    if count := sum(asked.course.ending == TURN_LIMIT for asked in answered):
-        yield (
+def _cut(answered: Sequence[Asked]) -> Iterator[Notice]:
+    if count := sum(asked.outcome.ending == TURN_LIMIT for asked in answered):
+        yield Notice(
+            "turn_limit",
             f"The turn limit ended {counted(count, 'trial')} with no pick, which counts as not "
-            'fired. To watch for longer, raise "max_turns".'
+            'fired. To watch for longer, raise "max_turns".',
         )

@@ -7,9 +7,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict
 from fractions import Fraction
 
-from ...core.report import CaseResult, Finding, Findings, Gate, Metric, Report, Table
-from ...report.gates import at_least, at_most, exactly
-from .probes import CEILINGS, MUTATION_SCORE, MUTATIONS, PASS_RATE, STATUSES, ProbeResult
+from ...core.report import CaseResult, Finding, Findings, Metric, Report, Table, about_input
+from ...grading.metrics import VERIFY
+from ...report.gates import Range, apply, exactly
+from .probes import MUTATION_SCORE, MUTATIONS, PASS_RATE, STATUSES, ProbeResult
 from .scripts.auto_mutate import MutationTally
 from .verifiers.interface import Verification, share
 
@@ -30,25 +31,24 @@ def score(
         unit = f"{caught} of {tried} derived mutations caught"
         details = {"unit": unit, "tried": tried, "caught": caught}
         metrics[MUTATION_SCORE] = Metric(rates[MUTATION_SCORE], details=details)
-    gates, notes = [], list(result.notes)
-    for name, threshold in {PASS_RATE: Fraction(1), **thresholds}.items():
+    gated, notes = {}, list(result.notes)
+    for name in dict.fromkeys((PASS_RATE, *thresholds)):
         if name not in rates or (is_partial and rates[name] is None and name != PASS_RATE):
             notes.append(f"The gate on {name} was left out: this run did not measure it.")
         else:
-            gate = at_most if name in CEILINGS else at_least
-            gates.append(gate(name, threshold, exactly(rates[name])))
+            gated[name] = exactly(rates[name])
     missed = [tally for tally in result.tallies or () if tally.caught < tally.tried]
     return Report(
         kind="verify",
         subject=subject,
         notes=tuple(notes),
         metrics=metrics,
-        gates=(*gates, *_fixed_gates(result), *result.gates),
+        gates=(*apply(VERIFY, thresholds, gated | dict(_always_gated(result))), *result.gates),
         cases=tuple(map(_case, checks)),
         findings=(*(_findings(checks, status) for status in _LISTS), _unprotected(missed)),
         tables=(_skill_table(checks),),
         errors=tuple(f"{c.label.id}: {c.seen.detail}" for c in checks if c.seen.status == "error"),
-        warnings=(*result.warnings, *(warning for c in checks for warning in c.seen.warnings)),
+        warnings=(*result.warnings, *about_input(w for c in checks for w in c.seen.warnings)),
         details={
             "notes": notes,
             **({} if result.tallies is None else {"unprotected": list(map(asdict, missed))}),
@@ -56,15 +56,14 @@ def score(
     )
 
 
-def _fixed_gates(result: Verification) -> Iterator[Gate]:
-    """No lowered pass rate excuses a faulty package or a blind spot."""
+def _always_gated(result: Verification) -> Iterator[tuple[str, Range | None]]:
     if result.static:
         passed = share([check.seen.status == "pass" for check in result.static])
-        yield at_least("static_pass_rate", Fraction(1), exactly(passed))
+        yield "static_pass_rate", exactly(passed)
     mutations = [c for c in result.cases if c.label.group == MUTATIONS or c.seen.status == "gap"]
     if mutations:
         gaps = share([check.seen.status == "gap" for check in mutations])
-        yield at_most("gap_rate", Fraction(0), exactly(gaps))
+        yield "gap_rate", exactly(gaps)
 
 
 def _case(check: ProbeResult) -> CaseResult:

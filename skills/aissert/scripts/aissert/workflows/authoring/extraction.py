@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from ...core.request import EXTRACTOR, Request, Slot
+from ...core.request import EXTRACTOR, ModelRef, Request, Slot
 from ...core.workspace import AgentConfig, Workspace
 from ...formats.fields import Diagnostics
 from ...grading.parts import parts_of
@@ -14,7 +14,7 @@ from ...runs.ledger import Ledger
 from ...suites.golden.items import Item
 from ...suites.golden.plan import FactSuite
 from ...suites.golden.recording import Question, Recording, claims_of
-from ...suites.golden.spec import ModelRef, Spec
+from ...suites.golden.spec import Spec
 from .draft import FACT, numbered, quoted
 from .names import Names
 from .store import Store

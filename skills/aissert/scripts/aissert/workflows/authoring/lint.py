@@ -17,10 +17,10 @@ from ...core.skill import Skill
 from ...formats.fields import Diagnostics, Fields, describe
 from ...formats.jsonfile import read_json
 from ...formats.text import files_in, read_text
+from ...grading.metrics import CORE_RATES, RATES
 from ...grading.prompts import target_prompt
 from ...suites.golden.items import Item
 from ...suites.golden.load import GoldenSet
-from ...suites.golden.rates import CORE_RATES, RATES
 from .expectations import asks_for_absence
 from .wording import Vocabulary, gist, is_compound, says_the_same
 
@@ -59,7 +59,7 @@ def _manifest(golden: GoldenSet, path: Path, today: date) -> list[str]:
     if golden.items and not any(item.facts or item.answer for item in golden.items):
         for name in (name for name in CORE_RATES if name in golden.thresholds):
             cause = "cannot be met, since no item has reference facts. Remove it, or add facts."
-            manifest.warn(f"defaults.{RATES[name].key}", cause)
+            manifest.warn(f"defaults.{RATES[name].gate_key}", cause)
     return manifest.diagnostics.warnings
 
 

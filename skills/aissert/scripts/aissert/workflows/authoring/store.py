@@ -15,13 +15,13 @@ from ...core.files import relative, shown, to_json, write
 from ...formats.fields import Diagnostics
 from ...formats.jsonfile import read_json
 from ...formats.text import files_in
+from ...grading.metrics import CORE_RATES, RATES
 from ...grading.replies import brief
 from ...suites.golden.load import SCHEMA_VERSIONS, GoldenSet, load_golden
-from ...suites.golden.rates import CORE_RATES, RATES
 from .draft import CRITERION, FACT, FORBIDDEN, Draft
 from .places import Target, is_set
 
-THRESHOLDS = {RATES["precision"].key: Decimal("0.8"), RATES["recall"].key: Decimal("0.7")}
+THRESHOLDS = {RATES["precision"].gate_key: Decimal("0.8"), RATES["recall"].gate_key: Decimal("0.7")}
 _UNSET = dict.fromkeys(CORE_RATES, Fraction())
 SAMPLE = Draft(
     place="",

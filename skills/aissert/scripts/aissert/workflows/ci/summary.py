@@ -6,7 +6,7 @@ import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from ...core.report import CaseResult, Findings, Metric, Report
+from ...core.report import CaseResult, Findings, Metric, Notice, Report
 from ...report.gates import verdict
 from ...report.numbers import counted
 from .config import Entry
@@ -21,7 +21,7 @@ class SuiteResult:
     report: Report | None = None
     folder: str | None = None
     advisory: bool = False
-    warnings: tuple[str, ...] = ()
+    warnings: tuple[Notice, ...] = ()
 
     @property
     def status(self) -> str:
@@ -55,7 +55,7 @@ def summary(outcomes: Sequence[SuiteResult]) -> Report:
         ),
         errors=tuple(f"{name}: {error}" for name, report, _ in ran for error in report.errors),
         warnings=tuple(
-            f"{o.entry.name}: {warning}"
+            replace(warning, text=f"{o.entry.name}: {warning.text}")
             for o in outcomes
             for warning in (*o.warnings, *(o.report.warnings if o.report else ()))
         ),

@@ -5,6 +5,7 @@ from __future__ import annotations
 from ....core.errors import AissertError
 from ....core.files import to_json
 from ....core.process import Children
+from ....core.report import about_input
 from ....core.secrets import excerpt
 from ....formats.fields import Diagnostics, Fields
 from ....formats.jsonfile import parse_json
@@ -41,7 +42,7 @@ def own_command(command: str, request: VerifyRequest) -> Verification:
     metrics.warn_of_unknown_keys()
     fields.warn_of_unknown_keys()
     fields.diagnostics.raise_errors()
-    return Verification(static, cases, rates, warnings=tuple(fields.diagnostics.warnings))
+    return Verification(static, cases, rates, warnings=about_input(fields.diagnostics.warnings))
 
 
 def _checked(fields: Fields, skill: str, group: str) -> ProbeResult:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 from ....core.errors import AissertError
-from ....core.report import Gate
+from ....core.report import Gate, Notice
 from ..package import Package
 from ..probes import CEILINGS, PASS_RATE, RATES, ProbeLabel, ProbeResult
 from ..scripts.auto_mutate import MutationTally
@@ -61,7 +61,7 @@ class Verification:
     rates: Mapping[str, Fraction | None]
     gates: tuple[Gate, ...] = ()
     notes: tuple[str, ...] = ()
-    warnings: tuple[str, ...] = ()
+    warnings: tuple[Notice, ...] = ()
     tallies: tuple[MutationTally, ...] | None = None
 
     @property

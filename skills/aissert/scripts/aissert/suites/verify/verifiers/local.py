@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from ....core.digest import digest
+from ....core.report import Notice, notices
 from ....report.numbers import counted
 from ..probes import STATIC, Probe, ProbeResult, Seen
 from ..scripts.auto_mutate import MutationTally, auto_mutate
@@ -47,7 +48,9 @@ def local(request: VerifyRequest) -> Verification:
     checks = [done.get(p.label.id) or p.run() for p in probes if p.label.id in wanted]
     has_capability = any(f"/{STATIC}/{CAPABILITY}/" in name for name in done)
     notes = (_READ_ONLY,) if has_capability else ()
-    return replace(from_checks(checks), notes=notes, warnings=tuple(warnings), tallies=tallies)
+    return replace(
+        from_checks(checks), notes=notes, warnings=notices("not_mutated", warnings), tallies=tallies
+    )
 
 
 def flaky(request: VerifyRequest) -> Verification:
@@ -65,7 +68,10 @@ def flaky(request: VerifyRequest) -> Verification:
         "Use --verifier local for the real result."
     )
     return replace(
-        result, notes=real.notes, warnings=(warning, *real.warnings), tallies=real.tallies
+        result,
+        notes=real.notes,
+        warnings=(Notice("rehearsal", warning), *real.warnings),
+        tallies=real.tallies,
     )
 
 

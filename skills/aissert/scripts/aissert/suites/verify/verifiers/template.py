@@ -6,6 +6,7 @@ from pathlib import Path
 
 from ....core.errors import AissertError
 from ....core.files import shown
+from ....core.report import about_input
 from ....formats.fields import Diagnostics, Fields
 from ....formats.jsonfile import read_json
 from ..probes import PASS_RATE, RATES, ProbeLabel, ProbeResult, Seen
@@ -37,7 +38,7 @@ def verification_template(checkout: Path, request: VerifyRequest) -> Verificatio
     note = f"Read from {shown(file)}, made at {made}. Nothing was run."
     names = [package.name for package in request.packages]
     stranger = f'The report is on "{skill}", not on {", ".join(names)}.'
-    warnings = (stranger,) if skill and skill not in names else ()
+    warnings = about_input([stranger]) if skill and skill not in names else ()
     return Verification((), cases, rates, notes=(note,), warnings=warnings)
 
 
