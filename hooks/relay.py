@@ -15,7 +15,7 @@ def main() -> None:
     plugin = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
     sys.path.insert(0, os.path.join(plugin, "skills", "aissert", "scripts"))
 
-    from aissert.hosts.relay import handle
+    from aissert.hosts.relay.hooks import handle
 
     if output := handle(json.loads(raw)):
         print(json.dumps(output))

@@ -17,9 +17,7 @@ from aissert.core.files import to_json, write
 from aissert.core.request import EXTRACTOR, PRECISION, RECALL
 from aissert.grading.replies import VERDICTS
 from aissert.hosts.scripted.turns import ModelRequest, ToolCall, Turn
-from aissert.runs.ledger import Ledger
-from aissert.suites.golden.recording import Recording
-from aissert.suites.golden.spec import load_spec
+from aissert.runs.recording import open_recording
 
 SKILL = "---\nname: notes\ndescription: Summarises a ticket.\n---\nList the ticket's facts.\n"
 _FORMS = (
@@ -110,7 +108,7 @@ def _for_aissert(role: str, payload: Mapping[str, Any]) -> dict[str, Sequence[ob
             {
                 "id": fact["id"],
                 "reason": "The text says so in these words." if yes else "The text lacks this.",
-                "quotes": [fact["text"]] * yes,
+                "quotes": [fact["text"]] if yes else [],
                 "verdict": VERDICTS[role][not yes],
             }
             for fact in payload["facts"]
@@ -123,6 +121,5 @@ def _for_aissert(role: str, payload: Mapping[str, Any]) -> dict[str, Sequence[ob
 def _canary() -> dict[str, str]:
     """The shipped canary is answered from the example's recording."""
     folder = ROOT / "golden" / "example" / "recordings" / "baseline"
-    recording = Recording(load_spec(folder), Ledger(folder))
-    lines = recording.spec.canary.lines if recording.spec.canary else ()
-    return {json.dumps(line.payload): recording.canary_question(line, 0).text for line in lines}
+    lines = (e for e in open_recording(folder).exchanges if e.slot.iteration == e.slot.repeat == 0)
+    return {json.dumps(line.payload): line.text for line in lines}

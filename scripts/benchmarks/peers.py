@@ -124,3 +124,5 @@ def claude(lab: Lab) -> Iterator[Row]:
         "4x",
         ratio >= 4,
     )
+    over = own.seconds / (our_calls / 8)
+    yield Row("The same run of aissert", f"{over:.2f}x the floor", "1.25x", over <= 1.25)

@@ -31,7 +31,7 @@ def test_the_example_passes_with_its_controls_and_needs_no_login(bench, host, sa
     cases = {case["id"]: case for case in ran.json["cases"] if case["status"] != "skipped"}
     skipped = {c["id"]: c["message"] for c in ran.json["cases"] if c["status"] == "skipped"}
     assert ran.code == 0, [case.get("message") for case in cases.values()]
-    reasons = {"turn-limit": "Only Claude Code has a turn limit."}
+    reasons = {"turn-limit": "Only the claude backend has a turn limit."}
     assert skipped == (reasons if host.name == "codex" else {})
     assert len(cases) + len(skipped) == 19 and all(c["scenario_passed"] for c in cases.values())
     assert {name for name, case in cases.items() if case["task_success"]} == DONE

@@ -106,7 +106,7 @@ def test_a_stopped_run_goes_on_and_a_finished_one_is_played_anew(bench, play):
     assert (ran.code, ran.value("task_success_rate")) == (2, None)
     assert (play("--max-calls", "1").code, len(bench.calls())) == (0, 2)
     assert (play().json["usage"]["calls"], len(bench.calls())) == (2, 4)
-    assert "`aissert scenario`" in bench.run("check", "run").err
+    assert bench.run("check", "run").code == 0
 
 
 def test_an_agent_that_crashes_is_an_error_and_one_that_is_deaf_is_ended(bench, play, agent):

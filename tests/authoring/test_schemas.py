@@ -146,5 +146,6 @@ def test_every_kind_of_result_fits(bench):
     assert {ran.json["verdict"] for ran in runs} == {"fail", "waiting", "pass", "error"}
     for kind in ("scenario", "trigger", "ci"):
         assert faults({**runs[0].json, "kind": kind, "more": 1}, "results") == []
-    assert set(SCHEMAS["results"]["required"]) == set(runs[-1].json)
+    added_later = {"warning_codes"}  # not required, so that older results still fit
+    assert set(SCHEMAS["results"]["required"]) == set(runs[-1].json) - added_later
     assert faults({**runs[0].json, "verdict": "ok"}, "results")

@@ -75,14 +75,12 @@ def test_items_pair_by_their_own_hashes(bench, record):
     assert {key: found[key] for key in expected} == expected
 
 
-def test_different_judges_are_refused_before_any_call(bench, record):
+def test_compare_refuses_different_judges(bench, record):
     record("old", "--judge-model", "small", a=[BOTH], b=[BOTH])
     record("new", "--judge-model", "large", a=[BOTH], b=[BOTH])
     ran = bench.run("compare", "old", "new")
     assert ran.code == 2 and "different judges" in ran.err and "small and large" in ran.err
-    bench.forget_jobs()
-    ran = record("third", "--judge-model", "large", "--against", "old", a=[BOTH], b=[BOTH])
-    assert (ran.code, bench.jobs()) == (2, [])
+    assert "--regrade" in ran.err
 
 
 def test_a_missing_output_is_named(bench, record):

@@ -8,8 +8,8 @@ from aissert.checks.oracles import parse_oracles, run_oracles
 from aissert.core.evidence import CommandResult, Evidence, FileState
 from aissert.core.workspace import AgentConfig
 from aissert.formats.fields import Diagnostics, Fields
+from aissert.grading.grounding import grounding_of
 from aissert.hosts.tool_uses import tool_use
-from aissert.suites.golden.grounding import grounding_of
 from aissert.suites.golden.items import parse_item
 from support.bench import item
 

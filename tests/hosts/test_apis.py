@@ -10,7 +10,7 @@ from dataclasses import replace
 import pytest
 
 from aissert.core.request import Usage
-from aissert.hosts.api.dialects import DIALECTS
+from aissert.hosts.api.dialects import OpenAI
 from aissert.hosts.api.endpoint import Endpoint
 from aissert.hosts.scripted.turns import Turn
 from support.bench import item
@@ -126,7 +126,7 @@ def test_a_call_takes_no_more_memory_than_its_reply_needs(serve):
 def test_a_senseless_token_count_is_unknown(count):
     choices = [{"message": {"content": "Red."}}]
     used = {"prompt_tokens": count, "completion_tokens": 2}
-    assert DIALECTS["openai"].read({"choices": choices, "usage": used})[0].usage == Usage(None, 2)
+    assert OpenAI().read({"choices": choices, "usage": used})[0].usage == Usage(None, 2)
 
 
 def test_a_plain_proxy_gets_the_request_and_its_own_login(bench, api, serve):

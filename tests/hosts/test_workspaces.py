@@ -98,3 +98,13 @@ def test_lift_runs_the_host_without_the_skill_too(bench, host):
     judges = pipeline("A.\nB.")
     host.script = lambda request: judges(request) if role_of(request) else Turn("A.")
     assert bench.eval("--lift").value("recall_delta") == 0.5
+
+
+def test_a_sandbox_that_fails_at_the_first_command_is_no_score(bench, claude, sandbox):
+    (bench.bin / "socat").unlink()
+    bench.write(bench.bin / "socat", "#!/bin/sh\nexit 1\n").chmod(0o755)
+    made = {"type": "file_exists", "path": "made"}
+    bench.golden(item("Go.", "Done.", oracles=[made], tools=["Bash"]))
+    claude.script = acts(("Bash", {"command": "echo > made"}), then="Done.")
+    ran = bench.eval(backend=["--backend", "claude"])
+    assert ran.code == 2 and "sandbox cannot start" in ran.err

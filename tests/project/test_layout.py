@@ -34,15 +34,23 @@ def imports(path):
 
 @pytest.mark.parametrize("layer", LAYERS)
 def test_imports_point_down_and_use_the_standard_library_only(layer):
-    allowed = set(LAYERS[LAYERS.index(layer) :]) - ({"hosts"} if layer == "suites" else set())
+    allowed = set(LAYERS[LAYERS.index(layer) :])
     standard = getattr(sys, "stdlib_module_names", None)
     for path in (SCRIPTS / "aissert" / layer).rglob("*.py"):
         for name in imports(path):
             top, *below = name.split(".")
             if top == "aissert":
                 assert not below or below[0] in allowed, f"{path} imports {name}"
+                if layer in ("suites", "grading") and below[:1] == ["hosts"]:
+                    assert below == ["hosts", "table"], f"{path} asks more than what a host can do"
             else:
                 assert standard is None or top in {*standard, "_typeshed"}, f"{path} imports {name}"
+
+
+def test_only_the_command_line_knows_argparse():
+    package = SCRIPTS / "aissert"
+    users = {path for path in package.rglob("*.py") if "argparse" in set(imports(path))}
+    assert {path.parent for path in users} == {package / "cli"}
 
 
 def test_every_agent_is_tool_less_and_free_of_memory():

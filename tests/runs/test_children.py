@@ -2,7 +2,6 @@
 
 import os
 import signal
-import subprocess
 import sys
 import threading
 
@@ -12,6 +11,7 @@ from aissert.core.attempt import AttemptFailed
 from aissert.core.process import Children
 from support.bench import SCRIPTS, item, wait_for
 from support.hosts import pipeline
+from support.processes import children_of, processes
 from support.verify import write_suite
 
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="uses POSIX signals and ps")
@@ -21,17 +21,6 @@ import os, resource, subprocess, sys
 from aissert.core.process import Children
 from aissert.core.watchdog import scratch_folder
 """
-
-
-def processes():
-    """The parent of each process that is alive."""
-    table = subprocess.check_output(["ps", "-A", "-o", "pid=,ppid=,stat="], text=True)
-    rows = map(str.split, table.splitlines())
-    return {int(pid): int(parent) for pid, parent, state in rows if state[0] != "Z"}
-
-
-def children_of(pid):
-    return {child for child, parent in processes().items() if parent == pid}
 
 
 def python(bench, code):

@@ -207,6 +207,7 @@ def test_a_newer_run_folder_is_left_alone(bench):
 
 def test_the_python_api_returns_the_exit_code(bench):
     bench.env["PYTHONPATH"] = str(SCRIPTS)
-    code = "import aissert; print(aissert.__all__, aissert.main(['check', 'nowhere']))"
+    code = "import aissert; print(*aissert.__all__, aissert.main(['check', 'nowhere']))"
     ran = bench.run("-c", code, program=[sys.executable])
-    assert ran.out == "['__version__', 'load_pack', 'main', 'validate_pack'] 2\n"
+    names = "AissertError Result __version__ check compare evaluate load_pack main validate_pack"
+    assert ran.out == f"{names} 2\n"

@@ -6,7 +6,16 @@ import threading
 import pytest
 
 from aissert.core.caller import Caller
-from aissert.core.request import EXTRACTOR, PRECISION, RECALL, TARGET, Reply, Request, Slot
+from aissert.core.request import (
+    EXTRACTOR,
+    PRECISION,
+    RECALL,
+    TARGET,
+    ModelRef,
+    Reply,
+    Request,
+    Slot,
+)
 from aissert.runs import scheduler
 from aissert.runs.backlog import Backlog
 from aissert.runs.budget import Limits
@@ -16,7 +25,7 @@ FREES = {TARGET: (EXTRACTOR, RECALL), EXTRACTOR: (PRECISION,)}
 
 
 def job(case, role=TARGET):
-    return Request(Slot(str(case), 1, role), f"{case}-{role}", "", "", None, {})
+    return Request(Slot(str(case), 1, role), ModelRef("a"), {"input": ""}, key=f"{case}-{role}")
 
 
 def freed_by(slot):

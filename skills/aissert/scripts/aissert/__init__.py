@@ -10,10 +10,33 @@ TYPE_CHECKING = False  # importing `typing` would slow every start
 if TYPE_CHECKING:
     from os import PathLike
 
+    from .api import Result, check, compare, evaluate
+    from .core.errors import AissertError
     from .suites.packs.pack import Pack
 
-__all__ = ["__version__", "load_pack", "main", "validate_pack"]
+__all__ = [
+    "AissertError",
+    "Result",
+    "__version__",
+    "check",
+    "compare",
+    "evaluate",
+    "load_pack",
+    "main",
+    "validate_pack",
+]
 __version__ = "0.1.0"
+
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        """Imports the API when it is first used, so that `--help` and the hooks start quickly."""
+        if name not in __all__:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        from . import api
+
+        return getattr(api, name)
 
 
 def main(argv: list[str] | None = None) -> int:

@@ -22,7 +22,9 @@ def run(
     `options` are further words of the command line. Bad input raises `ValueError`.
     """
     from .cli import scenario
+    from .cli.console import ProgressLine, say
     from .cli.options import Parser
+    from .core.caller import Caller
     from .core.errors import AissertError
     from .report import results
 
@@ -33,9 +35,10 @@ def run(
     words = [f"--path={os.fspath(path)}", *chosen, *map(str, options)]
     parser = Parser(prog="aissert scenario", add_help=False)
     scenario.configure(parser)
-    parser.set_defaults(name="scenario", words=words)
+    parser.set_defaults(name="scenario")
     try:
-        report = scenario.run(parser.parse_args(words)).report
+        caller = Caller(("scenario", *words), say=say, progress=ProgressLine())
+        report = scenario.run(scenario.read(parser.parse_args(words)), caller).report
     except AissertError as error:
         raise ValueError(str(error)) from None
     found: dict[str, Any] = json.loads(results.render(report))

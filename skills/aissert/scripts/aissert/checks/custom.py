@@ -21,7 +21,7 @@ _CALLER = Path(__file__).with_name("custom_caller.py")
 
 @dataclass(frozen=True)
 class Custom:
-    """The function gets the output and then each source, parsed if it is JSON."""
+    """A check that calls the user's function with the output and each source, parsed if JSON."""
 
     function: str
     sources: tuple[str, ...] = ()

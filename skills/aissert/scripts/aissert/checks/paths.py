@@ -47,7 +47,10 @@ class Found:
 
 @dataclass(frozen=True)
 class PathStep:
-    """With no `key`, every child, or those whose `field` is `wanted`."""
+    """One step of a path.
+
+    Without a `key`, it matches every child, or those whose `field` equals `wanted`.
+    """
 
     key: str | int | None
     optional: bool

@@ -9,7 +9,10 @@ _POSIX_CLASS = re.compile(r"(?<!\\)\[[^]]*\[:(?:[a-z]+):\]")
 
 
 def pattern_fault(pattern: str) -> str | None:
-    """Why it cannot be used. Python would read `[[:digit:]]` as a few letters and a bracket."""
+    """Why a pattern cannot be used, or None.
+
+    POSIX classes are refused, since Python reads `[[:digit:]]` as a few letters and a bracket.
+    """
     if _POSIX_CLASS.search(pattern):
         return r"Python has no POSIX classes; write \d, \w, \s or a range"
     try:

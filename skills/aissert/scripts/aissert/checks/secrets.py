@@ -33,14 +33,14 @@ _FEWEST_DISTINCT = 6
 
 @dataclass(frozen=True)
 class Secret:
-    """Holds no part of the secret itself, so that it can go into a report."""
+    """Where a credential was found. It holds none of the secret, so a report may show it."""
 
     line: int
     kind: str
 
 
 def find_secrets(text: str) -> Iterator[Secret]:
-    """At most one for each line."""
+    """The likely credentials in a text, at most one for each line."""
     lines = set()
     for kind, shape in _SHAPES.items():
         for match in re.finditer(shape, text):

@@ -15,7 +15,10 @@ from .values import identity, listed, show
 
 
 def _series(subject: Subject, path: str) -> list[Found]:
-    """A path that can only ever match one value would make the check pass whatever it is."""
+    """The values that `path` matches.
+
+    A path that can match only one value is refused, since the check could never fail.
+    """
     series, steps = select_series(subject.json, path), steps_of(path)
     if len(series[0].place) == len(steps) and all(step.key is not None for step in steps):
         raise AissertError(f"{path} is {show(series[0].value)}, not a list")
@@ -55,7 +58,8 @@ class Sorted:
         return cls(read_path(fields, required=True), order, fields.flag("strict"))
 
     def claim(self) -> tuple[str, str]:
-        return self.path, f"be in {'strictly ' * self.strict}{self.order} order"
+        order = f"strictly {self.order}" if self.strict else self.order
+        return self.path, f"be in {order} order"
 
     def test(self, subject: Subject) -> Iterator[CheckResult]:
         series = _series(subject, self.path)
@@ -71,7 +75,7 @@ class Sorted:
 
 @dataclass(frozen=True)
 class References:
-    """Each value is among those that `to` matches, in the output or in `source`."""
+    """Checks that each value is among those that `to` matches, in the output or in `source`."""
 
     path: str
     to: str
@@ -96,7 +100,10 @@ class References:
 
 @dataclass(frozen=True)
 class NoCycle:
-    """`path` matches objects; each is named by its `key`, and its `links` name others."""
+    """Checks that the links between objects form no cycle.
+
+    `path` matches the objects. Each is named by its `key`, and its `links` name others.
+    """
 
     path: str
     links: str

@@ -1,4 +1,4 @@
-"""Holds a JSON value to a schema. A user's schema goes through `schema.schema_faults` first."""
+"""Validates JSON against a schema. A user's schema goes through `schema.schema_faults` first."""
 
 from __future__ import annotations
 
@@ -34,7 +34,7 @@ def misfits(value: Any, schema: Schema, path: str = "$") -> Iterator[str]:
 
 
 def _plainly_fits(value: Any, schema: Schema) -> bool:
-    """A quick yes for the few keywords of a reply's schema. A no means only: look properly."""
+    """A fast path for simple schemas. True means that it fits, and False only "not sure"."""
     if isinstance(schema, bool) or not _PLAIN.issuperset(schema):
         return False
     kind = schema.get("type")

@@ -24,7 +24,7 @@ class NoAnswer(AissertError):
 
 @dataclass(frozen=True)
 class CheckResult:
-    """`detail` says what was seen."""
+    """Whether a check passed, and what it saw."""
 
     passed: bool
     detail: str = ""
@@ -77,7 +77,7 @@ class Rule(Protocol):
     def parse(cls, fields: Fields) -> Rule: ...
 
     def claim(self) -> tuple[str, str]:
-        """What it is about, and what that must do: ("$.id", "be unique")."""
+        """The rule in words, as a subject and a duty: ("$.id", "be unique")."""
 
     def test(self, subject: Subject) -> Iterator[CheckResult]:
         """An outcome for each thing looked at. Raises AissertError if it cannot look."""

@@ -51,7 +51,7 @@ class Contains:
         return cls(fields.text("value", True), fields.flag("ignore_case"), read_path(fields))
 
     def claim(self) -> tuple[str, str]:
-        return self.path, f"contain {show(self.value)}{', in any case' * self.ignore_case}"
+        return self.path, f"contain {show(self.value)}{', in any case' if self.ignore_case else ''}"
 
     def test(self, subject: Subject) -> Iterator[CheckResult]:
         fold = str.casefold if self.ignore_case else str
@@ -87,7 +87,7 @@ class Regex:
 
 @dataclass(frozen=True)
 class Length:
-    """A list or an object counts its entries; a text counts `unit`, less the space around it."""
+    """Checks a length: the entries of a list or an object, or the `unit`s of a trimmed text."""
 
     min: int | None = None
     max: int | None = None

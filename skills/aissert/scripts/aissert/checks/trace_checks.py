@@ -24,7 +24,7 @@ def _evidence(subject: Subject) -> Evidence:
 
 @dataclass(frozen=True)
 class FileExists:
-    """`path` may be a pattern, such as `out/*.csv`."""
+    """Checks that a file exists. `path` may be a pattern, such as `out/*.csv`."""
 
     path: str
 
@@ -62,7 +62,9 @@ class FileUnchanged(FileExists):
         if not (states := self._states(subject)):
             raise AissertError(f"{self.path} was never in the workspace")
         for name, state in states.items():
-            yield CheckResult(not state.changed, f"{name} is {'un' * (not state.changed)}changed")
+            yield CheckResult(
+                not state.changed, f"{name} is {'changed' if state.changed else 'unchanged'}"
+            )
 
 
 def matches(name: str, pattern: str) -> bool:
@@ -100,7 +102,7 @@ def _fits(call: ToolUse, tool: str, pattern: str) -> bool:
 
 @dataclass(frozen=True)
 class ToolCalled:
-    """`match` is a pattern for the call's path, command or arguments."""
+    """Checks that a tool was called. `match` is a pattern for its path, command or arguments."""
 
     tool: str
     match: str = ""
@@ -123,7 +125,8 @@ class ToolCalled:
     def claim(self) -> tuple[str, str]:
         how = {True: " with {}", False: " without {}", None: ""}
         states = how[self.error].format("an error") + how[self.denied].format("a denial")
-        times = f" {bounds(self.min, self.max)} times" * ((self.min, self.max) != (None, None))
+        is_bounded = self.min is not None or self.max is not None
+        times = f" {bounds(self.min, self.max)} times" if is_bounded else ""
         return f"{self.tool} {self.match}".strip(), f"be called{times}{states}"
 
     def test(self, subject: Subject) -> Iterator[CheckResult]:
@@ -142,7 +145,7 @@ class ToolCalled:
 
 @dataclass(frozen=True)
 class ToolOrder:
-    """Both were called, and the first `before` call came ahead of the first `after` call."""
+    """Checks that both tools were called, and the first `before` ahead of the first `after`."""
 
     before: str
     after: str
@@ -172,7 +175,7 @@ class ToolOrder:
 
 @dataclass(frozen=True)
 class ReadAfterWrite:
-    """Each file that was written, or each that `path` matches, was read after its last write."""
+    """Checks that each written file, or each that `path` matches, was read after its last write."""
 
     path: str = ""
 

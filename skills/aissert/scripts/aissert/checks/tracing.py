@@ -1,4 +1,4 @@
-"""Holds every number and date in a rendered document to the files that it was made from."""
+"""Traces every number and date in a rendered document to the files that it was made from."""
 
 from __future__ import annotations
 
@@ -48,7 +48,10 @@ def _amount(figure: re.Match[str]) -> Decimal:
 
 @dataclass(frozen=True)
 class NumbersTrace:
-    """`ignore` lists figures that need no source, as the document writes them."""
+    """Checks that every number and date comes from one of the `sources`.
+
+    `ignore` lists figures that need no source, as the document writes them.
+    """
 
     sources: tuple[str, ...]
     ignore: tuple[str, ...] = ()

@@ -23,7 +23,7 @@ _MOMENT = re.compile(r"(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d(?::\d\d)?)(\.\d+)?(Z|[
 
 
 def position(value: Any) -> tuple[str, Fraction] | None:
-    """Its kind, "number" or "date", and where it stands among those. No offset means UTC."""
+    """A value's kind, "number" or "date", and a number to sort it by. No offset means UTC."""
     if is_number(value):
         return "number", Fraction(value)
     if isinstance(value, str) and (match := _MOMENT.fullmatch(value)):
@@ -45,7 +45,10 @@ def position_among(found: Found, model: Any) -> Fraction:
 
 
 def _matches(subject: Subject, path: str, expected: tuple[Any, ...]) -> list[Found]:
-    """With no path, the whole output: as trimmed text if text is expected, else as JSON."""
+    """The values to compare.
+
+    With no path, that is the whole output: as trimmed text if text is expected, else as JSON.
+    """
     if not path and all(isinstance(value, str) for value in expected):
         return [Found((), subject.text.strip())]
     return select(subject.json, path or "$")
@@ -57,7 +60,7 @@ def _seen(found: Found) -> str:
 
 @dataclass(frozen=True)
 class Equals:
-    """Compares with `value`, or in order with what `to` matches in the output or in `source`."""
+    """Checks that values equal `value`, or in order what `to` matches in the output or `source`."""
 
     value: Any = None
     to: str = ""
@@ -78,7 +81,9 @@ class Equals:
 
     def claim(self) -> tuple[str, str]:
         other = " in ".join(filter(None, (self.to, self.source))) or show(self.value)
-        return self.path, f"equal {other}" + (f", within {self.tolerance}" * bool(self.tolerance))
+        return self.path, f"equal {other}" + (
+            f", within {self.tolerance}" if self.tolerance else ""
+        )
 
     def test(self, subject: Subject) -> Iterator[CheckResult]:
         matches = _matches(subject, self.path, (self.value,))
@@ -146,7 +151,7 @@ class InRange:
 
 @dataclass(frozen=True)
 class JsonShape:
-    """`schema` is a JSON Schema or the name of its file. With none, any JSON fits."""
+    """Checks JSON against `schema`, a JSON Schema or its file's name. With none, any JSON fits."""
 
     schema: Any = None
     path: str = ""

@@ -17,7 +17,7 @@ def is_number(value: Any) -> bool:
 
 
 def identity(value: Any) -> Hashable:
-    """Equal for equal JSON values."""
+    """A hashable key that is equal for equal JSON values."""
     if isinstance(value, dict):
         return frozenset((key, identity(member)) for key, member in value.items())
     if isinstance(value, list):
@@ -34,7 +34,8 @@ def show(value: Any) -> str:
 def listed(faults: Iterable[str]) -> str:
     """The first few faults on one line; empty if there are none."""
     first = list(islice(faults, _MOST_LISTED + 1))
-    first[_MOST_LISTED:] = ["and more"] * (len(first) > _MOST_LISTED)
+    if len(first) > _MOST_LISTED:
+        first[_MOST_LISTED:] = ["and more"]
     return "; ".join([fault.removesuffix(".") for fault in first[:-1]] + first[-1:])
 
 

@@ -45,7 +45,7 @@ _NOT = "not_"
 
 @dataclass(frozen=True)
 class Check:
-    """With `file`, the rule looks at that file instead of the subject's text."""
+    """A rule with its id. With `file`, it looks at that file instead of the subject's text."""
 
     id: str
     type: str
@@ -60,7 +60,7 @@ class Check:
     def description(self) -> str:
         about, duty = self.rule.claim()
         about = " in ".join(filter(None, (about, self.file))) or "the output"
-        return f"{about} must {'not ' * self.negated}{duty}"
+        return f"{about} {'must not' if self.negated else 'must'} {duty}"
 
     @property
     def runs_code(self) -> bool:
@@ -80,7 +80,7 @@ class Check:
 
 
 def _stable(value: Any) -> Any:
-    """As it reads back from a JSON file, where 1.50 has become 1.5."""
+    """The value as it reads back from a JSON file, where 1.50 has become 1.5."""
     if isinstance(value, dict):
         return {key: _stable(member) for key, member in value.items()}
     if isinstance(value, (list, tuple)):
@@ -89,7 +89,7 @@ def _stable(value: Any) -> Any:
 
 
 def parse_check(fields: Fields, default_id: str = "") -> Check:
-    """Faults go to the fields' diagnostics; a check that had any must not be run."""
+    """Read one check. Faults go to the fields' diagnostics, and a faulty check must not be run."""
     check_id = fields.text("id", not default_id) or default_id
     name = fields.text("type", True)
     rule = RULES.get(name.removeprefix(_NOT))
@@ -114,7 +114,7 @@ def parse_checks(entries: Iterable[Fields]) -> tuple[Check, ...]:
 
 
 def run_check(check: Check, subject: Subject) -> CheckResult:
-    """The rule must hold for all that it looks at; negated, for none of it.
+    """Run a check. The rule must hold for all that it looks at or, if negated, for none of it.
 
     What cannot be looked at, such as a path that matches nothing, fails either way. Only a check
     that runs code can raise: `NoAnswer`, if it times out.

@@ -1,4 +1,4 @@
-"""Runs one command. Every fault ends here as exit 2, so that none can pass for a failed gate."""
+"""Parses one command, runs it, and prints its outcome."""
 
 from __future__ import annotations
 
@@ -8,78 +8,51 @@ import gc
 import importlib
 import os
 import sys
-import traceback
 from collections.abc import Sequence
-from types import ModuleType
+from pathlib import Path
 
 from ..core.caller import Caller
-from ..core.errors import INTERRUPTED, AissertError, explain
-from ..core.files import to_json
+from ..core.errors import AissertError
 from ..core.outcome import Outcome
-from ..core.report import Report
 from ..report import results, terminal
 from ..report.gates import EXIT_CODES, verdict
 from ..report.summary import one_line, warnings_of
+from ..workflows.invocation import Invocation, failure
 from .console import ProgressLine, say
 from .main import COMMANDS
 from .options import Parser, as_flags
 
 _BETWEEN_COLLECTIONS = 50_000  # new objects; a large run keeps millions, and makes few cycles
-_KINDS = {"smoke": "eval", "check": "eval", "demo": "eval"}
 
 
 def execute(name: str, words: Sequence[str]) -> int:
+    caller, usual = Caller(say=say, progress=ProgressLine()), gc.get_threshold()
     try:
-        args = parse(name, words)
+        invocation = parse(name, words)
     except SystemExit:  # after --help
         return 0
     except (Exception, KeyboardInterrupt) as error:
-        return _show(_failure(name, _problems(error)), "--json" in words)
-    code = _show(attempt(args), args.json)
-    return 0 if args.report_only and code == EXIT_CODES["fail"] else code
-
-
-def parse(name: str, words: Sequence[str]) -> argparse.Namespace:
-    summary = COMMANDS[name][1]
-    parser = Parser(prog=f"aissert {name}", description=f"{summary[0].upper()}{summary[1:]}.")
-    _module(name).configure(parser)
-    parser.add_argument("--json", action="store_true", help="print the results object")
-    parser.add_argument("--report-only", action="store_true", help="exit 0 on a failed gate")
-    flags = as_flags(words, parser)
-    args = parser.parse_args(flags)
-    args.name, args.words = name, flags
-    return args
-
-
-def attempt(args: argparse.Namespace) -> Outcome:
-    usual = gc.get_threshold()
+        return _show(failure(name, error, caller), "--json" in words)
     gc.set_threshold(_BETWEEN_COLLECTIONS)
     try:
-        module = _module(args.name)
-        caller = Caller((*args.name.split(), *args.words), say=say, progress=ProgressLine())
-        result: Outcome = (
-            module.run(module.read(args), caller) if hasattr(module, "read") else module.run(args)
-        )
-    except (Exception, KeyboardInterrupt) as error:
-        return _failure(args.name, _problems(error))
+        outcome = invocation.attempt(caller)
     finally:
         gc.set_threshold(*usual)
-    return result
+    code = _show(outcome, invocation.as_json)
+    return 0 if invocation.report_only and code == EXIT_CODES["fail"] else code
 
 
-def _module(name: str) -> ModuleType:
-    return importlib.import_module(f".{COMMANDS[name][0]}", __package__)
-
-
-def _problems(error: BaseException) -> Sequence[str]:
-    if isinstance(error, AissertError):
-        return error.problems
-    if isinstance(error, KeyboardInterrupt):
-        return [INTERRUPTED]
-    if isinstance(error, OSError):
-        return [explain(error)]
-    traceback.print_exc()
-    return [f"aissert itself failed ({error!r}). Please report this, with the lines above."]
+def parse(name: str, words: Sequence[str], project: Path = Path()) -> Invocation:
+    """A command's module has `configure`, `read`, which makes typed options, and `run`."""
+    module_name, summary = COMMANDS[name]
+    module = importlib.import_module(f".{module_name}", __package__)
+    parser = Parser(prog=f"aissert {name}", description=f"{summary[0].upper()}{summary[1:]}.")
+    module.configure(parser)
+    parser.add_argument("--json", action="store_true", help="print the results object")
+    parser.add_argument("--report-only", action="store_true", help="exit 0 on a failed gate")
+    flags = tuple(as_flags(words, parser, project))
+    args = parser.parse_args(flags, argparse.Namespace(name=name))
+    return Invocation(name, flags, module.read(args), module.run, args.report_only, args.json)
 
 
 def refuse(words: Sequence[str], names: Sequence[str], usage: str) -> int:
@@ -91,21 +64,20 @@ def refuse(words: Sequence[str], names: Sequence[str], usage: str) -> int:
     cause = f'"{given}" is not a command.' if given else "No command was given."
     if group := [f'"{name}"' for name in names if name.startswith(f"{given} ")]:
         mend = f"Give {' or '.join(group)}."
-    return _show(_failure("usage", [f"{cause} {mend}"]), "--json" in words)
-
-
-def _failure(name: str, problems: Sequence[str]) -> Outcome:
-    return Outcome(Report(_KINDS.get(name, name.split()[0]), errors=tuple(problems)), text="")
+    return _show(failure("usage", AissertError(f"{cause} {mend}"), Caller()), "--json" in words)
 
 
 def _show(result: Outcome, as_json: bool) -> int:
     report = result.report
     if as_json:
-        _print(results.render(report) if result.data is None else to_json(result.data))
-        for line in (*report.notes, *(f"warning: {warning}" for warning in warnings_of(report))):
-            say(one_line(line))
+        _print(results.of_outcome(result))
+        for note in report.notes:
+            say(one_line(note))
     else:
         _print(terminal.render(report) if result.text is None else result.text)
+    if as_json or result.warnings_to_stderr:
+        for warning in warnings_of(report):
+            say(f"warning: {one_line(warning)}")
     for error in report.errors:
         say(f"error: {one_line(error)}")
     for line in result.afterwards:

@@ -6,21 +6,20 @@ import argparse
 import sys
 from collections.abc import Iterator
 
-from ..core.errors import AissertError
-from ..core.files import shown
+from ..core.caller import Caller
 from ..core.outcome import Outcome
-from ..core.report import CaseResult, Report
-from ..report.numbers import counted
+from ..grading.items import Item
 from ..report.summary import one_line, printable
-from ..suites.golden.items import Item
 from ..workflows.authoring.draft import CRITERION, FACT, FORBIDDEN, as_text
 from ..workflows.authoring.extraction import needs_facts
 from ..workflows.authoring.review import Review, Statement
-from ..workflows.authoring.store import Store
-from . import golden_place, options
+from ..workflows.golden_review import NextMove, OpenItem, ReviewOptions, review_set
+from . import golden_place
 from .console import ask, say
+from .options import Parser
 
 _LEAVE = {"s": "skip the item", "q": "quit"}
+_MOVES = {"s": NextMove.SKIP_ITEM, "x": NextMove.DELETE_ITEM, "q": NextMove.QUIT}
 _KEYS = {"a": "accept", "e": "edit", "d": "drop", "n": "new fact", "w": "accept the whole item"}
 _BY_KIND = {
     FACT: {"r": "accept as required", "c": "make it a criterion"},
@@ -28,33 +27,25 @@ _BY_KIND = {
 }
 
 
-def configure(parser: options.Parser) -> None:
-    options.add_folder(parser, "DIR", "--golden-set", "the golden set's folder")
+def configure(parser: Parser) -> None:
+    golden_place.add_set(parser)
     parser.add_argument(
         "--item", action="append", default=[], metavar="ID", help="only this one, even if reviewed"
     )
 
 
-def run(args: argparse.Namespace) -> Outcome:
-    store = Store(golden_place.find_set(args))
-    items = store.load().items
-    if unknown := sorted(set(args.item) - {item.id for item in items}):
-        raise AissertError(f'--item: no item has the id "{unknown[0]}". Check the items\' files.')
-    chosen = [item for item in items if (item.id in args.item if args.item else not item.reviewed)]
-    for number, item in enumerate(chosen, 1):
-        _introduce(item, f"{number} of {len(chosen)}")
-        if _review(item, store) == "q":
-            break
-    store.add_thresholds()
-    golden = store.load()
-    left = sum(not item.reviewed for item in golden.items)
-    report = Report(
-        "golden",
-        f"{shown(store.folder)}: {counted(len(golden.items), 'item')}, {left} to review",
-        notes=tuple(store.notes),
-        cases=tuple(CaseResult(i.id, "pass" if i.reviewed else "skipped") for i in golden.items),
-    )
-    return Outcome(report, [golden_place.next_step(golden)])
+def read(args: argparse.Namespace) -> ReviewOptions:
+    return ReviewOptions(golden_place.set_of(args), tuple(args.item))
+
+
+def run(options: ReviewOptions, caller: Caller) -> Outcome:
+    return review_set(options, caller, _at_the_terminal)
+
+
+def _at_the_terminal(opened: OpenItem) -> Iterator[NextMove]:
+    _introduce(opened.item, f"{opened.number} of {opened.total}")
+    for key in _keys_pressed(opened.review, opened.may_delete):
+        yield _MOVES.get(key, NextMove.GO_ON)
 
 
 def _introduce(item: Item, position: str) -> None:
@@ -72,23 +63,8 @@ def _introduce(item: Item, position: str) -> None:
         say("This answer has no facts yet. To have them drafted, quit and run `golden draft`.\n")
 
 
-def _review(item: Item, store: Store) -> str:
-    """Saves after each answer, so that it can be left at any point. Returns the last key."""
-    review = Review(store.read(item.id))
-    for key in _steps(review, may_delete=len(store.paths()) > 1):
-        if key in _LEAVE:
-            return key
-        if key == "x":
-            store.path(item.id).unlink()
-            return key
-        store.save(review.data)
-    review.finish()
-    store.save(review.data)
-    return ""
-
-
-def _steps(review: Review, may_delete: bool) -> Iterator[str]:
-    """Each key, once it has been acted on."""
+def _keys_pressed(review: Review, may_delete: bool) -> Iterator[str]:
+    """Ask about each statement and check, and yield each key once it has been acted on."""
     while review.open:
         key = _ask_about(review.open[0], review)
         yield key

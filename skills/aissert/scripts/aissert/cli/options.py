@@ -3,26 +3,28 @@
 from __future__ import annotations
 
 import argparse
-import os
 import re
-from collections.abc import Sequence
-from dataclasses import fields, replace
+from collections.abc import Callable, Sequence
+from dataclasses import fields
 from fractions import Fraction
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
 
 from ..core.errors import AissertError
-from ..grading.metrics import CORE_RATES, GOLDEN, RATES
-from ..runs.budget import Limits
-from ..runs.usage import Prices
-from ..suites.golden.spec import GATE_ON, Spec
+from ..formats import arguments
+from ..grading.metrics import CORE_RATES, RATES
+from ..hosts.table import names_with
+from ..runs.options import TIMEOUT, WORKERS
+from ..suites.golden.spec import GATE_ON
+from ..workflows.gate_options import threshold
 
 if TYPE_CHECKING:
     from _typeshed import DataclassInstance
 
 Options = TypeVar("Options", bound="DataclassInstance")
-BACKENDS = ("auto", "claude", "codex", "openai", "anthropic", "command", "host")
-_LONGEST_WAIT = 7 * 24 * 3600
+BACKENDS = ("auto", *names_with("judges"))
+COUNT_SESSIONS = "check the files and count the sessions, and start none"
+T = TypeVar("T")
 
 
 class Parser(argparse.ArgumentParser):
@@ -47,7 +49,7 @@ class Parser(argparse.ArgumentParser):
         return action is not None and action.nargs != 0
 
 
-def as_flags(words: Sequence[str], parser: Parser) -> list[str]:
+def as_flags(words: Sequence[str], parser: Parser, project: Path) -> list[str]:
     """Rewrite `golden_set=./golden` as `--golden-set=./golden`, and so on for every option."""
     flags: list[str] = []
     for word in words:
@@ -57,55 +59,34 @@ def as_flags(words: Sequence[str], parser: Parser) -> list[str]:
         is_a_pair = "=" in word and re.fullmatch(r"[a-z][a-z_-]*", key) and not is_a_value
         if is_a_pair and parser.takes_value(flag):
             word = f"{flag}={value}"
-        elif is_a_pair and not Path(word).exists():
+        elif is_a_pair and not (project / word).exists():
             parser.error(f'"{key}" is not an option')
         flags.append(word)
     return flags
 
 
-def path(text: str) -> Path:
-    if not text:
-        raise argparse.ArgumentTypeError("is empty; give a path")
-    return Path(os.path.expanduser(text))
+def argument(check: Callable[[str], T]) -> Callable[[str], T]:
+    """`check` as an argument's `type`, so that the parser shows its complaint."""
+
+    def checked(text: str) -> T:
+        try:
+            return check(text)
+        except ValueError as error:
+            raise argparse.ArgumentTypeError(str(error)) from None
+
+    return checked
 
 
-def count(text: str) -> int:
-    if not re.fullmatch(r"[0-9]{1,9}", text) or int(text) < 1:
-        raise argparse.ArgumentTypeError(f'"{text}" is not a whole number, 1 or more')
-    return int(text)
+path, count = argument(arguments.path), argument(arguments.count)
+whole = argument(lambda text: arguments.count(text, least=0))
+seconds, ratio = argument(arguments.seconds), argument(arguments.ratio)
+amount = argument(arguments.amount)
 
 
-def seconds(text: str) -> float:
-    if not 0 < (value := _decimal(text)) <= _LONGEST_WAIT:
-        raise argparse.ArgumentTypeError(f'"{text}" is not a number of seconds, above 0')
-    return float(value)
-
-
-def ratio(text: str) -> Fraction:
-    if not 0 <= (value := _decimal(text)) <= 1:
-        raise argparse.ArgumentTypeError(f'"{text}" is not a number from 0 to 1')
-    return value
-
-
-def amount(text: str) -> Fraction:
-    if (value := _decimal(text)) < 0:
-        raise argparse.ArgumentTypeError(f'"{text}" is below 0')
-    return value
-
-
+@argument
 def _gate(text: str) -> tuple[str, Fraction]:
     key, _, value = text.partition("=")
-    for name, gated in GOLDEN.items():
-        if key == gated.gate_key:
-            return name, (ratio if name in RATES else amount)(value)
-    keys = ", ".join(gated.gate_key for gated in GOLDEN.values())
-    raise argparse.ArgumentTypeError(f'"{key}" is not one of {keys}')
-
-
-def _decimal(text: str) -> Fraction:
-    if not re.fullmatch(r"-?([0-9]+\.?[0-9]*|\.[0-9]+)([eE]-?[0-9]{1,2})?", text):
-        raise argparse.ArgumentTypeError(f'"{text}" is not a number such as 0.8')
-    return Fraction(text)
+    return key, threshold(key, value)
 
 
 def fill(kind: type[Options], args: argparse.Namespace, **given: object) -> Options:
@@ -113,7 +94,8 @@ def fill(kind: type[Options], args: argparse.Namespace, **given: object) -> Opti
     names = {field.name for field in fields(kind)}
     parsed = {name: value for name, value in vars(args).items() if name in names}
     frozen = {name: tuple(v) if isinstance(v, list) else v for name, v in parsed.items()}
-    return kind(**{**frozen, **given})
+    gates = {"gate": dict(args.gate)} if "gate" in parsed else {}
+    return kind(**{**frozen, **gates, **given})
 
 
 def add_folder(parser: Parser, name: str, flag: str, summary: str) -> None:
@@ -148,30 +130,10 @@ def add_thresholds(parser: Parser) -> None:
     add("--gate-on", choices=GATE_ON, help="the mean (default), or the 95%% interval's worse end")
 
 
-def thresholds_of(args: argparse.Namespace) -> dict[str, Fraction]:
-    given = {name: getattr(args, f"min_{name}") for name in CORE_RATES}
-    return dict(args.gate) | {name: value for name, value in given.items() if value is not None}
-
-
-def with_gates(spec: Spec, args: argparse.Namespace) -> Spec:
-    thresholds = {**spec.thresholds, **thresholds_of(args)}
-    return replace(spec, thresholds=thresholds, gate_on=args.gate_on or spec.gate_on)
-
-
 def add_prices(parser: Parser) -> None:
     add = parser.add_argument_group("prices, instead of the host's own figure").add_argument
     add("--input-price", type=amount, metavar="USD", help="for a million tokens in")
     add("--output-price", type=amount, metavar="USD", help="for a million tokens out")
-
-
-def prices_of(args: argparse.Namespace) -> Prices | None:
-    if (args.input_price is None) != (args.output_price is None):
-        raise AissertError("--input-price and --output-price go together. Give both; 0 is fine.")
-    return (
-        None
-        if args.input_price is None
-        else Prices(float(args.input_price), float(args.output_price))
-    )
 
 
 def add_running(parser: Parser) -> None:
@@ -186,37 +148,28 @@ def add_running(parser: Parser) -> None:
     add("--model", metavar="ID", help="the model for every job")
     add("--judge-model", metavar="ID", help="the model for the extractor and the judges")
     add("--model-id", metavar="ID", help="a label to record in the results")
-    add("--fallback", choices=["host"], help="probe auto's choice once; if it fails, use this")
+    add(
+        "--fallback",
+        choices=names_with("relayed"),
+        help="probe auto's choice once; if it fails, use this",
+    )
     add_limits(parser, "estimate calls and tokens, and call no model")
 
 
 def add_limits(parser: Parser, dry_run: str) -> None:
     add = parser.add_argument_group("running").add_argument
     add("--run-dir", type=path, metavar="DIR", help="the same folder resumes (eval-runs/<time>-..)")
-    add("--workers", type=count, default=8, metavar="N", help="calls in flight (default: 8)")
-    add("--timeout", type=seconds, default=300.0, metavar="SECONDS", help="per call (default: 300)")
+    add("--workers", type=count, default=WORKERS, metavar="N", help="calls in flight (default: 8)")
+    add(
+        "--timeout",
+        type=seconds,
+        default=TIMEOUT,
+        metavar="SECONDS",
+        help="per call (default: 300)",
+    )
     add("--pause-after", type=seconds, metavar="SECONDS", help="then start no call; resumable")
     add("--max-calls", type=count, metavar="N", help="then stop; resumable")
     add("--max-cost", type=amount, metavar="USD", help="then stop; resumable")
     add("--rpm", type=count, metavar="N", help="start at most this many calls a minute")
     add("--dry-run", action="store_true", help=dry_run)
     add_prices(parser)
-
-
-def running_defaults(args: argparse.Namespace, **given: object) -> argparse.Namespace:
-    """`args`, with the options of `add_running` for a command that does not offer them."""
-    parser = Parser()
-    add_running(parser)
-    return argparse.Namespace(**{**vars(parser.parse_args([])), **vars(args), **given})
-
-
-def limits_of(args: argparse.Namespace) -> Limits:
-    return Limits(
-        workers=args.workers,
-        timeout=args.timeout,
-        pause_after=args.pause_after,
-        max_calls=args.max_calls,
-        max_cost=None if args.max_cost is None else float(args.max_cost),
-        prices=prices_of(args),
-        rpm=args.rpm,
-    )

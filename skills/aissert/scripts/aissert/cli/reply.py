@@ -5,10 +5,8 @@ from __future__ import annotations
 import argparse
 import sys
 
-from ..core.outcome import Outcome
-from ..core.report import Notice, Report
 from ..formats.text import decode, read_text
-from ..hosts.host import hand_in
+from ..workflows.reply import ReplyOptions, reply
 from . import options
 
 
@@ -18,14 +16,10 @@ def configure(parser: options.Parser) -> None:
     parser.add_argument("file", metavar="FILE", help="the reply, unedited; - reads stdin")
 
 
-def run(args: argparse.Namespace) -> Outcome:
+def read(args: argparse.Namespace) -> ReplyOptions:
     if args.file == "-":
-        text = decode(sys.stdin.buffer.read(), "stdin")
-    else:
-        text = read_text(options.path(args.file))
-    if hand_in(args.folder, args.job, text):
-        return Outcome(Report("reply", args.job), text=f"Stored the reply to {args.job}.\n")
-    warning = f"{args.job} has a reply already; that one stands."
-    return Outcome(
-        Report("reply", args.job, warnings=(Notice("answered", warning),)), text=f"{warning}\n"
-    )
+        return ReplyOptions(args.folder, args.job, decode(sys.stdin.buffer.read(), "stdin"))
+    return ReplyOptions(args.folder, args.job, read_text(options.path(args.file)))
+
+
+run = reply

@@ -14,7 +14,7 @@ class Backend(Protocol):
     which stops the run.
     """
 
-    def call(self, job: Request, timeout: float) -> Reply: ...
+    def call(self, request: Request, timeout: float) -> Reply: ...
 
     def close(self) -> None:
         """End the calls in flight and free what they use. May be called twice."""
@@ -39,3 +39,7 @@ class Busy(AttemptFailed):
 
 class Pending(Exception):
     """The reply will be handed in later, from outside this process."""
+
+
+class WorkspaceLost(AttemptFailed):
+    """An oracle has no workspace to run in, so its trial must be run again."""

@@ -10,6 +10,7 @@ READ, WRITE, RUN = "read", "write", "run"
 MCP_PREFIX = "mcp__"
 FINISHED, CANCELLED = "finished", "cancelled"
 PROVIDER_ERROR, TURN_LIMIT = "provider_error", "turn_limit"
+FILE, FOLDER, LINK, DELETED = "file", "folder", "link", "deleted"
 _IN_CLAUDE = {RUN: "Bash", "file_change": "Edit", "web_search": "WebSearch"}
 
 
@@ -56,6 +57,18 @@ class FileState:
 
 
 @dataclass(frozen=True)
+class FileChange:
+    """One path that is not as the case gave it. `kind` is file, folder, link or deleted.
+
+    `content` is a file's bytes in base64, or a link's target. It is None if only the mode changed.
+    """
+
+    kind: str
+    mode: int = 0
+    content: str | None = None
+
+
+@dataclass(frozen=True)
 class CommandResult:
     command: tuple[str, ...]
     code: int
@@ -80,19 +93,32 @@ class SessionOutcome:
 
 @dataclass(frozen=True)
 class Evidence:
-    """`files` and `commands` hold all that the oracles look at, so they can be scored offline."""
+    """What a trial left. `files` and `commands` hold all that oracles look at.
+
+    `messages` are the agent's, in order. If `restorable`, the case's files and `changes` together
+    make the workspace again. They are taken only for a case that has commands to run.
+    """
 
     tool_calls: tuple[ToolUse, ...] = ()
     files: Mapping[str, FileState] = field(default_factory=dict)
     commands: tuple[CommandResult, ...] = ()
     outcome: SessionOutcome | None = None
+    messages: tuple[str, ...] = ()
+    restorable: bool = False
+    changes: Mapping[str, FileChange] = field(default_factory=dict)
 
     def to_json(self) -> dict[str, Any]:
+        optional = {
+            "messages": list(self.messages),
+            "restorable": self.restorable,
+            "changes": {name: asdict(change) for name, change in self.changes.items()},
+        }
         return {
             "calls": list(map(asdict, self.tool_calls)),
             "files": {name: asdict(state) for name, state in self.files.items()},
             "commands": list(map(asdict, self.commands)),
             "course": self.outcome and asdict(self.outcome),
+            **{key: value for key, value in optional.items() if value},
         }
 
     @classmethod
@@ -105,4 +131,7 @@ class Evidence:
             {name: FileState(**state) for name, state in data["files"].items()},
             tuple(CommandResult(**tupled(result)) for result in data["commands"]),
             SessionOutcome(**tupled(data["course"])) if data.get("course") else None,
+            tuple(data.get("messages", ())),
+            bool(data.get("restorable")),
+            {name: FileChange(**change) for name, change in data.get("changes", {}).items()},
         )

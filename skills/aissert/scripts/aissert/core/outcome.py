@@ -20,3 +20,4 @@ class Outcome:
     text: str | None = None
     data: Mapping[str, object] | None = None
     interrupted: bool = False
+    warnings_to_stderr: bool = False  # for a `text` that leaves them out

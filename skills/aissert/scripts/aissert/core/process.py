@@ -41,6 +41,15 @@ class Finished:
         return self.stderr.decode("utf-8", "replace")
 
 
+@dataclass(frozen=True)
+class Child:
+    """A started process, and the files that take its output."""
+
+    process: subprocess.Popen[bytes]
+    out: IO[bytes]
+    err: IO[bytes]
+
+
 class Children:
     """Runs commands from any thread, and knows which are still running."""
 
@@ -61,33 +70,65 @@ class Children:
     ) -> Finished:
         """Run an argument list, or a string through the shell.
 
-        The streams are files: a pipe that a grandchild kept open would outlast the time-out.
-        A child that writes more than `max_output` bytes to either is ended.
+        A child that writes more than `max_output` bytes to either stream is ended.
         One whose output so far satisfies `until` gets a Ctrl-C, and is ended if it ignores that.
-        One that `end_all` ended raises, so that its exit code is never taken for its own.
         """
-        with _stream() as source, _stream() as out, _stream() as err:
+        with _stream() as source:
             _append(source, utf8(stdin) if isinstance(stdin, str) else stdin)
             source.seek(0)
-
-            def overflowed() -> bool:
-                sizes = (os.fstat(stream.fileno()).st_size for stream in (out, err))
-                return max_output is not None and max(sizes) > max_output
-
-            with _started(command, (source, out, err), cwd, env) as child:
+            with self.started(command, cwd, env, source) as child:
                 if until:
-                    watched = (child, os.dup(out.fileno()), until)
+                    watched = (child.process, os.dup(child.out.fileno()), until)
                     threading.Thread(target=_interrupt_when, args=watched, daemon=True).start()
-                timed_out = self._wait(child, timeout, overflowed if max_output else None)
-            if self._ended and child.returncode:
-                raise AttemptFailed("was stopped with the run.")
-            out.seek(0)
-            err.seek(0)
-            stdout, stderr = out.read(max_output or -1), err.read(max_output or -1)
-            done = Finished(child.returncode, stdout, stderr, timed_out, overflowed())
-            # On a full disk, a child that ignores a failed write ends well with half an answer.
-            _append(out, b"\n")
-            return done
+                return self.finish(child, timeout, max_output=max_output)
+
+    @contextmanager
+    def started(
+        self,
+        command: str | Sequence[str],
+        cwd: Path | None,
+        env: Mapping[str, str] | None,
+        source: IO[bytes] | None = None,
+    ) -> Iterator[Child]:
+        """A child that lasts no longer than the block. With no `source`, `finish` gives its input.
+
+        Its output goes to files: a pipe that a grandchild kept open would outlast the time-out.
+        """
+        with ExitStack() as stack:
+            out, err = stack.enter_context(_stream()), stack.enter_context(_stream())
+            process = stack.enter_context(_spawned(command, source, out, err, cwd, env))
+            stack.callback(self._end, process)
+            with self._guard:
+                self._running.add(process.pid)
+                if self._ended:
+                    kill_tree(process.pid)
+            yield Child(process, out, err)
+
+    def finish(
+        self, child: Child, timeout: float, stdin: str = "", max_output: int | None = None
+    ) -> Finished:
+        """Wait for a child to end.
+
+        One that `end_all` ended raises, so that its exit code is never taken for its own.
+        """
+        process, out, err = child.process, child.out, child.err
+
+        def overflowed() -> bool:
+            sizes = (os.fstat(stream.fileno()).st_size for stream in (out, err))
+            return max_output is not None and max(sizes) > max_output
+
+        with _time_limit(process, timeout, overflowed if max_output else None) as expired:
+            process.communicate(utf8(stdin) if process.stdin else None)
+        kill_group(process.pid)  # what it left running could still write
+        if self._ended and process.returncode:
+            raise AttemptFailed("was stopped with the run.")
+        out.seek(0)
+        err.seek(0)
+        stdout, stderr = out.read(max_output or -1), err.read(max_output or -1)
+        done = Finished(process.returncode, stdout, stderr, expired.is_set(), overflowed())
+        # On a full disk, a child that ignores a failed write ends well with half an answer.
+        _append(out, b"\n")
+        return done
 
     def end_all(self) -> None:
         """Kill what is running, and whatever is started from now on."""
@@ -97,44 +138,49 @@ class Children:
         for pid in running:
             kill_tree(pid)
 
-    def _wait(
-        self, child: subprocess.Popen[bytes], timeout: float, overflowed: Callable[[], bool] | None
-    ) -> bool:
-        expired, ended = threading.Event(), threading.Event()
-        deadline = time.monotonic() + timeout
-
-        def watch() -> None:
-            while not ended.wait(_SIZE_POLL if overflowed else timeout):
-                if overflowed is None or time.monotonic() >= deadline:
-                    expired.set()
-                elif not overflowed():
-                    continue
-                kill_tree(child.pid)
-                return
-
+    def _end(self, process: subprocess.Popen[bytes]) -> None:
+        if process.returncode is None:  # interrupted, or never used
+            kill_tree(process.pid)
+            process.wait()
+        if process.stdin:
+            with suppress(OSError):
+                process.stdin.close()
         with self._guard:
-            self._running.add(child.pid)
-            if self._ended:
-                kill_tree(child.pid)
-        watcher = threading.Thread(target=watch)
-        watcher.start()
-        try:
-            child.wait()
-        finally:
-            ended.set()
-            watcher.join()
-            if child.returncode is None:  # interrupted
-                kill_tree(child.pid)
-                child.wait()
-            with self._guard:
-                self._running.discard(child.pid)
-        return expired.is_set()
+            self._running.discard(process.pid)
 
 
 @contextmanager
-def _started(
+def _time_limit(
+    process: subprocess.Popen[bytes], timeout: float, overflowed: Callable[[], bool] | None
+) -> Iterator[threading.Event]:
+    """Kills the process if it overflows or runs out of time. The event is set for the latter."""
+    expired, ended = threading.Event(), threading.Event()
+    deadline = time.monotonic() + timeout
+
+    def watch() -> None:
+        while not ended.wait(_SIZE_POLL if overflowed else timeout):
+            if overflowed is None or time.monotonic() >= deadline:
+                expired.set()
+            elif not overflowed():
+                continue
+            kill_tree(process.pid)
+            return
+
+    watcher = threading.Thread(target=watch)
+    watcher.start()
+    try:
+        yield expired
+    finally:
+        ended.set()
+        watcher.join()
+
+
+@contextmanager
+def _spawned(
     command: str | Sequence[str],
-    streams: Sequence[IO[bytes]],
+    source: IO[bytes] | None,
+    out: IO[bytes],
+    err: IO[bytes],
     cwd: Path | None,
     env: Mapping[str, str] | None,
 ) -> Iterator[subprocess.Popen[bytes]]:
@@ -147,9 +193,9 @@ def _started(
         child = subprocess.Popen(
             command,
             shell=shell,
-            stdin=streams[0],
-            stdout=streams[1],
-            stderr=streams[2],
+            stdin=source or subprocess.PIPE,
+            stdout=out,
+            stderr=err,
             cwd=cwd,
             env=env,
             start_new_session=True,

@@ -98,7 +98,8 @@ def _left_in(folder: str) -> list[int]:
         try:
             if name.isdigit() and f"{os.readlink(f'/proc/{name}/cwd')}/".startswith(inside):
                 with open(f"/proc/{name}/environ", "rb") as file:
-                    found += [int(name)] * (f"{MARK}=1".encode() in file.read().split(b"\0"))
+                    if f"{MARK}=1".encode() in file.read().split(b"\0"):
+                        found.append(int(name))
         except OSError:
             continue
     return found

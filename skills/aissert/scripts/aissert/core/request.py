@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from .evidence import Evidence
+from .skill import Skill
 from .workspace import Workspace
 
 TARGET = "target"
@@ -36,17 +38,29 @@ class ModelRef:
     model: str = ""
 
 
+LOCAL = ModelRef("local")  # runs an oracle's commands
+SUPPLIED = "outputs"  # in place of a backend, for outputs that were made elsewhere
+
+
+@dataclass(frozen=True)
+class Variant:
+    """A model and a version of the skill, or no skill. The one under test has no name."""
+
+    name: str
+    model: ModelRef
+    skill: Skill | None
+
+
 @dataclass(frozen=True)
 class Slot:
-    """A job's place in a run. The canary's lines have iteration 0, and may be repeated.
-
-    For an item, repeat 1 is its run without the skill.
-    """
+    """A request's place in a run. The canary's lines have iteration 0, and may be repeated."""
 
     case: str
     iteration: int
     role: str
     repeat: int = 0
+    variant: str = ""
+    grader: str = ""
 
     def __str__(self) -> str:
         if self.iteration == 0:
@@ -64,21 +78,25 @@ class TrialRef:
 
 @dataclass(frozen=True)
 class Request:
-    """`key` hashes all that decides the reply, so an equal key is never asked twice.
+    """`context` is whatever else decides the reply, such as a target's skill, tools and files.
 
-    `exact_schema` is `schema` narrowed to this job's ids, for servers that constrain decoding.
+    The fields up to `context` are stored with the reply, and `key` is their hash, so an equal
+    request is never asked twice. The rest serve only to make the call: `exact_schema` is `schema`
+    narrowed to this payload's ids, and `refusal` says what was wrong with the last reply.
     """
 
     slot: Slot
-    key: str
-    system: str
-    prompt: str
-    schema: Mapping[str, Any] | None
+    model: ModelRef
     payload: Mapping[str, Any]
+    system: str = ""
+    instruction: str = ""
+    schema: Mapping[str, Any] | None = None
+    context: Mapping[str, Any] = field(default_factory=dict)
+    key: str = ""
     workspace: Workspace | None = None
-    exact_schema: Mapping[str, Any] | None = None
-    model: ModelRef = ModelRef("")
     trial: TrialRef | None = None
+    exact_schema: Mapping[str, Any] | None = None
+    refusal: str = ""
 
     @property
     def role(self) -> str:
@@ -87,6 +105,17 @@ class Request:
     @property
     def id(self) -> str:
         return f"{self.role}-{self.key[:12]}"
+
+    @property
+    def prompt(self) -> str:
+        if self.role == TARGET:
+            return str(self.payload["input"])
+        data = self.payload["state"] if self.role == DECISION else self.payload
+        prompt = framed(self.instruction, data) if self.payload else self.instruction
+        if not self.refusal:
+            return prompt
+        reason = escape_json(self.refusal)
+        return f"{prompt}\nYour last reply was refused: {reason}\nGive the whole reply again."
 
     def public(self) -> dict[str, Any]:
         """The job as the `command` and `host` backends hand it out."""
@@ -121,3 +150,13 @@ class Reply:
     notes: tuple[str, ...] = ()
     is_timed: bool = True
     evidence: Evidence | None = None
+
+
+def framed(instruction: str, data: object) -> str:
+    return f"{instruction}\n<data>\n{escape_json(data)}\n</data>"
+
+
+def escape_json(value: object) -> str:
+    """JSON with no "@" or "$", which a host would expand, and no "<", which could close a fence."""
+    text = json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+    return text.replace("@", "\\u0040").replace("$", "\\u0024").replace("<", "\\u003c")

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterable
+from typing import Any
 
 _SECRET_NAME = re.compile(r"KEY|TOKEN|SECRET|PASSWORD|CREDENTIAL", re.IGNORECASE)
 _KEY_SHAPE = re.compile(r"\bsk-[\w-]{12,}|(?<=Bearer )[\w.~+/=-]{8,}")
@@ -28,3 +29,12 @@ def excerpt(message: str, keys: Iterable[str] = ()) -> str:
     """The end of another program's message, on one line, with all that may be a key hidden."""
     line = " ".join(_KEY_SHAPE.sub("[hidden]", hide(message, keys)).split())
     return line if len(line) <= _EXCERPT else "..." + line[-_EXCERPT:]
+
+
+def hide_within(value: Any) -> Any:
+    """A JSON value, with the environment's keys hidden in every string."""
+    if isinstance(value, dict):
+        return {name: hide_within(member) for name, member in value.items()}
+    if isinstance(value, (list, tuple)):
+        return list(map(hide_within, value))
+    return hide(value, shortest=SURELY_A_KEY) if isinstance(value, str) else value

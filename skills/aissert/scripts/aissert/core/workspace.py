@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import base64
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +25,26 @@ class AgentConfig:
     max_turns: int | None = None
     files: Mapping[str, bytes] = field(default_factory=dict)
     mcp: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+
+    def to_json(self) -> dict[str, Any]:
+        """Hashed and stored, so a key at its default is left out."""
+        keys = {
+            "tools": self.tools,
+            "env": dict(self.env),
+            "max_turns": self.max_turns,
+            "files": [
+                {"path": path, **_content(data)} for path, data in sorted(self.files.items())
+            ],
+            "mcp": dict(self.mcp),
+        }
+        return {key: value for key, value in keys.items() if value}
+
+
+@lru_cache(maxsize=32)  # many items may share one large file
+def _content(data: bytes) -> dict[str, str]:
+    with suppress(UnicodeDecodeError):
+        return {"content": data.decode("utf-8")}
+    return {"base64": base64.b64encode(data).decode("ascii")}
 
 
 @dataclass(frozen=True)

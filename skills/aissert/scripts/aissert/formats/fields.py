@@ -22,7 +22,7 @@ class Diagnostics:
             raise AissertError(*self.errors)
 
     def raise_all(self) -> None:
-        """For a file in which a misspelt key would drop a check, and leave the suite green."""
+        """Raise warnings too, for a file in which a misspelt key would silently drop a check."""
         if self.errors or self.warnings:
             raise AissertError(*self.errors, *self.warnings)
 
@@ -132,7 +132,7 @@ class Fields:
         ]
 
     def warn_of_unknown_keys(self) -> None:
-        """Call after the last getter."""
+        """Warn of each key that no getter asked for. Call it after the last getter."""
         for key in self.data:
             if key not in self._asked:
                 close = difflib.get_close_matches(key, sorted(self._asked), 1)

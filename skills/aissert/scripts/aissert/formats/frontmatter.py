@@ -18,9 +18,10 @@ _BEFORE_COMMENT = re.compile(r"[ \t]+(?=#)")
 
 @dataclass(frozen=True)
 class Header:
-    """`lapses` say where it is not YAML, and was read as a lenient host reads it.
+    """A parsed header.
 
-    `cut` maps a key to the end of its unquoted text, which YAML dropped as a comment.
+    `lapses` say where it is not YAML, and was read as a lenient host reads it. `cut` maps a key to
+    the end of its unquoted text, which YAML dropped as a comment.
     """
 
     data: Mapping[str, Any]

@@ -28,7 +28,7 @@ _SLIPS = {
 
 
 class _Ambiguous(ValueError):
-    """Python would read it, but not as its writer can be sure."""
+    """JSON that Python accepts but other readers may take differently, such as a repeated key."""
 
 
 def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -100,7 +100,8 @@ def parse_json(text: str, where: str, first_line: int = 1) -> Any:
 
 def _mend(text: str, offset: int) -> str:
     # Python 3.13 points at a trailing comma, and earlier ones at the bracket after it.
-    rest = "," * text[:offset].rstrip().endswith(",") + text[offset:]
+    after_comma = text[:offset].rstrip().endswith(",")
+    rest = f",{text[offset:]}" if after_comma else text[offset:]
     mends = (mend for slip, mend in _SLIPS.items() if re.match(slip, rest))
     return next(mends, "Check the commas, quotes and brackets there.")
 
@@ -116,7 +117,7 @@ def _depth(value: Any) -> int:
 
 
 def _find_fault(text: str) -> tuple[int, str]:
-    """Where the decoder gave up, which its hooks cannot tell."""
+    """The offset and the cause of a refusal, since the decoder's hooks are told no position."""
     open_keys: list[set[str]] = []
     for match in _TOKEN.finditer(text):
         token = match[0]

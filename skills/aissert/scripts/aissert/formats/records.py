@@ -37,7 +37,10 @@ _LIST = re.compile(rf"\[\s*(?:(?:{_STRING})\s*(?:,\s*)?)*\]")
 
 @dataclass(frozen=True)
 class Columns:
-    """The user's own names, if any. With `outputs_are_good`, an output may stand as the answer."""
+    """The user's own names for the input and answer columns, if any.
+
+    With `outputs_are_good`, a column of outputs may stand as the answers.
+    """
 
     input: str = ""
     answer: str = ""
@@ -70,7 +73,7 @@ class Record:
         return None
 
     def take_list(self, name: str, separator: str = "\n") -> list[Any]:
-        """One value is a list of one. A table's cell may be a list literal, or a joined list."""
+        """Take a key's value as a list. A table's cell may be a list literal, or a joined list."""
         value = self.take(name)
         if self.is_row and value:
             value = _literal(value) if _LIST.fullmatch(value) else value.split(separator)
@@ -82,7 +85,10 @@ def _is_filled(value: Any) -> bool:
 
 
 def _literal(cell: str) -> list[str]:
-    """String by string, since NumPy prints no commas, and Python would join its strings."""
+    """The strings of a list literal in a cell.
+
+    They are read one by one, since NumPy prints no commas and Python would join them.
+    """
     with suppress(SyntaxError, ValueError), warnings.catch_warnings():
         warnings.simplefilter("ignore")  # of unknown escapes
         return [ast.literal_eval(text) for text in re.findall(_STRING, cell)]
@@ -91,7 +97,7 @@ def _literal(cell: str) -> list[str]:
 
 @dataclass(frozen=True)
 class Document:
-    """`cases` are places with their values; `head` has the keys that stand beside them."""
+    """A file of cases. `cases` are (place, value) pairs, and `head` has the keys beside them."""
 
     cases: list[tuple[str, Any]]
     head: Record = field(default_factory=lambda: Record({}))
@@ -108,7 +114,7 @@ def read_document(path: Path, columns: Columns) -> Document:
         return _unpacked(parse_yaml(text, where), where, columns)
     if suffix in (".csv", ".tsv") or not (suffix in SUFFIXES or re.match(r"\s*[\[{]", text)):
         headings = (*columns.inputs, "__expected", "__expected1")
-        sheet = parse_table(text, where, headings, columns.mend * (not columns.input))
+        sheet = parse_table(text, where, headings, "" if columns.input else columns.mend)
         rows = [(f"{where}: line {row.line}", row.cells) for row in sheet.rows]
         return Document(rows, is_table=True, warnings=sheet.warnings)
     try:

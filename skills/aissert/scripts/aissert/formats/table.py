@@ -18,7 +18,7 @@ _ROWS_TO_HEADER = 50
 
 @dataclass(frozen=True)
 class Row:
-    """`cells` has every column, trimmed; `line` is where the row starts."""
+    """One row, which starts at `line`. `cells` has every column, trimmed."""
 
     line: int
     cells: Mapping[str, str]
@@ -26,7 +26,7 @@ class Row:
 
 @dataclass(frozen=True)
 class Sheet:
-    """A recognised column has the caller's spelling; any other has the file's.
+    """A parsed table. A recognised column has the caller's spelling, and any other the file's.
 
     `warnings` tell of rows above the header that may be more than a title.
     """
@@ -75,17 +75,16 @@ def parse_table(text: str, where: str, known: Collection[str], mend: str = "") -
         if _names(cells, spellings) != header.names  # pasted tables repeat it
     ]
     widths = (sum(map(bool, map(str.strip, line.split(header.delimiter)))) for line in above)
-    doubt = (
+    warning = (
         f"{where}: line {header.line}: is taken as the header, and all above it is left out. "
         f'If the header is higher up, call a column there "{next(iter(known))}". {mend}'
     )
-    return Sheet(
-        columns, tuple(rows), (doubt.rstrip(),) * (1 < len(columns) <= max(widths, default=0))
-    )
+    may_be_higher = 1 < len(columns) <= max(widths, default=0)
+    return Sheet(columns, tuple(rows), (warning.rstrip(),) if may_be_higher else ())
 
 
 def fold_name(name: str) -> str:
-    """The same for "Ground Truth", "ground_truth" and "groundTruth"."""
+    """A column's name in one form for "Ground Truth", "ground_truth" and "groundTruth"."""
     return re.sub(r"(?<=[^\W_])[\s_-]+", "", name.strip().casefold())
 
 
@@ -122,7 +121,7 @@ def _records(text: str, where: str, delimiter: str, line: int) -> Iterator[tuple
 
 
 def _markdown_records(text: str, _: str, pipe: str, line: int) -> Iterator[tuple[int, list[str]]]:
-    """Here a quote is only text, a row is one line, and the rule under the header is no row."""
+    """The rows of a Markdown table, one to a line, without the rule under the header."""
     for number, row in enumerate(text.split("\n"), line):
         cells = [cell.strip().replace("\\|", pipe) for cell in re.split(r"(?<!\\)\|", row)]
         if not all(re.fullmatch(r"(?::?-+:?)?", cell) for cell in cells):

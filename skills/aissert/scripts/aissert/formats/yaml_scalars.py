@@ -33,11 +33,11 @@ _LINE = re.compile(r"(?!\Z)(.*)(\n?)")
 
 
 class Malformed(AissertError):
-    """Not YAML, though a lenient host may take the value for text."""
+    """Text that is not YAML, though a lenient host may take the value as a string."""
 
 
 class Unsupported(AissertError):
-    """YAML, but outside the subset."""
+    """Valid YAML that is outside the subset which aissert reads."""
 
 
 class Cursor:

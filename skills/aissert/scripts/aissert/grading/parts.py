@@ -1,4 +1,4 @@
-"""Splits what is too long for one reply. Stored runs depend on these sizes and these cuts."""
+"""Splits what is too long for one reply."""
 
 from __future__ import annotations
 

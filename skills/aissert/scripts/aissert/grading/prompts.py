@@ -1,8 +1,7 @@
-"""Renders jobs. The instructions themselves are the files in `agents/`."""
+"""What the judges and the target are told. The judges' system texts are the files in `agents/`."""
 
 from __future__ import annotations
 
-import json
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -12,46 +11,49 @@ from typing import Any
 from ..core.bundle import bundled
 from ..core.digest import digest
 from ..core.errors import AissertError
-from ..core.request import AGENTS, EXTRACTOR, PRECISION, RECALL, TARGET
+from ..core.request import AGENTS, EXTRACTOR, PRECISION, RECALL, ModelRef, Request, Slot, framed
 from ..core.skill import Skill
 from ..formats import frontmatter
 from ..formats.text import read_text
-from .replies import SCHEMAS
+from .replies import SCHEMAS, exact_schema
 
 JUDGING_ROLES = (EXTRACTOR, PRECISION, RECALL)
-_OPENINGS = {
+GROUNDINGS = ("input+reference", "reference")
+_INSTRUCTIONS = {
     EXTRACTOR: "Split this output into atomic facts.",
     PRECISION: "Say whether the text supports each of the facts.",
     RECALL: "Say whether the text covers each of the facts.",
 }
-# A host expands "@file" and "$skill", and "<" could close the fence. JSON can spell each otherwise.
-_INERT = str.maketrans({character: f"\\u{ord(character):04x}" for character in "@$<"})
 _REFERENCE_TYPES = {".md", ".markdown", ".txt", ".rst", ".json", ".yaml", ".yml", ".csv", ".tsv"}
 _NOT_REFERENCES = {"scripts", "evals", "tests"}
 
 
 @dataclass(frozen=True)
-class Prompt:
-    """`hash` covers the system text, the frame around the data, and the reply's schema."""
+class Judges:
+    """Who judges, under which system texts. `grounding` is what a claim may rest on."""
 
-    system: str
-    hash: str
+    model: ModelRef
+    systems: Mapping[str, str]
+    grounding: str = GROUNDINGS[0]
 
-
-def judging_prompts() -> dict[str, Prompt]:
-    prompts = {}
-    for role in JUDGING_ROLES:
-        system = frontmatter.split(read_text(bundled(f"agents/{AGENTS[role]}.md")))[1].strip()
-        frame = render(role, {"sample": "@$<\u00e9\n"})
-        prompts[role] = Prompt(system, digest(system, frame, SCHEMAS[role]))
-    return prompts
+    def request(self, slot: Slot, payload: Mapping[str, Any]) -> Request:
+        role = slot.role
+        told = (self.systems[role], _INSTRUCTIONS[role], SCHEMAS[role])
+        return Request(slot, self.model, payload, *told, exact_schema=exact_schema(role, payload))
 
 
-def prompts_hash(prompts: Mapping[str, Prompt]) -> str:
-    return digest({role: prompts[role].hash for role in JUDGING_ROLES})
+def judge_systems() -> dict[str, str]:
+    texts = {role: read_text(bundled(f"agents/{AGENTS[role]}.md")) for role in JUDGING_ROLES}
+    return {role: frontmatter.split(text)[1].strip() for role, text in texts.items()}
 
 
-def target_prompt(skill: Skill) -> Prompt:
+def prompts_hash(systems: Mapping[str, str]) -> str:
+    """Runs are compared only if it is equal. It covers system texts, frames and schemas."""
+    frames = {role: framed(_INSTRUCTIONS[role], {"sample": "@$<\u00e9\n"}) for role in systems}
+    return digest({role: digest(systems[role], frames[role], SCHEMAS[role]) for role in systems})
+
+
+def target_system(skill: Skill) -> str:
     """SKILL.md and its text references, for backends that cannot mount a folder."""
     folder = skill.entry.parent
     texts = {"SKILL.md": read_text(skill.entry)}
@@ -59,29 +61,12 @@ def target_prompt(skill: Skill) -> Prompt:
         if path.is_relative_to(folder) and _is_reference(path.relative_to(folder)):
             with suppress(AissertError):  # not text, whatever its name
                 texts[path.relative_to(folder).as_posix()] = read_text(path)
-    system = "\n\n".join(
+    return "\n\n".join(
         f'<file name="{name}">\n{text.strip()}\n</file>' for name, text in texts.items()
     )
-    return Prompt(system, digest(system, skill.hash))
 
 
 def _is_reference(path: Path) -> bool:
     hidden = any(part.startswith(".") for part in path.parts)
     apart = path.parts[0] in _NOT_REFERENCES or path.name == "SKILL.md"
     return path.suffix.lower() in _REFERENCE_TYPES and not (hidden or apart)
-
-
-def render(role: str, payload: Mapping[str, Any]) -> str:
-    if role == TARGET:
-        return str(payload["input"])
-    return f"{_OPENINGS[role]}\n<data>\n{escape_json(payload)}\n</data>"
-
-
-def with_reason(prompt: str, reason: str) -> str:
-    return (
-        f"{prompt}\nYour last reply was refused: {escape_json(reason)}\nGive the whole reply again."
-    )
-
-
-def escape_json(value: object) -> str:
-    return json.dumps(value, ensure_ascii=False, separators=(",", ":")).translate(_INERT)

@@ -4,15 +4,19 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from ..checks.quotes import QuoteSource
 from ..checks.shape import misfits
-from ..core.request import EXTRACTOR, PRECISION, RECALL
+from ..core.errors import AissertError
+from ..core.files import shown
+from ..core.request import EXTRACTOR, PRECISION, RECALL, Request
 from ..formats.fields import describe
 from ..formats.jsonfile import DECODER
+from ..runs.attempts import Objection
+from ..runs.exchange import Exchange
 
 VERDICTS = {PRECISION: ("supported", "unsupported"), RECALL: ("covered", "missing")}
 _STRING = {"type": "string"}
@@ -64,7 +68,8 @@ class BadReply(Exception):
 class Verdict:
     """A fact that the extractor found, or a judge's yes or no on a fact.
 
-    `flaw` says what is wrong with its quotes; with one, the fact is unverified.
+    `flaw` says what is wrong with its quotes; with one, the fact is unverified. A claim has
+    `output_quotes`, the passages that state it.
     """
 
     id: str
@@ -73,26 +78,57 @@ class Verdict:
     reason: str
     quotes: tuple[str, ...]
     flaw: str | None
+    required: bool = False
+    output_quotes: tuple[str, ...] | None = None
 
 
-def read_reply(role: str, payload: Mapping[str, Any], text: str) -> tuple[Verdict, ...]:
-    """One ruling for each fact, in the order asked or extracted."""
+def review_reply(request: Request, text: str) -> Objection | None:
+    """A judge's reply is asked again if it cannot be read, or if a quote is not in the text."""
+    if request.schema is None:
+        return None
+    try:
+        verdicts = read_reply(request, text)
+    except BadReply as fault:
+        return Objection(str(fault))
+    flaws = [f"fact {verdict.id}: {verdict.flaw}" for verdict in verdicts if verdict.flaw]
+    return Objection(brief(flaws), tolerable=True) if flaws else None
+
+
+def verdicts_in(exchanges: Iterable[Exchange]) -> list[Verdict]:
+    """Those of every judge's reply among the exchanges."""
+    judged = (e for e in exchanges if e.answered and e.is_judging)
+    return [verdict for exchange in judged for verdict in exchange.read(_stored_verdicts)]
+
+
+def _stored_verdicts(exchange: Exchange) -> tuple[Verdict, ...]:
+    try:
+        return read_reply(exchange.request, exchange.text)
+    except BadReply as fault:
+        raise AissertError(
+            f"{shown(exchange.source)}: the reply for {exchange.slot} has been altered: {fault}. "
+            "Restore the file, or delete that line and run again."
+        ) from None
+
+
+def read_reply(request: Request, text: str) -> tuple[Verdict, ...]:
+    """One verdict for each fact, in the order asked or extracted."""
+    role, payload = request.role, request.payload
     key = "facts" if role == EXTRACTOR else "verdicts"
     reply = only_object(text, key)
-    if faults := list(misfits(reply, SCHEMAS[role])):
+    if faults := list(misfits(reply, request.schema or {})):
         raise BadReply(f"it does not match the schema: {brief(faults)}")
     if role == EXTRACTOR:
         return _read_facts(reply[key], QuoteSource(payload["output"]))
     _check_ids([entry["id"] for entry in reply[key]], [fact["id"] for fact in payload["facts"]])
     entries, source = {entry["id"]: entry for entry in reply[key]}, QuoteSource(payload["text"])
-    rulings = []
+    verdicts = []
     for fact in payload["facts"]:
         entry = entries[fact["id"]]
         yes = entry["verdict"] == VERDICTS[role][0]
         quotes = tuple(quote for quote in entry["quotes"] if yes or quote.strip())
         flaw = _quote_flaw(quotes, source) if yes or quotes else None
-        rulings.append(Verdict(fact["id"], fact["text"], yes, entry["reason"], quotes, flaw))
-    return tuple(rulings)
+        verdicts.append(Verdict(fact["id"], fact["text"], yes, entry["reason"], quotes, flaw))
+    return tuple(verdicts)
 
 
 def brief(faults: Sequence[str]) -> str:

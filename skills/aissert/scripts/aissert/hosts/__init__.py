@@ -1,1 +1,1 @@
-"""Each backend turns one job into one reply. None knows a suite."""
+"""Each host turns one request into one reply. None knows a suite. Start at table.py."""

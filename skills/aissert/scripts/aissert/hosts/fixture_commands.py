@@ -8,17 +8,18 @@ from shlex import quote
 
 from ..core.files import write
 from ..core.session import FixtureResponse, SessionSpec
-
-# What a host sets for the agent's commands and for hooks, and not for its own, as of git.
-_FOR_THE_AGENT = {"claude": "$CLAUDECODE", "codex": "$CODEX_THREAD_ID$PLUGIN_ROOT"}
+from .table import HOSTS
 
 
 def install(session: SessionSpec, programs: Path, counts: Path, workspace: Path) -> None:
     """The scripts look nothing up on PATH, so one may stand in for any program."""
+    row = HOSTS[session.host]
+    # A host sets these for its agent's commands and hooks. Its own calls, as of git, lack them.
+    mark = "".join(f"${name}" for name in (row.session_variable, row.hook_variable) if name)
     for name, responses in session.commands.items():
         count, lines = quote(str(counts / name)), ["#!/bin/sh"]
         write(counts / name, "0\n")
-        if mark := _FOR_THE_AGENT.get(session.host):
+        if mark:
             real = shutil.which(name)
             instead = f'exec {quote(real)} "$@"' if real else "exit 127"
             lines.append(f'[ -n "{mark}" ] || {instead}')

@@ -63,7 +63,7 @@ def _touched_by(
 ) -> Iterator[tuple[str, str]]:
     program = Path(words[0]).name if words else ""
     has_e = program in ("sed", "grep", "rg") and "-e" in words
-    valued = (*_WITH_A_VALUE.get(program, ()), *["-e"] * has_e)
+    valued = (*_WITH_A_VALUE.get(program, ()), *(["-e"] if has_e else []))
     pairs = zip(words, words[1:])
     operands = [word for before, word in pairs if word and word[0] != "-" and before not in valued]
     in_place = program == "sed" and any(re.match(r"-[a-zA-Z]*i|--in-place", w) for w in words)

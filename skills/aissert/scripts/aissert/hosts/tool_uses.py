@@ -41,10 +41,9 @@ def tool_use(
     target = next((str(arguments[key]) for key in _TARGETS if arguments.get(key)), "")
     use = ToolUse(tool, native, target, arguments, result, error or denied, denied)
     if tool in (READ, WRITE):
-        path = (_relative(target, folder),)
-        return replace(
-            use, target=path[0], reads=path * (tool == READ), writes=path * (tool == WRITE)
-        )
+        path = _relative(target, folder)
+        use = replace(use, target=path)
+        return replace(use, reads=(path,)) if tool == READ else replace(use, writes=(path,))
     if tool != RUN:
         return use
     command = _unwrapped(target)

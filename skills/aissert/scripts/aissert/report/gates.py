@@ -14,7 +14,7 @@ EXIT_CODES = {"pass": 0, "fail": 1, "error": 2, "waiting": 3}
 
 @dataclass(frozen=True)
 class Range:
-    """An exact figure with its unverified facts counted each way; without any, low == high."""
+    """A figure's lowest and highest value, as its unverified facts count against it or for it."""
 
     low: Fraction
     high: Fraction

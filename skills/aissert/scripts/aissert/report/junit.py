@@ -23,7 +23,10 @@ def render(report: Report) -> str:
         elif message:
             SubElement(case, "system-out").text = one_line(message)
 
-    for error in report.errors or ["Waiting for replies."] * report.waiting:
+    faults = report.errors
+    if report.waiting and not faults:
+        faults = ("Waiting for replies.",)
+    for error in faults:
         add("harness", "the run can be trusted", "error", error)
     for row in figures(report):
         if row.gate:

@@ -35,7 +35,7 @@ def gate_figures(gate: Gate) -> tuple[str, str]:
 
 
 def distinct(*values: Fraction | float) -> list[str]:
-    """With enough digits that unequal values look unequal."""
+    """The values as text, with enough digits that unequal ones look unequal."""
     for places in range(2, 16):
         shown = [figure(value, places) for value in values]
         if len(set(shown)) == len(set(values)):

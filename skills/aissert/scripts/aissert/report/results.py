@@ -3,11 +3,17 @@
 from __future__ import annotations
 
 from ..core.files import to_json
+from ..core.outcome import Outcome
 from ..core.report import Report
 from .gates import verdict
 
 FORMAT = 1
 _LEVELS = 6  # so that a ruling on a fact takes one line
+
+
+def of_outcome(outcome: Outcome) -> str:
+    """What `--json` prints."""
+    return render(outcome.report) if outcome.data is None else to_json(outcome.data)
 
 
 def render(report: Report) -> str:

@@ -27,7 +27,7 @@ def one_line(text: str) -> str:
 
 
 def verdict_word(report: Report) -> str:
-    """What had no gate to pass, such as an estimate or a draft, is only OK."""
+    """The verdict in capitals. A run with no gate, such as an estimate or a draft, is only OK."""
     return "OK" if verdict(report) == "pass" and not report.gates else verdict(report).upper()
 
 
@@ -56,8 +56,9 @@ class Figure:
     def bound(self) -> str:
         if self.gate is None:
             return ""
-        on_bound = self.metric.value not in (None, self.gate.value)
-        return f"{'bound ' * on_bound}{self.gate.relation} {gate_figures(self.gate)[1]}"
+        condition = f"{self.gate.relation} {gate_figures(self.gate)[1]}"
+        gates_the_value = self.metric.value in (None, self.gate.value)
+        return condition if gates_the_value else f"bound {condition}"
 
     @property
     def result(self) -> str:
@@ -66,11 +67,11 @@ class Figure:
     @property
     def detail(self) -> str:
         details = self.metric.details
-        parts = [
-            details.get("unit", ""),
-            "too close to call" * bool(details.get("too_close_to_call")),
-            "how often noise alone gives such a loss" * self.name.endswith("_p_loss"),
-        ]
+        parts = [details.get("unit", "")]
+        if details.get("too_close_to_call"):
+            parts.append("too close to call")
+        if self.name.endswith("_p_loss"):
+            parts.append("how often noise alone gives such a loss")
         if (spread := details.get("spread")) and spread["stdev"]:
             parts.append(f"iterations {figure(spread['min'])} to {figure(spread['max'])}")
         return "; ".join(filter(None, parts))
@@ -98,7 +99,7 @@ def figures_table(report: Report) -> Table:
 
 
 def warnings_of(report: Report) -> list[str]:
-    """Less those that stand under the verdict already."""
+    """The texts of the warnings, except those that the notes already show."""
     return [warning.text for warning in report.warnings if warning.text not in report.notes]
 
 

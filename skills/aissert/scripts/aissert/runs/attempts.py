@@ -9,9 +9,9 @@ from dataclasses import dataclass, replace
 from typing import Protocol
 
 from ..core.attempt import AttemptFailed, Backend, Busy
-from ..core.request import Reply, Request, Slot
+from ..core.request import ORACLE, Reply, Request, Slot
 from ..core.secrets import SURELY_A_KEY, hide
-from .ledger import ACCEPTED, BUSY, FAILED, REJECTED, Call
+from .exchange import ACCEPTED, BUSY, FAILED, REJECTED, Call
 
 MAX_ATTEMPTS = 3
 _FIRST_WAIT = 0.5
@@ -26,17 +26,16 @@ class Objection:
     tolerable: bool = False
 
 
-class Suite(Protocol):
+class Work(Protocol):
+    """What the scheduler works through."""
+
     def ready(self, after: Slot | None) -> Iterable[Request]:
         """The unanswered jobs that can be asked: all, or those that `after` may have freed."""
 
     def halted(self) -> bool:
         """Whether the queued jobs have become pointless."""
 
-    def review(self, job: Request, text: str) -> Objection | None: ...
-
-    def with_reason(self, prompt: str, reason: str) -> str:
-        """The prompt that asks again after a bad reply."""
+    def review(self, request: Request, text: str) -> Objection | None: ...
 
 
 @dataclass(frozen=True)
@@ -55,16 +54,14 @@ class AttemptResult:
     wait: float | None = None
 
 
-def prepare(suite: Suite, job: Request, rejected: list[Call]) -> Attempt:
+def prepare(job: Request, rejected: list[Call]) -> Attempt:
     reasons = [call.problem for call in rejected if call.text is not None and call.problem]
-    if reasons:
-        job = replace(job, prompt=suite.with_reason(job.prompt, reasons[-1]))
-    return Attempt(job, len(rejected))
+    return Attempt(replace(job, refusal=reasons[-1]) if reasons else job, len(rejected))
 
 
-def make(attempt: Attempt, suite: Suite, backend: Backend, timeout: float) -> AttemptResult:
+def make(attempt: Attempt, work: Work, backend: Backend, timeout: float) -> AttemptResult:
     job, start = attempt.job, time.monotonic()
-    last = attempt.spent + 1 >= MAX_ATTEMPTS
+    last = attempt.spent + 1 >= MAX_ATTEMPTS or job.role == ORACLE
 
     def record(status: str, reply: Reply, answered: bool, problem: str | None) -> Call:
         return Call(
@@ -79,6 +76,7 @@ def make(attempt: Attempt, suite: Suite, backend: Backend, timeout: float) -> At
             at=round(time.time(), 3),
             notes=reply.notes,
             evidence=reply.evidence,
+            request=job,
         )
 
     try:
@@ -89,7 +87,7 @@ def make(attempt: Attempt, suite: Suite, backend: Backend, timeout: float) -> At
         if status == BUSY or failure.wait is not None:
             return AttemptResult(call, failure.wait)
         return AttemptResult(call, _FIRST_WAIT * 2**attempt.spent * random.uniform(0.75, 1.25))
-    objection = suite.review(job, reply.text)
+    objection = None if job.role == ORACLE else work.review(job, reply.text)
     if objection is None:
         return AttemptResult(record(ACCEPTED, reply, True, None))
     status = REJECTED if not last else ACCEPTED if objection.tolerable else FAILED

@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 from dataclasses import dataclass
 
-from .ledger import Call
+from .exchange import Call
 from .usage import Prices, cost_of
 
 GOES_ON = "nothing is lost, and the same command goes on"

@@ -10,9 +10,7 @@ from itertools import count
 from pathlib import Path
 
 from ..core.errors import AissertError
-from ..core.files import remove_drafts, shown, to_json, write
-from ..formats.fields import Diagnostics, Fields
-from ..formats.jsonfile import read_json
+from ..core.files import outermost, remove_drafts, shown
 from ..report.files import foreign_report, remove_reports
 from . import ledger
 
@@ -23,13 +21,13 @@ _MAILBOX = ("pending", "messages", "replies")
 _LONGEST_LABEL = 48  # a name has 255 bytes, and on Windows a whole path 260 letters
 
 
-def new_folder(label: str) -> Path:
+def new_folder(label: str, project: Path = Path()) -> Path:
     """`eval-runs/<time>-<label>`, created, so that two runs in one second get two folders."""
     safe = "".join(letter if letter.isalnum() else "-" for letter in label[:_LONGEST_LABEL])
     name = f"{time.strftime('%Y%m%d-%H%M%S')}-{safe}"
-    Path(RUNS).mkdir(exist_ok=True)
+    (project / RUNS).mkdir(exist_ok=True)
     for number in count(1):
-        folder = Path(RUNS, name if number == 1 else f"{name}-{number}")
+        folder = Path(project, RUNS, name if number == 1 else f"{name}-{number}")
         try:
             folder.mkdir()
         except FileExistsError:
@@ -55,12 +53,9 @@ def clear_for_reports(folder: Path) -> None:
     remove_reports(folder)
 
 
-def claim(folder: Path, kind: str, **settings: object) -> None:
-    """Write the settings of a run that is no eval, unless the folder holds another kind."""
-    path = folder / SETTINGS
-    if is_run(folder) and Fields(read_json(path), "", Diagnostics()).text("kind") != kind:
-        raise AissertError(f"{shown(folder)}: holds another kind of run. Give another --run-dir.")
-    write(path, to_json({"schema_version": 1, "kind": kind, **settings}))
+def hidden_from_agents(project: Path, *answers: Path | None) -> tuple[Path, ...]:
+    """The folders to keep from the agent under test: every run, and what holds the answers."""
+    return outermost(project / RUNS, *filter(None, answers))
 
 
 @contextmanager

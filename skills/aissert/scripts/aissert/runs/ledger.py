@@ -1,43 +1,27 @@
-"""`calls.jsonl`: every call's outcome, on disk before anything uses it."""
+"""`calls.jsonl`: every call with its request, on disk before anything uses it.
+
+A line is a call, a large text that later calls refer to, or a list of keys to ask afresh.
+"""
 
 from __future__ import annotations
 
 import json
 import os
 from collections import defaultdict
-from collections.abc import Iterable
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from ..core.errors import AissertError
 from ..core.evidence import Evidence
 from ..core.files import shown, sync_folder
-from ..core.request import Slot, Usage
+from ..core.request import Request, Slot, Usage
+from .exchange import ACCEPTED, BUSY, FAILED, REJECTED, Call, Exchange
+from .requests import from_stored, to_stored
+from .texts import Texts
 
 FILE = "calls.jsonl"
-
-ACCEPTED = "accepted"  # the job's answer
-REJECTED = "rejected"  # one of the job's attempts is spent, and it will be asked again
-BUSY = "busy"  # the service turned the call away, which costs the job no attempt
-FAILED = "failed"  # the job's last attempt
-
-
-@dataclass(frozen=True)
-class Call:
-    """One attempt. `text` is the reply as it came, or None if none did."""
-
-    slot: Slot
-    key: str
-    status: str
-    text: str | None
-    problem: str | None
-    model: str | None
-    usage: Usage
-    seconds: float | None
-    at: float
-    notes: tuple[str, ...] = ()
-    evidence: Evidence | None = None
 
 
 class Ledger:
@@ -46,51 +30,83 @@ class Ledger:
     def __init__(self, folder: Path) -> None:
         self.path = folder / FILE
         self.calls: list[Call] = []
-        self._ends: dict[tuple[Slot, str], Call] = {}
+        self._attempts: dict[str, list[Call]] = defaultdict(list)
+        self._ends: dict[str, Call] = {}
         self._rejected: dict[str, list[Call]] = defaultdict(list)
-        self._slots: dict[str, Slot] = {}
+        self._unwritten: list[Call] = []
+        self._texts = Texts()
         self._sound_bytes = 0
         self._line_open = self._folder_synced = False
         if self.path.exists():
             self._load()
 
-    def end(self, slot: Slot, key: str) -> Call | None:
-        """The call that ended this job, accepted or failed."""
-        return self._ends.get((slot, key))
+    def __contains__(self, key: str) -> bool:
+        """Whether a call was ever made for this key."""
+        return key in self._attempts
+
+    def end(self, key: str) -> Call | None:
+        """The call that ended this request, accepted or failed."""
+        return self._ends.get(key)
 
     def rejected(self, key: str) -> list[Call]:
         return self._rejected.get(key, [])
 
+    def exchange(self, request: Request) -> Exchange:
+        attempts = tuple(self._attempts.get(request.key, ()))
+        return Exchange(request, self.end(request.key), attempts, self.path)
+
     def add(self, *calls: Call) -> None:
-        """Calls that are added together wait for the disk once."""
-        if calls:
-            self._append(map(_line, calls))
+        """Write these calls, and any that were adopted. Together they wait for the disk once."""
+        if unwritten := [*self._unwritten, *calls]:
+            new: dict[str, str] = {}
+            self._append([line for call in unwritten for line in self._lines(call, new)])
+            self._texts.known.update(new)
+            self._unwritten.clear()
         for call in calls:
             self._note(call)
 
+    def adopt(self, request: Request, calls: Iterable[Call]) -> None:
+        """Count another run's calls as made for this request. The next `add` writes them."""
+        for call in calls:
+            own = replace(call, slot=request.slot, key=request.key, request=request)
+            self._unwritten.append(own)
+            self._note(own)
+
     def reopen(self, keys: Iterable[str]) -> None:
-        """Have these jobs asked afresh. Their calls stay on file."""
+        """Have these requests asked afresh. Their calls stay on file."""
         if reopened := sorted(set(keys)):
+            self.add()
             self._append([{"reopen": reopened}])
             self._forget(reopened)
 
     def _note(self, call: Call) -> None:
         self.calls.append(call)
-        self._slots[call.key] = call.slot
+        self._attempts[call.key].append(call)
         if call.status == REJECTED:
             self._rejected[call.key].append(call)
         elif call.status != BUSY:
-            self._ends[call.slot, call.key] = call
+            self._ends[call.key] = call
 
     def _forget(self, keys: Iterable[str]) -> None:
         for key in keys:
             self._rejected.pop(key, None)
-            if key in self._slots:
-                self._ends.pop((self._slots[key], key), None)
+            self._ends.pop(key, None)
+
+    def _lines(self, call: Call, new: dict[str, str]) -> Iterator[dict[str, Any]]:
+        """The call's line, after those of the texts that are neither on file nor in `new`."""
+        line = {**vars(call.slot), **vars(call), "usage": vars(call.usage)}
+        del line["slot"], line["evidence"]
+        request = call.request and to_stored(call.request)
+        trace = call.evidence and call.evidence.to_json()
+        for name, record in (("trace", trace), ("request", request)):
+            line[name], texts = self._texts.pack(record) if record else (None, {})
+            yield from ({"hash": h, "text": text} for h, text in texts.items() if h not in new)
+            new.update(texts)
+        yield line
 
     def _append(self, lines: Iterable[dict[str, Any]]) -> None:
-        data = b"\n" * self._line_open
-        data += "".join(f"{json.dumps(line)}\n" for line in lines).encode("ascii")
+        data = b"\n" if self._line_open else b""
+        data += "".join(f"{json.dumps(line, default=float)}\n" for line in lines).encode("ascii")
         try:
             with self.path.open("ab") as file:
                 if file.tell() != self._sound_bytes:
@@ -114,7 +130,7 @@ class Ledger:
                 try:
                     if raw.strip():
                         self._read(json.loads(raw))
-                except (ValueError, KeyError, TypeError, RecursionError):
+                except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
                     if not file.read().strip():
                         return
                     raise AissertError(
@@ -127,30 +143,42 @@ class Ledger:
     def _read(self, line: dict[str, Any]) -> None:
         if "reopen" in line:
             self._forget(line["reopen"])
-            return
-        if line["status"] not in (ACCEPTED, REJECTED, BUSY, FAILED):
-            raise ValueError("status")
-        if line["status"] == ACCEPTED and not isinstance(line["text"], str):
-            raise ValueError("text")
-        usage = line["usage"]
-        self._note(
-            Call(
-                slot=Slot(line["case"], line["iteration"], line["role"], line["repeat"]),
-                key=line["key"],
-                status=line["status"],
-                text=line["text"],
-                problem=line["problem"],
-                model=line["model"],
-                usage=Usage(usage["input_tokens"], usage["output_tokens"], usage["cost_usd"]),
-                seconds=line["seconds"],
-                at=float(line["at"]),
-                notes=tuple(line.get("notes", ())),
-                evidence=Evidence.from_json(line["trace"]) if line.get("trace") else None,
-            )
-        )
+        elif "hash" in line:
+            self._texts.known[line["hash"]] = line["text"]
+        elif call := _call(line, self._texts):
+            self._note(call)
 
 
-def _line(call: Call) -> dict[str, Any]:
-    line = asdict(replace(call, evidence=None))
-    del line["evidence"]
-    return {**line.pop("slot"), **line, "trace": call.evidence and call.evidence.to_json()}
+def _call(line: dict[str, Any], texts: Texts) -> Call | None:
+    """None if a text of its evidence is gone, so that the call is made again."""
+    if line["status"] not in (ACCEPTED, REJECTED, BUSY, FAILED):
+        raise ValueError("status")
+    if line["status"] == ACCEPTED and not isinstance(line["text"], str):
+        raise ValueError("text")
+    trace, request = (_unpacked(line.get(name), texts) for name in ("trace", "request"))
+    if line.get("trace") and not trace:
+        return None
+    place = (line["case"], line["iteration"], line["role"], line["repeat"])
+    slot, usage = Slot(*place, line.get("variant", ""), line.get("grader", "")), line["usage"]
+    return Call(
+        slot=slot,
+        key=line["key"],
+        status=line["status"],
+        text=line["text"],
+        problem=line["problem"],
+        model=line["model"],
+        usage=Usage(usage["input_tokens"], usage["output_tokens"], usage["cost_usd"]),
+        seconds=line["seconds"],
+        at=float(line["at"]),
+        notes=tuple(line.get("notes", ())),
+        evidence=Evidence.from_json(trace) if trace else None,
+        origin=line.get("origin", ""),
+        request=from_stored(slot, line["key"], request) if request else None,
+    )
+
+
+def _unpacked(record: dict[str, Any] | None, texts: Texts) -> dict[str, Any] | None:
+    try:
+        return texts.unpack(record) if record else None
+    except KeyError:
+        return None

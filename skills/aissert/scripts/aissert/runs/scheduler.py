@@ -1,4 +1,4 @@
-"""Keeps the workers busy until a suite has no job left, or the run must stop."""
+"""Keeps the workers busy until no job is left, or the run must stop."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ import queue
 import signal
 import threading
 import time
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
@@ -15,12 +15,13 @@ from dataclasses import dataclass, field, replace
 from ..core.attempt import Backend, Pending
 from ..core.caller import Caller, Progress
 from ..core.errors import INTERRUPTED, AissertError, explain
-from ..core.request import Request
+from ..core.request import ORACLE, Request
 from . import attempts
-from .attempts import AttemptResult, Suite
+from .attempts import AttemptResult, Work
 from .backlog import Backlog
 from .budget import GOES_ON, Budget, Limits
-from .ledger import ACCEPTED, BUSY, FAILED, Ledger
+from .exchange import ACCEPTED, BUSY, FAILED
+from .ledger import Ledger
 from .pace import Pace
 
 _TICK = 0.5
@@ -32,10 +33,11 @@ class Ending:
 
     stopped: tuple[str, ...] = ()
     deferred: list[Request] = field(default_factory=list)
+    interrupted: bool = False
 
 
-def run(suite: Suite, backend: Backend, ledger: Ledger, limits: Limits, caller: Caller) -> Ending:
-    return _Scheduler(suite, backend, ledger, limits).run(caller)
+def run(work: Work, backend: Backend, ledger: Ledger, limits: Limits, caller: Caller) -> Ending:
+    return _Scheduler(work, backend, ledger, limits).run(caller)
 
 
 @dataclass(frozen=True)
@@ -47,9 +49,11 @@ class _Flight:
 class _Scheduler:
     """Workers only make calls. This thread alone plans, and writes the ledger."""
 
-    def __init__(self, suite: Suite, backend: Backend, ledger: Ledger, limits: Limits) -> None:
-        self._suite, self._backend, self._ledger, self._limits = suite, backend, ledger, limits
+    def __init__(self, work: Work, backend: Backend, ledger: Ledger, limits: Limits) -> None:
+        self._work, self._backend, self._ledger, self._limits = work, backend, ledger, limits
         self._backlog = Backlog(limits.workers)
+        # An oracle calls no model, so no limit holds it back from the workspace that awaits it.
+        self._oracles: deque[Request] = deque()
         self._open: dict[str, Request] = {}
         self._running: dict[Future[AttemptResult], _Flight] = {}
         self._finished: queue.SimpleQueue[Future[AttemptResult] | None] = queue.SimpleQueue()
@@ -62,10 +66,10 @@ class _Scheduler:
 
     def run(self, caller: Caller) -> Ending:
         backlog = self._backlog
-        self._admit(self._suite.ready(None), begun=False)
+        self._admit(self._work.ready(None), begun=False)
         with self._catching_signals(), ThreadPoolExecutor(self._limits.workers) as pool:
             try:
-                while self._running or (backlog and self._may_start()):
+                while self._running or self._oracles or (backlog and self._may_start()):
                     with self._aborting_on_error():
                         self._dispatch(pool)
                     caller.progress(self._progress())
@@ -77,7 +81,9 @@ class _Scheduler:
             raise self._bug
         if backlog and not self._ending.stopped and (spent := self._budget.spent()):
             self._ending.stopped = (spent,)
-        return self._ending if self._open and not self._suite.halted() else Ending()
+        if self._open and not self._work.halted():
+            return self._ending
+        return Ending(interrupted=self._ending.interrupted)
 
     def _progress(self) -> Progress:
         return Progress(
@@ -91,26 +97,35 @@ class _Scheduler:
 
     def _may_start(self) -> bool:
         """The budget is asked each time, since a job that is put off gives its call back."""
-        return not (self._ending.stopped or self._suite.halted() or self._budget.spent())
+        return not (self._ending.stopped or self._work.halted() or self._budget.spent())
 
     def _admit(self, jobs: Iterable[Request], begun: bool) -> None:
         for job in jobs:
             if job.key not in self._open:
                 self._open[job.key] = job
-                self._backlog.add(job, begun)
+                if job.role != ORACLE:
+                    self._backlog.add(job, begun)
+                elif not self._aborted:
+                    self._oracles.append(job)
 
     def _dispatch(self, pool: ThreadPoolExecutor) -> None:
-        suite, pace = self._suite, self._pace
+        pace = self._pace
+        while self._oracles and len(self._running) < self._limits.workers:
+            self._start(self._oracles.popleft(), pool)
         while self._backlog and self._may_start() and len(self._running) < pace.width:
             now = time.monotonic()
             if now < pace.next_start or not (job := self._backlog.take(now)):
                 return
             self._budget.starting()
             pace.starting(now)
-            attempt = attempts.prepare(suite, job, self._ledger.rejected(job.key))
-            future = pool.submit(attempts.make, attempt, suite, self._backend, self._limits.timeout)
-            self._running[future] = _Flight(job, now)
-            future.add_done_callback(self._finished.put)
+            self._start(job, pool)
+
+    def _start(self, job: Request, pool: ThreadPoolExecutor) -> None:
+        attempt, now = attempts.prepare(job, self._ledger.rejected(job.key)), time.monotonic()
+        call = (attempt, self._work, self._backend, self._limits.timeout)
+        future = pool.submit(attempts.make, *call)
+        self._running[future] = _Flight(job, now)
+        future.add_done_callback(self._finished.put)
 
     def _collect(self) -> list[Future[AttemptResult]]:
         """Wait for a call to end or for the time to start one, and take all that have ended."""
@@ -120,6 +135,7 @@ class _Scheduler:
             while True:
                 events.append(self._finished.get_nowait())
         if None in events:
+            self._ending.interrupted = True
             self._abort(f"{INTERRUPTED} Every finished reply is saved.")
         return [future for future in events if future]
 
@@ -152,11 +168,12 @@ class _Scheduler:
     def _advance(self, flight: _Flight, outcome: AttemptResult) -> None:
         call, job, now = outcome.call, flight.job, time.monotonic()
         self._statuses[call.status] += 1
-        self._budget.charge(call)
-        if call.text is not None:
-            self._pace.answered()
+        if job.role != ORACLE:
+            self._budget.charge(call)
+            if call.text is not None:
+                self._pace.answered()
         if call.status in (ACCEPTED, FAILED):
-            self._admit(self._suite.ready(job.slot), begun=True)
+            self._admit(self._work.ready(job.slot), begun=True)
             del self._open[job.key]
         elif call.status == BUSY:
             self._backlog.send_back(job)
@@ -182,6 +199,7 @@ class _Scheduler:
     def _abort(self, *reasons: str) -> None:
         if not self._aborted:
             self._aborted = True
+            self._oracles.clear()
             self._ending.stopped = reasons
             self._backend.close()
 

@@ -5,11 +5,13 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 from typing import Any
 
-from ..core.request import TARGET, Usage
+from ..core.errors import AissertError
+from ..core.request import ORACLE, SUPPLIED, TARGET, Usage
 from ..stats.noise import percentile
-from .ledger import ACCEPTED, Call
+from .exchange import ACCEPTED, Call, Exchange
 
 
 @dataclass(frozen=True)
@@ -18,6 +20,24 @@ class Prices:
 
     input: float
     output: float
+
+
+def prices_from(input_price: Fraction | None, output_price: Fraction | None) -> Prices | None:
+    if input_price is None and output_price is None:
+        return None
+    if input_price is None or output_price is None:
+        raise AissertError("--input-price and --output-price go together. Give both; 0 is fine.")
+    return Prices(float(input_price), float(output_price))
+
+
+def model_calls(exchanges: Iterable[Exchange]) -> list[Call]:
+    """Every attempt at these exchanges that went to a model."""
+    return [
+        call
+        for exchange in exchanges
+        if exchange.slot.role != ORACLE and exchange.request.model.backend != SUPPLIED
+        for call in exchange.attempts
+    ]
 
 
 def cost_of(usage: Usage, prices: Prices | None) -> float | None:
@@ -51,6 +71,7 @@ def _totals(calls: Sequence[Call], prices: Prices | None) -> dict[str, Any]:
     times = [c.seconds for c in calls if c.status == ACCEPTED and c.seconds is not None]
     return {
         "calls": len(calls),
+        "reused_calls": sum(bool(call.origin) for call in calls),
         "input_tokens": read,
         "output_tokens": written,
         "tokens": None if read is None or written is None else read + written,

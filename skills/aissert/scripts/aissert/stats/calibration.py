@@ -43,14 +43,14 @@ def calibration_error(filled: Sequence[Bin]) -> float | None:
 
 
 def brier(forecasts: Sequence[Forecast]) -> float | None:
-    """For yes/no questions, where the decision's probability fixes the other answer's."""
+    """The Brier score of yes/no decisions: the mean squared error of their probabilities."""
     squares = math.fsum((probability - right) ** 2 for probability, right in forecasts)
     return squares / len(forecasts) if forecasts else None
 
 
 @dataclass(frozen=True)
 class Share:
-    """Of `total` decisions, those that are accepted without review."""
+    """How many of `total` decisions a threshold accepts, and how many of those are right."""
 
     total: int
     accepted: int

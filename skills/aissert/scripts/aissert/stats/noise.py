@@ -24,5 +24,5 @@ def floor(items: Sequence[Sequence[float]], step: float, iterations: int, risk: 
 
 
 def percentile(values: Sequence[float], share: float) -> float:
-    """By nearest rank."""
+    """The percentile by nearest rank, with `share` from 0 to 1."""
     return sorted(values)[max(math.ceil(share * len(values) - 1e-9), 1) - 1]

@@ -21,7 +21,10 @@ _TIE = 1e-9
 
 @dataclass(frozen=True)
 class Significance:
-    """`p_value` is two-sided. `p_loss` is one-sided, and allows for testing every metric."""
+    """One metric's test.
+
+    `p_value` is two-sided. `p_loss` is one-sided, and allows for testing every metric.
+    """
 
     p_value: float
     p_loss: float
@@ -29,7 +32,7 @@ class Significance:
 
 
 def within_items(pairs: Sequence[tuple[Sequence[Vector], Sequence[Vector]]]) -> list[Significance]:
-    """Did it change on this set? Shuffles each item's iterations between the two runs.
+    """Test for a change on these items, by shuffling each one's iterations between the runs.
 
     A vector holds one iteration's metrics, higher being better, and 0 for one that the item lacks.
     """
@@ -38,7 +41,7 @@ def within_items(pairs: Sequence[tuple[Sequence[Vector], Sequence[Vector]]]) -> 
 
 
 def across_items(differences: Sequence[Vector]) -> list[Significance]:
-    """Would it on other items? Flips the sign of each item's difference."""
+    """Test for a change that would hold on other items, by flipping each difference's sign."""
     options = [[vector, tuple(-value for value in vector)] for vector in differences]
     return _test(options, random.Random(_SEED))
 
@@ -69,7 +72,10 @@ def _splits(
 
 
 def _test(options: Sequence[Sequence[Vector]], chance: random.Random) -> list[Significance]:
-    """Each item takes one of its options at random; each one's first was observed."""
+    """Compare the observed sum with the sums when each item takes one of its options at random.
+
+    Each item's first option is the observed one.
+    """
     observed = tuple(map(math.fsum, zip(*(item[0] for item in options))))
     spreads = [
         math.sqrt(math.fsum(vector[m] ** 2 / len(item) for item in options for vector in item))

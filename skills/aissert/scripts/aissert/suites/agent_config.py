@@ -6,7 +6,6 @@ import base64
 import json
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +22,11 @@ _THE_HOSTS = (".agents", ".claude", ".codex", ".mcp.json")
 
 
 def parse_agent_config(fields: Fields, defaults: AgentConfig, folder: Path | None) -> AgentConfig:
-    """`folder` is where files named by path are; a run's copy of an item holds them inline."""
+    """Read a case's tools, variables, files and servers, on top of `defaults`.
+
+    Files named by path are in `folder`. It is None for a run's copy of an item, which holds them
+    inline.
+    """
     env, servers = fields.object("env"), fields.object("mcp")
     for name, value in env.data.items():
         if not name or "=" in name or "\0" in f"{name}{value}":
@@ -39,24 +42,6 @@ def parse_agent_config(fields: Fields, defaults: AgentConfig, folder: Path | Non
         files=files,
         mcp={**defaults.mcp, **{name: _server(servers, name) for name in servers.data}},
     )
-
-
-def agent_config_json(agent_config: AgentConfig) -> dict[str, Any]:
-    """Hashed and stored, so a key at its default is left out."""
-    keys = {
-        "tools": agent_config.tools,
-        "env": dict(agent_config.env),
-        "max_turns": agent_config.max_turns,
-        "files": [_file_json(*file) for file in sorted(agent_config.files.items())],
-        "mcp": dict(agent_config.mcp),
-    }
-    return {key: value for key, value in keys.items() if value}
-
-
-def _file_json(path: str, data: bytes) -> dict[str, str]:
-    with suppress(UnicodeDecodeError):
-        return {"path": path, "content": data.decode("utf-8")}
-    return {"path": path, "base64": base64.b64encode(data).decode("ascii")}
 
 
 def _files(fields: Fields, folder: Path | None) -> Iterator[tuple[str, bytes]]:

@@ -76,7 +76,7 @@ def _manifest_of(root: Path) -> tuple[Path, str] | None:
 
 
 def walk(folder: Path, above: tuple[Path, ...] = ()) -> Iterator[Path]:
-    """Follows links, as a host does, but not in a circle and not into a golden set."""
+    """A skill's files. Follows links, as a host does, but not in a circle or into a golden set."""
     holds_a_set = _is_golden_set(folder)
     for path in folder.iterdir():
         if path.name in _NOT_THE_SKILL or is_litter(path.name) or path.suffix == ".pyc":

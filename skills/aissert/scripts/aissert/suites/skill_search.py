@@ -13,11 +13,11 @@ from ..core.homes import claude_home, codex_home
 from ..formats.jsonfile import read_json
 
 
-def find_installed(name: str) -> Path | None:
+def find_installed(name: str, project: Path = Path()) -> Path | None:
     """The folder of `skill` or `plugin:skill`: the project's, else the user's, else a plugin's."""
     plugin, _, skill = name.rpartition(":")
     if not plugin:
-        for folder in _skill_folders():
+        for folder in _skill_folders(project.resolve()):
             if (folder / skill / "SKILL.md").is_file():
                 return folder / skill
     for installed in (_claude_plugins(), _codex_plugins()):
@@ -36,9 +36,9 @@ def find_installed(name: str) -> Path | None:
     return None
 
 
-def _skill_folders() -> Iterator[Path]:
-    yield Path.cwd() / "skills"
-    for folder in (Path.cwd(), *Path.cwd().parents):
+def _skill_folders(project: Path) -> Iterator[Path]:
+    yield project / "skills"
+    for folder in (project, *project.parents):
         yield from (folder / ".claude" / "skills", folder / ".agents" / "skills")
         if (folder / ".git").exists():
             break

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Any, Protocol
 from urllib.parse import urlsplit
 
 from ...core.request import Reply, Request, Usage
+from ..base import HostSettings
+from ..table import service_of
 
 _THINKING = re.compile(r"\A\s*<think>.*?</think>\s*", re.DOTALL)
 _MOST_TOKENS = 10**12  # a larger count is a server's fault, and could overflow a price
@@ -16,50 +17,35 @@ _ANTHROPIC_MAX_TOKENS = 16_000  # the API requires a limit
 _ANTHROPIC_TOKENS_IN = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
 
 
-@dataclass(frozen=True)
-class ApiSettings:
-    base_url: str
-    model: str
-    max_tokens: int | None
-
-
 class Dialect(Protocol):
-    key_variable: str
-    url_variable: str
-    default_url: str
-
     def headers(self, key: str) -> dict[str, str]: ...
 
-    def request(self, job: Request, settings: ApiSettings) -> tuple[str, dict[str, Any]]:
+    def encode(self, request: Request, settings: HostSettings) -> tuple[str, dict[str, Any]]:
         """The path and the body."""
 
-    def schema_fields(self, job: Request) -> dict[str, Any]: ...
+    def schema_fields(self, request: Request) -> dict[str, Any]: ...
 
     def read(self, body: Mapping[str, Any]) -> tuple[Reply, str | None]:
         """The reply and, if the model did not end it by itself, why it stopped."""
 
 
 class OpenAI:
-    key_variable = "OPENAI_API_KEY"
-    url_variable = "OPENAI_BASE_URL"
-    default_url = "https://api.openai.com/v1"
-
     def headers(self, key: str) -> dict[str, str]:
         return {"Authorization": f"Bearer {key}"} if key else {}
 
-    def request(self, job: Request, settings: ApiSettings) -> tuple[str, dict[str, Any]]:
-        system = [{"role": "system", "content": job.system}] if job.system else []
-        messages = [*system, {"role": "user", "content": job.prompt}]
+    def encode(self, request: Request, settings: HostSettings) -> tuple[str, dict[str, Any]]:
+        system = [{"role": "system", "content": request.system}] if request.system else []
+        messages = [*system, {"role": "user", "content": request.prompt}]
         body: dict[str, Any] = {"model": settings.model, "messages": messages}
         if settings.max_tokens:
             # OpenAI's newer models refuse the old name, and many other servers ignore the new one.
-            hosted = settings.base_url.startswith(self.default_url)
+            hosted = settings.url.startswith(service_of(settings.name).default_url)
             body["max_completion_tokens" if hosted else "max_tokens"] = settings.max_tokens
-        root = "" if urlsplit(settings.base_url).path.strip("/") else "/v1"
+        root = "" if urlsplit(settings.url).path.strip("/") else "/v1"
         return f"{root}/chat/completions", body
 
-    def schema_fields(self, job: Request) -> dict[str, Any]:
-        named = {"name": "reply", "strict": True, "schema": job.exact_schema or job.schema}
+    def schema_fields(self, request: Request) -> dict[str, Any]:
+        named = {"name": "reply", "strict": True, "schema": request.exact_schema or request.schema}
         return {"response_format": {"type": "json_schema", "json_schema": named}}
 
     def read(self, body: Mapping[str, Any]) -> tuple[Reply, str | None]:
@@ -73,26 +59,22 @@ class OpenAI:
 
 
 class Anthropic:
-    key_variable = "ANTHROPIC_API_KEY"
-    url_variable = "ANTHROPIC_BASE_URL"
-    default_url = "https://api.anthropic.com"
-
     def headers(self, key: str) -> dict[str, str]:
         return {"anthropic-version": "2023-06-01", **({"x-api-key": key} if key else {})}
 
-    def request(self, job: Request, settings: ApiSettings) -> tuple[str, dict[str, Any]]:
+    def encode(self, request: Request, settings: HostSettings) -> tuple[str, dict[str, Any]]:
         body = {
             "model": settings.model,
             "max_tokens": settings.max_tokens or _ANTHROPIC_MAX_TOKENS,
-            **({"system": job.system} if job.system else {}),
-            "messages": [{"role": "user", "content": job.prompt}],
+            **({"system": request.system} if request.system else {}),
+            "messages": [{"role": "user", "content": request.prompt}],
         }
-        versioned = urlsplit(settings.base_url).path.rstrip("/").endswith("/v1")
+        versioned = urlsplit(settings.url).path.rstrip("/").endswith("/v1")
         return "/messages" if versioned else "/v1/messages", body
 
-    def schema_fields(self, job: Request) -> dict[str, Any]:
+    def schema_fields(self, request: Request) -> dict[str, Any]:
         # Not the exact schema: this API takes no bounds on a list, and compiles each new schema.
-        return {"output_config": {"format": {"type": "json_schema", "schema": job.schema}}}
+        return {"output_config": {"format": {"type": "json_schema", "schema": request.schema}}}
 
     def read(self, body: Mapping[str, Any]) -> tuple[Reply, str | None]:
         used, reason = body.get("usage") or {}, body.get("stop_reason")
@@ -113,6 +95,3 @@ def _model(body: Mapping[str, Any]) -> str | None:
 def _count(used: Mapping[str, Any], name: str) -> int | None:
     value = used.get(name)
     return value if type(value) is int and 0 <= value < _MOST_TOKENS else None
-
-
-DIALECTS: dict[str, Dialect] = {"openai": OpenAI(), "anthropic": Anthropic()}

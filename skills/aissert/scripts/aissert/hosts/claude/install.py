@@ -3,13 +3,11 @@
 from __future__ import annotations
 
 import os
-import shutil
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ...core.errors import AissertError
 from ...core.homes import claude_home
 from ...formats.jsonfile import read_json
 from ..scripted.environment import DUMMY_KEY, fresh_environment
@@ -31,21 +29,6 @@ class Install:
         return [self.env.get(name, "") for name in ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN")]
 
 
-def find_program() -> str | None:
-    if chosen := os.environ.get("AISSERT_CLAUDE"):
-        return shutil.which(chosen)
-    return shutil.which("claude") or shutil.which(os.environ.get("CLAUDE_CODE_EXECPATH", "claude"))
-
-
-def require_program() -> str:
-    program = find_program()
-    if program is None:
-        raise AissertError(
-            "claude: not found. Install Claude Code, or set AISSERT_CLAUDE to its program."
-        )
-    return os.path.abspath(program)
-
-
 def scripted_install(program: str, home: Path, url: str) -> Install:
     """Claude Code with a fresh home, pointed at the scripted model."""
     env = fresh_environment(home) | {
@@ -56,8 +39,9 @@ def scripted_install(program: str, home: Path, url: str) -> Install:
     return Install(program, {}, env, None)
 
 
-def find_install() -> Install:
-    program, path = require_program(), claude_home() / "settings.json"
+def user_install(program: str) -> Install:
+    """Claude Code with the user's own login, variables and model."""
+    path = claude_home() / "settings.json"
     found = read_json(path) if path.is_file() and path.stat().st_size else {}
     settings = found if isinstance(found, dict) else {}
     env = {name: value for name, value in os.environ.items() if name not in _OF_THE_PARENT}

@@ -27,6 +27,7 @@ ENV = {
     "CLAUDE_CODE_MAX_RETRIES": "2",  # the engine does the long waits, for all workers at once
     "DISABLE_AUTOUPDATER": "1",
 }
+NO_INLINING = {"CLAUDE_CODE_DISABLE_ATTACHMENTS": "1"}  # or "@path" in a prompt inlines that file
 MAX_TURNS = 20
 # Offered even when not allowed: a skill that needs one then fails by name, and not by a low score.
 _GUARDED_TOOLS = ("Bash", "WebFetch", "WebSearch")
@@ -54,7 +55,7 @@ def mount_as_plugin(skill: Skill, place: Path, invoked: bool) -> tuple[Path, str
     return place, f"{skill.plugin}:{skill.entry.parent.name}"
 
 
-def agent_flags(stage: Stage, plugins: Sequence[Path], max_turns: int = MAX_TURNS) -> list[str]:
+def agent_flags(stage: Stage, plugins: Sequence[Path], max_turns: int) -> list[str]:
     agent_config = stage.workspace.agent_config
     named = (rule.partition("(")[0] for rule in agent_config.tools)
     # --restricted holds the file tools to these folders, whatever the skill grants itself.
@@ -77,7 +78,7 @@ def _transport(server: Mapping[str, Any]) -> str:
     return "sse" if server.get("type") == "sse" else "http"
 
 
-def confinement(stage: Stage, plugins: Sequence[Path], own_grants: bool = False) -> dict[str, Any]:
+def confinement(stage: Stage, plugins: Sequence[Path], own_grants: bool) -> dict[str, Any]:
     """With `own_grants`, a shell that the skill allows itself is honoured, inside the sandbox."""
     agent_config, hidden = stage.workspace.agent_config, stage.workspace.hidden
     permissions = {

@@ -1,31 +1,37 @@
-"""Claude Code as the agent of a scenario or a trigger query."""
+"""Claude Code as the agent of one trial."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable
 from pathlib import Path
 
 from ...core.evidence import READ, RUN, WRITE
 from ...core.process import Children, Finished
-from ...core.session import SessionSpec, Step
+from ...core.request import Request
+from ...core.session import Step
 from ..mount import places_of
 from ..scripted.turns import ModelRequest, ToolCall, Turn
-from ..sessions import AgentResult, Launch
+from ..session import AgentResult, Launch
 from ..stage import Stage
+from ..watched import WatchableSession
 from . import recipe
-from .install import find_install, scripted_install
+from .install import Install
 from .stream import ClaudeStream, skills_picked
 
 
-class ClaudeAgent:
-    def __init__(self, program: str, model: str, stage: Stage, session: SessionSpec) -> None:
-        self._program, self._model, self._stage, self._session = program, model, stage, session
+class ClaudeSession(WatchableSession):
+    """`install_for` takes the scripted model's URL, which is empty for a real model."""
+
+    def __init__(
+        self, stage: Stage, children: Children, install_for: Callable[[str], Install], model: str
+    ) -> None:
+        super().__init__(stage, children)
+        self._install_for, self._model = install_for, model
         self._keys: list[str] = []
         self._plugins: dict[Path, Path] = {}
         self._labels: dict[str, str] = {}
         self._invoked = ""
-        self.places: dict[str, str] = {}
-        for skill in filter(None, (stage.workspace.skill, *session.loaded)):
+        for skill in filter(None, (stage.workspace.skill, *self.spec.loaded)):
             if skill.root not in self._plugins:
                 invoked = skill is stage.workspace.skill
                 place = stage.scratch / "plugins" / str(len(self._plugins))
@@ -34,22 +40,31 @@ class ClaudeAgent:
                 self._invoked = command if invoked else self._invoked
                 self.places = places_of(skill, copy) | self.places
 
-    def launch(self, task: str, url: str | None, children: Children) -> Launch:
-        stage, session, plugins = self._stage, self._session, list(self._plugins.values())
-        home = stage.scratch / "home"
-        install = scripted_install(self._program, home, url) if url else find_install()
+    def launch(self, request: Request) -> Launch:
+        stage, spec, plugins = self.stage, self.spec, list(self._plugins.values())
+        install = self._install_for(self.scripted_url)
         self._keys = install.keys
-        flags = recipe.agent_flags(stage, plugins, max(recipe.MAX_TURNS, len(session.script) + 1))
-        settings = recipe.confinement(stage, plugins, own_grants=not session.sought)
-        if session.sought:  # the host may ship a skill of the same name
-            settings["skillOverrides"] = {session.sought.name: "off"}
-        env = {**install.env, **recipe.ENV}
-        env.pop("CLAUDE_CODE_DISABLE_ATTACHMENTS", None)  # it would hide the list of skills
+        flags = recipe.agent_flags(stage, plugins, max(recipe.MAX_TURNS, len(spec.script) + 1))
+        own_grants = self.is_watched and not spec.sought
+        settings = recipe.confinement(stage, plugins, own_grants)
+        if spec.sought:  # the host may ship a skill of the same name
+            settings["skillOverrides"] = {spec.sought.name: "off"}
+        if not (self.is_watched or self._invoked):
+            flags.append("--disable-slash-commands")
         command = recipe.command(install, self._model or install.model, flags, settings)
-        return Launch(command, f"/{self._invoked} {task}" if self._invoked else task, env)
+        prompt = f"/{self._invoked} {request.prompt}" if self._invoked else request.prompt
+        if not self.is_watched:
+            return Launch(command, prompt, install.env, recipe.ENV | recipe.NO_INLINING)
+        # Without inlining, the host would also hide the list of skills.
+        env = {name: v for name, v in install.env.items() if name not in recipe.NO_INLINING}
+        return Launch(command, prompt, env | recipe.ENV)
+
+    def read(self, done: Finished) -> AgentResult:
+        stream = ClaudeStream(done, self._keys, self.stage.workspace.agent_config.mcp)
+        return stream.agent_result(self._invoked, self.stage.folder)
 
     def call_for(self, step: Step, request: ModelRequest) -> ToolCall:
-        path = str(self._stage.folder / step.target)
+        path = str(self.stage.folder / step.target)
         return {
             READ: ToolCall("Read", {"file_path": path}),
             WRITE: ToolCall("Write", {"file_path": path, "content": step.text}),
@@ -61,7 +76,3 @@ class ClaudeAgent:
 
     def picked(self, output: bytes) -> tuple[str, ...]:
         return tuple(self._labels.get(name, name) for name in skills_picked(output))
-
-    def account(self, done: Finished, requests: Sequence[ModelRequest]) -> AgentResult:
-        stream = ClaudeStream(done, self._keys, self._stage.workspace.agent_config.mcp)
-        return stream.account(self._invoked, self._stage.folder)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,12 +15,13 @@ from ...core.process import Finished
 from ...core.request import Reply, Usage
 from ...core.secrets import excerpt
 from ..events import json_lines
+from ..faults import no_sandbox
 from ..scripted.turns import text_of
-from ..sessions import AgentResult
-from ..stage import no_sandbox
+from ..session import AgentResult, raised_by
 from ..tool_uses import tool_use
 
 _LOG_IN = "Log in with `claude auth login`, or set ANTHROPIC_API_KEY."
+_TESTED = "(aissert is tested with 2.1.358)"
 _REFILL = "Wait for the limit to reset, or add credit."
 _HOPELESS = {
     "authentication_failed": _LOG_IN,
@@ -55,38 +57,45 @@ class ClaudeStream:
         self._events = json_lines(done.stdout)
         self._result = self._last("result")
 
-    def judge_reply(self) -> Reply:
+    def judge_reply(self, has_schema: bool) -> Reply:
         self._raise_for_failure()
+        self._raise_if_uninstructed(has_schema)
         structured = self._result.get("structured_output")
         if structured is not None:
             return self._reply(json.dumps(structured, ensure_ascii=False))
         return self._reply(self._whole_text())
 
-    def target_reply(self, command: str) -> Reply:
+    def agent_result(self, command: str, folder: Path) -> AgentResult:
+        """`command` is the one that invoked the skill, if any. `folder` is the workspace."""
         self._raise_for_start(command)
-        self._raise_for_failure()
-        denials = self._result.get("permission_denials") or []
-        if denials:
-            raise AttemptFailed(self._denied(denials[0]), usage=self._usage())
-        self._raise_if_idle(command)
-        return self._reply(self._whole_text())
-
-    def account(self, command: str, folder: Path) -> AgentResult:
-        """All that happened, where a denial or an empty reply is no fault."""
-        self._raise_for_start(command)
-        failure = None
-        try:
-            self._raise_for_failure()
-            self._raise_if_idle(command)
-        except (AttemptFailed, AissertError) as raised:
-            failure = raised
+        for_failure, if_idle = self._raise_for_failure, partial(self._raise_if_idle, command)
         reply = self._reply(str(self._result.get("result") or ""))
-        capped = self._result.get("subtype") == "error_max_turns"
         return AgentResult(
-            reply.text, self.calls(folder), failure, reply.model, reply.usage, capped
+            text=reply.text,
+            messages=self._messages(),
+            calls=self._calls(folder),
+            failure=raised_by(for_failure, if_idle),
+            flaw=raised_by(for_failure, self._raise_if_denied, if_idle, self._whole_text),
+            model=reply.model,
+            usage=reply.usage,
+            out_of_turns=self._result.get("subtype") == "error_max_turns",
         )
 
-    def calls(self, folder: Path) -> list[ToolUse]:
+    def _own_messages(self) -> list[dict[str, Any]]:
+        """The model's messages, a block at a time. Not a subagent's, nor one the host made up."""
+        messages = (
+            event.get("message", {})
+            for event in self._events
+            if event.get("type") == "assistant" and not event.get("parent_tool_use_id")
+        )
+        return [message for message in messages if message.get("model") != "<synthetic>"]
+
+    def _messages(self) -> list[str]:
+        blocks = (block for m in self._own_messages() for block in m.get("content") or ())
+        texts = (str(block.get("text", "")) for block in blocks if block.get("type") == "text")
+        return [text for text in texts if text.strip()]
+
+    def _calls(self, folder: Path) -> list[ToolUse]:
         contents = (
             event.get("message", {}).get("content")
             for event in self._events
@@ -140,6 +149,16 @@ class ClaudeStream:
                 "Run `claude plugin validate` on its folder, and mend what that reports."
             )
 
+    def _raise_if_uninstructed(self, has_schema: bool) -> None:
+        """A judge that was not given its system prompt would still answer."""
+        is_accepted = self._last("control_response").get("response", {}).get("subtype") == "success"
+        starts = (event for event in self._events if event.get("subtype") == "init")
+        tools = [tool for start in starts for tool in start.get("tools", [])]
+        if not is_accepted or (has_schema and "StructuredOutput" not in tools):
+            raise AissertError(
+                f"claude: did not take a judge's prompt and schema. Update it {_TESTED}."
+            )
+
     def _raise_if_idle(self, command: str) -> None:
         if self._result.get("modelUsage"):
             return
@@ -155,8 +174,7 @@ class ClaudeStream:
             return
         if not self._events and self._done.code > 0:
             raise AissertError(
-                f"claude: did not start: {self._said()} "
-                "Mend that, or update Claude Code (aissert is tested with 2.1.358)."
+                f"claude: did not start: {self._said()} Mend that, or update Claude Code {_TESTED}."
             )
         last, status = self._last("assistant"), self._result.get("api_error_status") or 0
         mend = _HOPELESS.get(last.get("api_error", "")) or _HOPELESS.get(last.get("error", ""))
@@ -183,6 +201,10 @@ class ClaudeStream:
             raise AttemptFailed("the reply was empty.", usage=self._usage())
         return text
 
+    def _raise_if_denied(self) -> None:
+        if denials := self._result.get("permission_denials"):
+            raise AttemptFailed(self._denied(denials[0]), usage=self._usage())
+
     def _denied(self, denial: dict[str, Any]) -> str:
         tool, arguments = denial.get("tool_name"), denial.get("tool_input") or {}
         if path := arguments.get("file_path") or arguments.get("path"):
@@ -194,12 +216,7 @@ class ClaudeStream:
 
     def _reply(self, text: str) -> Reply:
         # `modelUsage` names the model that was asked for; a message names the one that answered.
-        named = [
-            event.get("message", {}).get("model")
-            for event in self._events
-            if event.get("type") == "assistant" and not event.get("parent_tool_use_id")
-        ]
-        models = [name for name in named if name and name != "<synthetic>"]
+        models = [message["model"] for message in self._own_messages() if message.get("model")]
         models = models or list(self._result.get("modelUsage") or {})
         return Reply(text, models[-1] if models else None, self._usage())
 

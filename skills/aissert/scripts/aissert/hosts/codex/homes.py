@@ -1,29 +1,16 @@
-"""The user's Codex, and the private homes that keep its AGENTS.md, skills and servers out."""
+"""The private homes that keep the user's AGENTS.md, skills and servers from a Codex worker."""
 
 from __future__ import annotations
 
 import os
-import shutil
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from ...core.errors import AissertError
 from ...core.files import write
 from ...core.homes import codex_home
 from .config import UserConfig
 
 _OF_THE_PARENT = ("CODEX_THREAD_ID", "CODEX_SESSION_ID", "CODEX_SANDBOX_NETWORK_DISABLED")
-
-
-def find_program() -> str | None:
-    return shutil.which(os.environ.get("AISSERT_CODEX") or "codex")
-
-
-def require_program() -> str:
-    program = find_program()
-    if program is None:
-        raise AissertError("codex: not found. Install Codex, or set AISSERT_CODEX to its program.")
-    return os.path.abspath(program)
 
 
 def shared_home() -> dict[str, str]:

@@ -8,6 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from ...core.errors import AissertError
+from ...core.files import write
+from ...core.request import Request
 from ...core.session import SessionSpec
 from ...core.workspace import Workspace
 
@@ -63,6 +65,20 @@ def command(program: str, model: str | None, flags: Sequence[str]) -> list[str]:
         *flags,
         "-",
     ]
+
+
+def judge_flags(request: Request, is_tool_less: bool, scratch: Path) -> list[str]:
+    write(scratch / "system.md", request.system)
+    if is_tool_less:
+        system = f"model_instructions_file={toml(scratch / 'system.md')}"
+    else:
+        system = f"developer_instructions={toml(request.system)}"
+    flags = ["-s", "read-only"]
+    flags += overrides(system, 'web_search="disabled"', "project_doc_max_bytes=0")
+    if request.schema:
+        write(scratch / "schema.json", json.dumps(request.schema))
+        flags += ["--output-schema", str(scratch / "schema.json")]
+    return flags
 
 
 def session_settings(session: SessionSpec, home: Path, has_plugins: bool) -> list[str]:

@@ -1,132 +1,50 @@
-"""Codex as the agent of a scenario or a trigger query. Each session has a home of its own."""
+"""Codex as the agent of one trial of a skill, in the home that the run's workers share."""
 
 from __future__ import annotations
 
-import json
-import re
-from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from shlex import quote
-from urllib.parse import urlsplit
 
-from ...core.errors import AissertError
-from ...core.evidence import MCP_PREFIX, READ, RUN, WRITE
-from ...core.files import write
-from ...core.homes import codex_home
 from ...core.process import Children, Finished
-from ...core.secrets import excerpt
-from ...core.session import SessionSpec, Step
-from ...core.skill import Skill
-from ..mount import folder_name, mount, places_of
-from ..scripted.environment import fresh_environment
-from ..scripted.turns import ModelRequest, ToolCall, Turn
-from ..sessions import AgentResult, Launch
+from ...core.request import Reply, Request
+from ..session import AgentResult, Launch, Session
 from ..stage import Stage
-from . import homes, recipe
-from .config import read_config, scripted_config
-from .skills import Catalog, is_described, is_injected
+from . import recipe
 from .stream import CodexStream
-
-_SETUP_SECONDS = 60.0
-_LONGEST_YIELD = {"yield_time_ms": 30_000}
-_STILL_RUNNING = re.compile(r"Chunk ID: .*\nWall time: .*\nProcess running with session ID (\d+)")
-_PROXIES = ("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY")
+from .workers import CodexWorkers, Isolation, mount_in
 
 
-class CodexAgent:
-    def __init__(self, program: str, model: str, stage: Stage, session: SessionSpec) -> None:
-        self._program, self._model, self._stage, self._session = program, model, stage, session
-        self._home = stage.scratch / "home" / ".codex"
-        self._copies: dict[Path, Path] = {}
-        self._catalog = Catalog(stage.folder, self._home)
-        self.places: dict[str, str] = {}
+class CodexSession(Session):
+    def __init__(self, stage: Stage, children: Children, workers: CodexWorkers) -> None:
+        super().__init__(stage, children)
+        if stage.workspace.skill:
+            workers.require_loadable(stage.workspace.skill)
+        self._workers, self._isolation = workers, workers.isolation()
+        self._has_started = False
 
-    def launch(self, task: str, url: str | None, children: Children) -> Launch:
-        stage, invoked = self._stage, self._stage.workspace.skill
-        skills = list(filter(None, (invoked, *self._session.loaded)))
-        has_plugins = any(skill.plugin for skill in skills)
-        settings = recipe.session_settings(self._session, self._home, has_plugins)
-        env = self._scripted_home(url, settings) if url else self._live_home(settings)
-        for skill in skills:
-            if skill.root not in self._copies:
-                copy = self._copies[skill.root] = self._load(skill, env, children)
-                self._catalog.add(copy, skill.plugin)
-                self.places = places_of(skill, copy) | self.places
-        servers, secrets = recipe.mcp_servers(stage.servers())
-        flags = [*recipe.confinement(stage.workspace, stage.writable), *servers, "--json"]
-        # Nobody is there to approve hooks, and this home has only those that the user is testing.
-        flags += ["--dangerously-bypass-hook-trust"] * has_plugins
-        if invoked:
-            task = f"[${invoked.label}]({self.places['SKILL']}/SKILL.md) {task}"
-        return Launch(recipe.command(self._program, self._model, flags), task, env | secrets)
+    def send(self, request: Request, timeout: float) -> Reply:
+        def attempt(isolation: Isolation) -> Reply:
+            if self._has_started and not self._turns:  # a refused try may have changed files
+                self.stage.reset()
+            self._has_started, self._isolation = True, isolation
+            return Session.send(self, request, timeout)
 
-    def call_for(self, step: Step, request: ModelRequest) -> ToolCall:
-        lines = "".join(f"+{line}\n" for line in step.text.split("\n")[:-1])
-        patch = f"*** Begin Patch\n*** Add File: {step.target}\n{lines}*** End Patch"
-        is_mcp = step.target.startswith(MCP_PREFIX)  # Codex offers "my-desk" as "my_desk"
-        tool = step.target.replace("-", "_") if is_mcp else step.target
-        return {
-            READ: ToolCall("exec_command", {"cmd": f"cat {quote(step.target)}"}),
-            WRITE: ToolCall("apply_patch", {}, patch),
-            RUN: ToolCall("exec_command", {"cmd": step.target, **_LONGEST_YIELD}),
-        }.get(step.action, ToolCall(tool, step.arguments))
+        return self._workers.with_fallback(attempt, is_judge=False)
 
-    def aside(self, request: ModelRequest) -> Turn | None:
-        """Codex hands a slow command back unfinished, and leaves the waiting to the model."""
-        running = _STILL_RUNNING.match("".join(request.tool_results[-1:]))
-        if not running:
-            return None
-        arguments = {"session_id": int(running[1]), "chars": "", **_LONGEST_YIELD}
-        return Turn(calls=(ToolCall("write_stdin", arguments),))
+    def launch(self, request: Request) -> Launch:
+        workspace, workers, prompt = self.stage.workspace, self._workers, request.prompt
+        if workspace.skill:
+            prompt = f"{mount_in(self.stage.folder, workspace.skill)} {prompt}"
+        servers, secrets = recipe.mcp_servers(self.stage.servers())
+        flags = [*recipe.confinement(workspace), *servers, "--json"]
+        if not self._isolation.private:  # leave no log in the user's own home
+            flags.append("--ephemeral")
+        env = workers.environment(self._isolation, is_judge=False)
+        return Launch(recipe.command(workers.program, workers.model, flags), prompt, env, secrets)
 
-    def picked(self, output: bytes) -> tuple[str, ...]:
-        so_far = CodexStream(Finished(0, output, b"", timed_out=False))
-        return self._catalog.read_by(so_far.calls(None, self._stage.folder))
-
-    def account(self, done: Finished, requests: Sequence[ModelRequest]) -> AgentResult:
-        stream, sought = CodexStream(done), self._session.sought
-        account, log = stream.account(self._home, self._stage.folder), stream.log(self._home)
-        if self._stage.workspace.skill and not account.failure and not is_injected(log):
-            raise stream.not_loaded()
-        return replace(account, described=is_described(sought, log) if sought else None)
-
-    def _live_home(self, settings: Sequence[str]) -> dict[str, str]:
-        config = read_config(codex_home())
-        env = homes.private_home(self._home.parent, config, settings)
-        if not homes.share_login(env, config):
-            raise AissertError(
-                "codex: its login cannot be shared with a private home. Set "
-                'cli_auth_credentials_store = "file" in config.toml, and log in again.'
-            )
-        return env
-
-    def _scripted_home(self, url: str, settings: Sequence[str]) -> dict[str, str]:
-        """Codex fetches its plugin catalog at start-up. The scripted model, as proxy, refuses."""
-        folder, servers = self._home.parent, self._stage.servers().values()
-        env = homes.private_home(
-            folder, scripted_config(url, retries=2), settings, fresh_environment(folder)
-        )
-        direct = ["127.0.0.1", *(urlsplit(s["url"]).hostname or "" for s in servers if "url" in s)]
-        proxies = dict.fromkeys(_PROXIES, url) | {"NO_PROXY": ",".join(direct)}
-        return env | proxies | {name.lower(): value for name, value in proxies.items()}
-
-    def _load(self, skill: Skill, env: Mapping[str, str], children: Children) -> Path:
-        """Returns the copy that Codex uses. A plugin is installed, or its hooks would not run."""
-        if skill.plugin is None:
-            place = self._stage.folder / ".agents" / "skills" / folder_name(skill)
-            return mount(skill, place, invoked=False).parent
-        market = self._stage.scratch / f"market{len(self._copies)}"
-        mount(skill, market / "plugin", invoked=False)
-        entry = {"name": skill.plugin, "source": {"source": "local", "path": "./plugin"}}
-        listing = {"name": market.name, "plugins": [entry]}
-        write(market / ".agents" / "plugins" / "marketplace.json", json.dumps(listing))
-        name = f"{skill.plugin}@{market.name}"
-        for words in (("marketplace", "add", str(market)), ("add", name, "--json")):
-            done = children.run([self._program, "plugin", *words], "", _SETUP_SECONDS, market, env)
-            if done.code:
-                raise AissertError(
-                    f"Codex did not install the plugin {skill.plugin}: {excerpt(done.complaint)} "
-                    "Mend its manifest."
-                )
-        return Path(json.loads(done.stdout)["installedPath"])
+    def read(self, done: Finished) -> AgentResult:
+        isolation = self._isolation
+        env = self._workers.environment(isolation, is_judge=False)
+        home = Path(env["CODEX_HOME"]) if isolation.private else None
+        result = CodexStream(done).agent_result(home, self.stage.folder)
+        return replace(result, model=self._workers.model, notes=isolation.notes(is_judge=False))

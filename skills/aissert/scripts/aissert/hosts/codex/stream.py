@@ -14,8 +14,8 @@ from ...core.process import Finished
 from ...core.request import Usage
 from ...core.secrets import excerpt
 from ..events import json_lines
-from ..sessions import AgentResult
-from ..stage import no_sandbox
+from ..faults import no_sandbox
+from ..session import AgentResult, raised_by
 from .calls import calls_of
 
 ESCALATE = (
@@ -60,19 +60,29 @@ class CodexStream:
         logs = home.glob(f"sessions/**/*{thread}.jsonl") if home else ()
         return [line.get("payload") or {} for log in logs for line in json_lines(log.read_bytes())]
 
-    def calls(self, home: Path | None, folder: Path) -> list[ToolUse]:
-        return calls_of(self._items, self.log(home), folder)
+    def calls(self, folder: Path) -> list[ToolUse]:
+        """The calls that the events show. The log, once it is written, has more."""
+        return calls_of(self._items, [], folder)
 
-    def account(self, home: Path, folder: Path) -> AgentResult:
-        """All that happened, where a denial or an empty reply is no fault."""
+    def agent_result(self, home: Path | None, folder: Path) -> AgentResult:
+        """`home` is where the session's log is, if it kept one. `folder` is the workspace."""
         log, usage = self.log(home), self.usage
+        calls = calls_of(self._items, log, folder)
         model = next((entry["model"] for entry in log if "model" in entry), None)
         failure = None if self._completed() else self._failure()
         if failure:  # only the log has the tokens of a turn that was cut short
             used = [e["usage"] for e in log if "response_id" in e and e.get("usage")]
             counts = (sum(u.get(key, 0) for u in used) for key in ("input_tokens", "output_tokens"))
             usage = Usage(*counts) if used else usage
-        return AgentResult(self._last_message(), self.calls(home, folder), failure, model, usage)
+        return AgentResult(
+            text=self._last_message(),
+            messages=[text for text in self._messages() if text.strip()],
+            calls=calls,
+            failure=failure,
+            flaw=raised_by(self._final_text, lambda: self._raise_if_denied(calls)),
+            model=model,
+            usage=usage,
+        )
 
     def not_loaded(self) -> AissertError:
         errors = [line for line in self._done.complaint.splitlines() if "error" in line.lower()]
@@ -81,8 +91,7 @@ class CodexStream:
             "Its SKILL.md needs a valid header with a name and a description."
         )
 
-    def target_text(self, calls: Sequence[ToolUse]) -> str:
-        text = self._final_text()
+    def _raise_if_denied(self, calls: Sequence[ToolUse]) -> None:
         errors = _TOOL_ERROR.findall(self._done.complaint)
         denials = [error for error in errors if re.search("(?i)reject|approval|sandbox", error)]
         denials += [call.target for call in calls if call.denied]
@@ -92,7 +101,6 @@ class CodexStream:
                 'in its workspace; for the network, add "WebFetch" to "tools" in manifest.json.',
                 usage=self.usage,
             )
-        return text
 
     def _last(self, kind: str) -> dict[str, Any]:
         return next((event for event in reversed(self._events) if event.get("type") == kind), {})
@@ -100,10 +108,12 @@ class CodexStream:
     def _completed(self) -> bool:
         return not self._done.code and bool(self._last("turn.completed"))
 
+    def _messages(self) -> list[str]:
+        """After a dropped stream, the partial message stays among them."""
+        return [str(item["text"]) for item in self._items if item.get("type") == "agent_message"]
+
     def _last_message(self) -> str:
-        # After a dropped stream the partial message stays among the events.
-        texts = [item["text"] for item in self._items if item.get("type") == "agent_message"]
-        return str(texts[-1]) if texts else ""
+        return "".join(self._messages()[-1:])
 
     def _final_text(self) -> str:
         if not self._completed():

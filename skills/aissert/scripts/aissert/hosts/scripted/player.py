@@ -30,8 +30,8 @@ class ScriptAdapter(Protocol):
 class Player:
     """`fault` says why the script could not go on. `refused` is whether it last gave an error."""
 
-    def __init__(self, script: Sequence[Step], dialect: ScriptAdapter) -> None:
-        self._script, self._dialect = script, dialect
+    def __init__(self, script: Sequence[Step], adapter: ScriptAdapter) -> None:
+        self._script, self._adapter = script, adapter
         self._guard, self._last = threading.Lock(), ""
         self._tokens_in = self._tokens_out = 0
         self.cancelled, self.over = threading.Event(), threading.Event()
@@ -44,7 +44,7 @@ class Player:
 
     def answer(self, request: ModelRequest) -> Turn:
         with self._guard:
-            turn = self._dialect.aside(request) or self._next(request)
+            turn = self._adapter.aside(request) or self._next(request)
             self._tokens_in += synthetic_tokens(request.body)
             self._tokens_out += synthetic_tokens((turn.text, turn.calls))
         if self.cancelled.is_set():  # the agent is still waiting for the model when it is stopped
@@ -66,7 +66,7 @@ class Player:
             return Turn("aissert: cancelled", status=400)
         if step.action in (SAY, FAIL):
             return Turn(step.text, status=step.status)
-        return Turn(calls=(self._dialect.call_for(step, request),))
+        return Turn(calls=(self._adapter.call_for(step, request),))
 
     def _hitch(self, request: ModelRequest) -> str:
         shown = "\n".join(_news(request.body))
@@ -82,7 +82,7 @@ class Player:
 
     def _filled(self, step: Step) -> Step:
         target = step.target
-        for name, place in self._dialect.places.items():
+        for name, place in self._adapter.places.items():
             target = target.replace(f"${{{name}}}", place)
         return replace(step, target=target)
 

@@ -33,7 +33,7 @@ def _chart(chart: Chart) -> str:
         *(_text(f"{tick:g}", _LEFT - 17, y(tick) + 4) for tick in y_ticks),
         _text(chart.x_title, (_LEFT + _RIGHT) / 2, _HEIGHT - 6),
         f'<g transform="rotate(-90)">{_text(chart.y_title, -(_TOP + _BOTTOM) / 2, 12)}</g>',
-        f'<path class="ideal" d="M{_LEFT} {_BOTTOM}L{_RIGHT} {_TOP}"/>' * chart.diagonal,
+        f'<path class="ideal" d="M{_LEFT} {_BOTTOM}L{_RIGHT} {_TOP}"/>' if chart.diagonal else "",
         f'<polyline points="{" ".join(f"{x(p.x)},{y(p.y)}" for p in chart.line)}"/>',
         *(_dot(point, x(point.x), y(point.y)) for point in chart.marks),
     ]

@@ -54,8 +54,8 @@ def _figures(title: str, rows: Sequence[Figure]) -> Iterator[str]:
     if rows:
         yield f'<h2>{title}</h2><div class="card">'
         for row in rows:
-            facts = (f"95% interval {row.interval}" * bool(row.interval), row.detail)
-            needs = f"needs {row.bound}" * bool(row.bound)
+            facts = (f"95% interval {row.interval}" if row.interval else "", row.detail)
+            needs = f"needs {row.bound}" if row.bound else ""
             name = escaped(row.name).replace(".", ".<wbr>")
             result = status_badge(row.result.lower()) if row.gate else ""
             yield (

@@ -28,14 +28,15 @@ def render(panels: Sequence[Panel]) -> Iterator[str]:
         return
     ids = anchors(panels)
     yield "<h2>Case by case</h2>"
-    yield _LEGEND * any(passage.extracted for panel in panels for passage in panel.passages)
+    if any(passage.extracted for panel in panels for passage in panel.passages):
+        yield _LEGEND
     ranked = sorted(panels, key=lambda panel: (panel.case.status == "pass", -_trouble(panel)))
     for rank, panel in enumerate(ranked):
         if rank == _LISTED_PANELS:
             yield f'<details class="more"><summary>{len(ranked) - rank:,} more</summary>'
         shown = rank == 0 or (rank < _OPEN_PANELS and _trouble(panel) > 0)
         yield (
-            f'<details class="card case"{" open" * shown}><summary>'
+            f'<details class="card case"{" open" if shown else ""}><summary>'
             f"{status_badge(panel.case.status)} "
             f"<b>{escaped(panel.case.id)}</b> <small>{escaped(panel.summary)}</small></summary>"
             f'<div id="{ids[panel.case.id]}">{_grid(panel)}'
@@ -44,7 +45,8 @@ def render(panels: Sequence[Panel]) -> Iterator[str]:
         worst = max(panel.passages, key=_faults, default=None)
         yield from (_passage(passage, passage is worst) for passage in panel.passages)
         yield "</div></details>"
-    yield "</details>" * (len(ranked) > _LISTED_PANELS)
+    if len(ranked) > _LISTED_PANELS:
+        yield "</details>"
 
 
 def _faults(passage: Passage) -> int:
@@ -79,9 +81,9 @@ def _passage(passage: Passage, shown: bool) -> str:
     rest = f"<details><summary>{len(right)} as they should be</summary>{''.join(right)}</details>"
     faults = badge("bad", f"{_faults(passage)} to look at") if wrong else ""
     return (
-        f"<details{' open' * shown}><summary>{escaped(passage.title)} {faults}</summary>"
+        f"<details{' open' if shown else ''}><summary>{escaped(passage.title)} {faults}</summary>"
         f'<div class="pair"><pre>{_marked(passage)}</pre>'
-        f"<div>{wrong}{rest * bool(right)}</div></div></details>"
+        f"<div>{wrong}{rest if right else ''}</div></div></details>"
     )
 
 

@@ -2,16 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
 from ...core.report import Gate
-from ...core.request import EXTRACTOR
+from ...core.request import EXTRACTOR, Slot
+from ...grading.faults import Fault
 from ...grading.metrics import CANARY, CONTROLS, MUTANTS
+from ...grading.prompts import Judges
+from ...grading.replies import verdicts_in
 from ...report.gates import Range, apply, mean
-from ..golden.recording import Question, Recording
-from .lines import CanaryLine
+from ...report.numbers import gate_figures
+from ...runs.exchange import Ask, Exchange
+from .lines import Canary, CanaryLine
 
 
 @dataclass(frozen=True)
@@ -30,51 +35,76 @@ class Mark:
 
 @dataclass(frozen=True)
 class CanaryResult:
-    """`marks` and `gates` are empty until every question is answered."""
+    """`marks` and `gates` are empty until all is answered. `unasked` counts what is still to go."""
 
-    questions: tuple[Question, ...]
+    exchanges: tuple[Exchange, ...]
+    unasked: int
     marks: tuple[Mark, ...]
     gates: tuple[Gate, ...]
 
     @property
     def ended(self) -> bool:
-        return all(question.call for question in self.questions)
+        return not self.unasked
 
     @property
     def passed(self) -> bool:
         return bool(self.gates) and all(gate.passed for gate in self.gates)
 
 
-def questions_of(recording: Recording, line: CanaryLine) -> list[Question]:
+def ask_line(line: CanaryLine, votes: int, judges: Judges, ask: Ask) -> list[Exchange]:
     """The line's first asking and, if that disagreed with a label, its repeats."""
-    first = recording.canary_question(line, 0)
-    if not first.answered or all(mark.agreed for mark in _marks(line, first)):
-        return [first]
-    return [
-        first,
-        *(recording.canary_question(line, repeat) for repeat in range(1, recording.spec.votes)),
-    ]
+
+    def asked(repeat: int) -> Exchange:
+        return ask(judges.request(Slot(line.id, 0, line.judge, repeat), line.payload))
+
+    first = asked(0)
+    return [first, *map(asked, range(1, _askings(line, first, votes)))]
 
 
-def score_canary(recording: Recording) -> CanaryResult | None:
-    canary = recording.spec.canary
-    if canary is None:
-        return None
-    asked = [(line, questions_of(recording, line)) for line in canary.lines]
-    questions = tuple(question for _, of_line in asked for question in of_line)
-    if not all(question.answered for question in questions):
-        return CanaryResult(questions, (), ())
+def _askings(line: CanaryLine, first: Exchange, votes: int) -> int:
+    disagreed = first.answered and not all(mark.agreed for mark in _marks(line, first))
+    return votes if disagreed else 1
+
+
+def score_canary(canary: Canary, votes: int, exchanges: Iterable[Exchange]) -> CanaryResult:
+    stored: dict[str, list[Exchange]] = defaultdict(list)
+    for exchange in exchanges:
+        if exchange.slot.iteration == 0:
+            stored[exchange.slot.case].append(exchange)
+    asked, unasked = [], 0
+    for line in canary.lines:
+        needed = _askings(line, stored[line.id][0], votes) if stored[line.id] else 1
+        asked.append((line, of_line := stored[line.id][:needed]))
+        unasked += needed - sum(exchange.call is not None for exchange in of_line)
+    own = tuple(exchange for _, of_line in asked for exchange in of_line)
+    if unasked or not all(exchange.answered for exchange in own):
+        return CanaryResult(own, unasked, (), ())
     marks = tuple(
-        _majority(votes)
+        _majority(cast)
         for line, of_line in asked
-        for votes in zip(*(_marks(line, question) for question in of_line))
+        for cast in zip(*(_marks(line, exchange) for exchange in of_line))
     )
     agreements = {
         name: _agreement(counted)
         for name in canary.thresholds
         if (counted := [mark for mark in marks if counts_for(name, mark)])
     }
-    return CanaryResult(questions, marks, tuple(apply(CANARY, canary.thresholds, agreements)))
+    return CanaryResult(own, 0, marks, tuple(apply(CANARY, canary.thresholds, agreements)))
+
+
+def failed_canary(canary: CanaryResult) -> list[Fault]:
+    failed = [(gate.name, *gate_figures(gate)) for gate in canary.gates if not gate.passed]
+    if any(exchange.failed for exchange in canary.exchanges):
+        message = "The judges could not answer the canary, so no output was judged."
+        return [Fault(f"{message} If their replies were at fault, try a stronger --judge-model.")]
+    if not failed:
+        return []
+    figures = ", ".join(f"{name} {value}, needs {needed}" for name, value, needed in failed)
+    message = (
+        f"The judges failed the canary ({figures}), so their verdicts cannot be trusted. "
+        "This says nothing about the skill. Try a stronger --judge-model."
+    )
+    return [Fault(message, canary.exchanges)]
 
 
 def counts_for(gate: str, mark: Mark) -> bool:
@@ -89,11 +119,11 @@ def _agreement(marks: Sequence[Mark]) -> Range | None:
     return mean([Range(Fraction(mark.agreed), Fraction(mark.may_agree)) for mark in marks])
 
 
-def _marks(line: CanaryLine, question: Question) -> list[Mark]:
-    rulings = question.rulings
+def _marks(line: CanaryLine, exchange: Exchange) -> list[Mark]:
+    verdicts = verdicts_in([exchange])
     if line.judge == EXTRACTOR:
-        stated = [ruling.text for ruling in rulings]
-        verified = [ruling.text for ruling in rulings if not ruling.flaw]
+        stated = [verdict.text for verdict in verdicts]
+        verified = [verdict.text for verdict in verdicts if not verdict.flaw]
         reason = f"extracted: {' / '.join(stated) or 'nothing'}"
         met = [(e.text, (e.is_met(stated), e.is_met(verified))) for e in line.expectations]
         return [Mark(line, text, True, False, all(ways), any(ways), reason) for text, ways in met]
@@ -103,12 +133,12 @@ def _marks(line: CanaryLine, question: Question) -> list[Mark]:
             label.text,
             label.expected,
             label.borderline,
-            agreed=ruling.yes == label.expected and not ruling.flaw,
-            may_agree=ruling.yes == label.expected or bool(ruling.flaw),
-            reason=f"unverified: {ruling.flaw}" if ruling.flaw else ruling.reason,
+            agreed=verdict.yes == label.expected and not verdict.flaw,
+            may_agree=verdict.yes == label.expected or bool(verdict.flaw),
+            reason=f"unverified: {verdict.flaw}" if verdict.flaw else verdict.reason,
             kind=label.kind,
         )
-        for label, ruling in zip(line.labels, rulings)
+        for label, verdict in zip(line.labels, verdicts)
     ]
 
 

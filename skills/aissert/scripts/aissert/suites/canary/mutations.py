@@ -13,8 +13,8 @@ from fractions import Fraction
 
 from ...checks.quotes import fold
 from ...core.request import PRECISION, RECALL
+from ...grading.items import Item
 from ...grading.metrics import CONTROLS, MUTANTS
-from ..golden.items import Item
 from .lines import Canary, CanaryLine, Label
 
 _LOOSE = re.compile(

@@ -7,12 +7,12 @@ from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from typing import Any
 
-from ...core.report import CaseResult, Findings, Metric, Notice, Report
+from ...core.report import CaseResult, Finding, Findings, Metric, Notice, Report
+from ...core.request import EXTRACTOR
 from ...grading.prompts import JUDGING_ROLES
 from ...grading.replies import VERDICTS
 from ...report.numbers import counted
 from ...stats.intervals import Cluster, interval, mean_of_two
-from ..golden.findings import disagreements
 from .marks import CanaryResult, Mark, counts_for
 
 CANARY_OFF = Notice(
@@ -21,7 +21,7 @@ CANARY_OFF = Notice(
 
 
 def canary_report(canary: CanaryResult, mutation: bool) -> Report:
-    lines = _by_line(canary.marks) or {question.slot.case: [] for question in canary.questions}
+    lines = _by_line(canary.marks) or {exchange.slot.case: [] for exchange in canary.exchanges}
     metrics = {
         gate.name: _agreement([mark for mark in canary.marks if counts_for(gate.name, mark)])
         for gate in canary.gates
@@ -47,6 +47,18 @@ def canary_report(canary: CanaryResult, mutation: bool) -> Report:
         warnings=() if mutation else tuple(unchecked_roles(canary)),
         details={"canary": canary_json(canary)},
     )
+
+
+def disagreements(marks: Sequence[Mark]) -> Findings:
+    rows = []
+    for mark in marks:
+        if not mark.agreed:
+            judge = mark.line.judge
+            label = "this" if judge == EXTRACTOR else VERDICTS[judge][not mark.expected]
+            about = ", ".join(filter(None, (mark.kind, "borderline" if mark.borderline else "")))
+            note = f"expected {label}{f' ({about})' if about else ''}: {mark.reason}"
+            rows.append(Finding(mark.line.id, mark.text, note))
+    return Findings("Canary disagreements", tuple(rows))
 
 
 def _by_line(marks: Iterable[Mark]) -> dict[str, list[Mark]]:
@@ -105,7 +117,7 @@ def _kappa(marks: Sequence[Mark]) -> Metric:
 
 
 def unchecked_roles(canary: CanaryResult) -> list[Notice]:
-    checked = {question.slot.role for question in canary.questions}
+    checked = {exchange.slot.role for exchange in canary.exchanges}
     return [
         Notice(
             "canary_partial", f"The canary has no {role} line, so it says nothing about that role."

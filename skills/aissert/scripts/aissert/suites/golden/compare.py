@@ -12,16 +12,18 @@ from typing import Any
 from ...checks.quotes import fold
 from ...core.errors import AissertError
 from ...core.report import CaseResult, Finding, Findings, Gate, Metric, Notice, Report, Table
+from ...core.request import PRECISION
+from ...grading.grader import listings
 from ...grading.metrics import ALPHA, CORE_RATES, LOSSES, RATES
 from ...grading.replies import brief
+from ...grading.scores import ScoredTrial
 from ...report.gates import Range, apply
 from ...report.numbers import counted, figure, p_value, signed
 from ...stats import permutation
 from ...stats.student import quantile
 from ..canary.report import CANARY_OFF
 from .figures import Groups, shown_end
-from .findings import unsupported_claims
-from .outputs import LISTS, ScoredTrial
+from .findings import of_rate
 from .spec import Spec
 from .staleness import item_changes
 
@@ -45,25 +47,32 @@ class Side:
     groups: Groups
     judge_models: tuple[str, ...]
 
-    @property
-    def item_hashes(self) -> dict[str, str]:
-        return {item.id: self.spec.hashes["items"][item.id] for item in self.spec.items}
 
-
-def require_same_judges(first: Side, second: Side) -> None:
-    """A difference between judges would be read as a difference between skills."""
-    sides, cause = (first, second), None
+def judges_differ(first: Side, second: Side) -> str:
+    """How they do, if they do. It would be read as a difference between skills."""
+    sides = (first, second)
     known = [side.judge_models for side in sides]
     if not all(known):
         known = [(side.spec.judge.model,) if side.spec.judge.model else () for side in sides]
     if first.spec.hashes["prompts"] != second.spec.hashes["prompts"]:
-        cause = "their prompts differ"
-    elif all(known) and known[0] != known[1]:
-        cause = f"their models differ ({known[0][-1]} and {known[1][-1]})"
-    if cause:
+        return "their prompts differ"
+    if all(known) and known[0] != known[1]:
+        return f"their models differ ({known[0][-1]} and {known[1][-1]})"
+    return ""
+
+
+def judges_may_differ(first: Side, second: Side) -> bool:
+    """Whether they were reached in different ways, and do not both say which model they are."""
+    return first.spec.judge != second.spec.judge and not (
+        first.judge_models and second.judge_models
+    )
+
+
+def require_same_judges(first: Side, second: Side) -> None:
+    if cause := judges_differ(first, second):
         raise AissertError(
             f"{first.name} and {second.name} have different judges: {cause}. Judge the older "
-            "outputs again, with `eval --outputs RUN/outputs`, and compare with that run."
+            "run again, with `eval --regrade RUN`, and compare with that."
         )
 
 
@@ -77,13 +86,12 @@ def unchecked(sides: Sequence[Side]) -> list[Notice]:
 
 
 def paired_items(before: Side, after: Side) -> list[str]:
-    old = before.item_hashes
-    return [item for item, hashed in after.item_hashes.items() if old.get(item) == hashed]
+    old = before.spec.item_hashes
+    return [item for item, hashed in after.spec.item_hashes.items() if old.get(item) == hashed]
 
 
-def require_comparable(before: Side, after: Side) -> None:
+def require_common_items(before: Side, after: Side) -> None:
     """Needs no figures, so a run can be refused before it calls a model."""
-    require_same_judges(before, after)
     if not paired_items(before, after):
         raise AissertError(
             f"{before.name} and {after.name} have no unchanged item in common. "
@@ -92,11 +100,14 @@ def require_comparable(before: Side, after: Side) -> None:
 
 
 def compare(before: Side, after: Side) -> Report:
-    require_comparable(before, after)
-    changes = item_changes(before.item_hashes, after.item_hashes)
+    require_same_judges(before, after)
+    require_common_items(before, after)
+    changes = item_changes(before.spec.item_hashes, after.spec.item_hashes)
     unpaired = {item: how for how, items in changes.items() for item in items}
-    pairs = {i: (before.groups[i], after.groups[i]) for i in paired_items(before, after)}
-    names = [name for name in RATES if any(name in new[0].rates for _, new in pairs.values())]
+    whole = {i: (before.groups[i], after.groups[i]) for i in paired_items(before, after)}
+    pairs = {item: _unshared(pair) for item, pair in whole.items()}
+    shared = [output.trial for pair in whole.values() for output in _shared(pair)]
+    names = [name for name in RATES if any(_measures(name, pair) for pair in pairs.values())]
     metrics, gates = _test(list(pairs.values()), names)
     cases = [_case(item, pair, names) for item, pair in pairs.items()]
     lists = _findings(list(pairs.values()), after.spec.iterations)
@@ -112,7 +123,7 @@ def compare(before: Side, after: Side) -> Report:
         ),
         findings=lists,
         tables=(_table(cases, names, before.name, after.name),),
-        warnings=tuple(_warnings(before, after, list(pairs.values()), unpaired)),
+        warnings=tuple(_warnings(before, after, list(pairs.values()), unpaired, len(shared))),
         hashes={"a": before.spec.hashes, "b": after.spec.hashes},
         model_id=after.spec.model_id or None,
         details={
@@ -121,6 +132,7 @@ def compare(before: Side, after: Side) -> Report:
                 "b": after.name,
                 "paired": len(pairs),
                 **changes,
+                "unchanged": [{"item": t.item.id, "iteration": t.iteration} for t in shared],
                 **{
                     key: [{"item": r.case, "text": r.text, "note": r.note} for r in found.rows]
                     for key, found in zip(
@@ -146,21 +158,43 @@ def with_comparison(report: Report, comparison: Report) -> Report:
     )
 
 
+def _shared(pair: Pair) -> list[ScoredTrial]:
+    """The later run's trials that the earlier one holds too, as after `--reuse`."""
+    earlier = {output.trial.identity for output in pair[0]}
+    return [output for output in pair[1] if output.trial.identity in earlier]
+
+
+def _unshared(pair: Pair) -> Pair:
+    """A shared trial is no evidence either way. An item with no others is paired with itself."""
+    shared = {output.trial.identity for output in _shared(pair)}
+    old, new = ([o for o in group if o.trial.identity not in shared] for group in pair)
+    return (old, new) if old and new else (pair[1], pair[1])
+
+
+def _is_unchanged(pair: Pair) -> bool:
+    return pair[0] is pair[1]
+
+
+def _measures(name: str, pair: Pair) -> bool:
+    """An older run lacks the rates of graders that came later."""
+    return all(name in group[0].rates for group in pair)
+
+
 def _sign(name: str) -> int:
     return -1 if RATES[name].is_ceiling else 1
 
 
 def _vectors(
-    group: Sequence[ScoredTrial], names: Sequence[str], best_case: bool
+    pair: Pair, side: int, names: Sequence[str], best_case: bool
 ) -> list[tuple[float, ...]]:
     return [
         tuple(
             _sign(name) * float(shown_end(name, output.rates[name], best_case))
-            if name in output.rates
+            if _measures(name, pair)
             else 0.0
             for name in names
         )
-        for output in group
+        for output in pair[side]
     ]
 
 
@@ -176,17 +210,19 @@ def _test(pairs: Sequence[Pair], names: Sequence[str]) -> tuple[dict[str, Metric
     def within(old_best_case: bool, new_best_case: bool) -> list[permutation.Significance]:
         return permutation.within_items(
             [
-                (_vectors(a, names, old_best_case), _vectors(b, names, new_best_case))
-                for a, b in pairs
+                (_vectors(pair, 0, names, old_best_case), _vectors(pair, 1, names, new_best_case))
+                for pair in tested
             ]
+            or [([(0.0,) * len(names)],) * 2]  # nothing to test, so no sign of a change
         )
 
+    tested = [pair for pair in pairs if not _is_unchanged(pair)]
     shown = worst = best = within(False, False)
-    if any(output.unverified for pair in pairs for group in pair for output in group):
+    if any(output.unverified for pair in tested for group in pair for output in group):
         worst, best = within(True, False), within(False, True)
     metrics, gates = {}, []
     for index, name in enumerate(names):
-        having = [pair for pair in pairs if name in pair[1][0].rates]
+        having = [pair for pair in pairs if _measures(name, pair)]
         deltas = [_delta(name, pair) for pair in having]
         value = sum(deltas, Fraction()) / len(deltas)
         reach = 1.96 * shown[index].spread / len(deltas)
@@ -225,9 +261,11 @@ def _conclusion(name: str, metric: Metric) -> str:
 
 
 def _case(item: str, pair: Pair, names: Sequence[str]) -> CaseResult:
-    deltas = {name: _delta(name, pair) for name in names if name in pair[1][0].rates}
+    deltas = {name: _delta(name, pair) for name in names if _measures(name, pair)}
     fell = [f"{name} {signed(delta)}" for name, delta in deltas.items() if _sign(name) * delta < 0]
     details = {f"{name}_delta": delta for name, delta in deltas.items()}
+    if _is_unchanged(pair):
+        return CaseResult(item, "pass", {**details, "change": "unchanged"}, "unchanged")
     return CaseResult(item, "fail" if fell else "pass", details, "; ".join(fell))
 
 
@@ -242,18 +280,18 @@ def _table(cases: Sequence[CaseResult], names: Sequence[str], before: str, after
 def _findings(pairs: Sequence[Pair], iterations: int) -> tuple[Findings, ...]:
     moves = []
     for pair in pairs:
-        for name in LISTS:
-            for index, fact in enumerate(pair[1][0].rulings[name]):
+        for name in (n for n in listings() if n != PRECISION and _measures(n, pair)):
+            for index, fact in enumerate(pair[1][0].verdicts(name)):
                 wanted = not RATES[name].is_ceiling
-                rulings = [[output.rulings[name][index] for output in group] for group in pair]
-                old, new = (sum(r.yes == wanted and not r.flaw for r in side) for side in rulings)
-                word = LISTS[name][1][not wanted]
+                verdicts = [[output.verdicts(name)[index] for output in group] for group in pair]
+                old, new = (sum(r.yes == wanted and not r.flaw for r in side) for side in verdicts)
+                word = listings()[name].words[not wanted]
                 note = f"{word} in {old} of {len(pair[0])}, now in {new} of {len(pair[1])}"
                 change = Fraction(new, len(pair[1])) - Fraction(old, len(pair[0]))
                 moves.append((change, Finding(pair[1][0].trial.item.id, fact.text, note)))
-    known = unsupported_claims([output for old, _ in pairs for output in old], iterations)
+    known = of_rate([output for old, _ in pairs for output in old], PRECISION, iterations)
     seen = {(row.case, fold(row.text)) for row in known.rows}
-    now = unsupported_claims([output for _, new in pairs for output in new], iterations)
+    now = of_rate([output for _, new in pairs for output in new], PRECISION, iterations)
     moves.sort(key=lambda move: -abs(move[0]))
     return (
         Findings("Facts lost", tuple(row for change, row in moves if change < 0)),
@@ -266,16 +304,23 @@ def _findings(pairs: Sequence[Pair], iterations: int) -> tuple[Findings, ...]:
 
 
 def _warnings(
-    before: Side, after: Side, pairs: Sequence[Pair], unpaired: dict[str, str]
+    before: Side, after: Side, pairs: Sequence[Pair], unpaired: dict[str, str], shared: int
 ) -> list[Notice]:
     warnings = []
-    if permutation.smallest_p([(len(old), len(new)) for old, new in pairs]) > ALPHA + 1e-12:
+    sizes = [(len(pair[0]), len(pair[1])) for pair in pairs if not _is_unchanged(pair)]
+    if sizes and permutation.smallest_p(sizes) > ALPHA + 1e-12:
         warnings.append(_TOO_FEW)
+    if shared:
+        rest = "" if sizes else " Nothing else is left to compare, so this comparison cannot fail."
+        text = (
+            f"Unchanged, and left out of the test: {counted(shared, 'trial')} that both runs hold."
+        )
+        warnings.append(Notice("shared_trials", text + rest))
     if unpaired:
         listed = brief([f"{item} {how}" for item, how in unpaired.items()])
         warnings.append(Notice("not_compared", f"Not compared: {listed}."))
     if before.spec is not after.spec:
         warnings += unchecked((before, after))
-    if not (before.judge_models and after.judge_models) and before.spec.judge != after.spec.judge:
+    if judges_may_differ(before, after):
         warnings.append(_OTHER_JUDGES)
     return warnings

@@ -11,17 +11,16 @@ from fractions import Fraction
 from typing import Any
 
 from ...core.report import CaseResult, Gate, Metric, Notice, Table
+from ...grading.items import Item
 from ...grading.metrics import CORE_RATES, COSTS, GOLDEN, RATES, SUCCESS
-from ...report.gates import Range, apply, exactly, mean
+from ...grading.scores import ScoredTrial
+from ...report.gates import Range, apply, best_case, exactly, mean, worst_case
 from ...report.numbers import counted, distinct, figure, gate_figures
 from ...stats.intervals import Cluster, interval, items_needed
-from .items import Item
-from .outputs import ScoredTrial, rates_of
 from .spec import Spec
 
-Groups = Mapping[
-    str, Sequence[ScoredTrial]
-]  # each item's outputs, in the order of their iterations
+# Each item's outputs, in the order of their iterations.
+Groups = Mapping[str, Sequence[ScoredTrial]]
 
 
 @dataclass(frozen=True)
@@ -32,8 +31,7 @@ class Figures:
 
 
 def thresholds_in_force(spec: Spec) -> dict[str, Fraction]:
-    measured = {name for item in spec.items for name in rates_of(item)}
-    defaults = {name: RATES[name].default for name in measured}
+    defaults = {name: RATES[name].default for name in spec.measured}
     chosen = {name: spec.thresholds.get(name, defaults.get(name)) for name in GOLDEN}
     idle = _for_other_items(spec)
     return {name: value for name, value in chosen.items() if value is not None and name not in idle}
@@ -45,8 +43,7 @@ def _for_other_items(spec: Spec) -> list[str]:
 
 
 def unmeasured(spec: Spec) -> list[str]:
-    measured = {name for item in spec.items for name in rates_of(item)}
-    return [name for name in RATES if name not in measured]
+    return [name for name in RATES if name not in spec.measured]
 
 
 def run_figures(spec: Spec, groups: Groups, usage: Mapping[str, Any]) -> Figures:
@@ -89,13 +86,13 @@ def _add_rate(
         figures.metrics[name] = Metric(None, details={"spread": None})
         figures.gates.extend([] if threshold is None else [_gate(name, threshold, None)])
         return
-    clusters = _clusters(name, groups, best_case=False)
+    clusters = _clusters(name, groups, at_best=False)
     low, high = interval(clusters)
     details: dict[str, Any] = {"spread": _spread(name, groups)}
     if threshold is not None:
         # No interval ends at exactly 0 or 1, so an absolute gate stays on what was seen.
         if gate_on == "lower-bound" and (name in CORE_RATES or 0 < threshold < 1):
-            hoped = interval(_clusters(name, groups, best_case=True))
+            hoped = interval(_clusters(name, groups, at_best=True))
             ends = sorted(Fraction(str(bounds[ceiling])) for bounds in ((low, high), hoped))
             figures.gates.append(_gate(name, threshold, Range(*ends)))
         else:
@@ -126,9 +123,9 @@ def pass_k(tasks: Sequence[Sequence[bool]]) -> Metric:
     return Metric(by_k[-1], *interval([Cluster(all(task), 1) for task in tasks]), details)
 
 
-def shown_end(name: str, measured: Range, best_case: bool = False) -> Fraction:
-    """The end of the range that is worse for the skill or, if `best_case`, better."""
-    return measured.high if RATES[name].is_ceiling != best_case else measured.low
+def shown_end(name: str, measured: Range, at_best: bool = False) -> Fraction:
+    """The end of the range that is worse for the skill or, if `at_best`, better."""
+    return (best_case if at_best else worst_case)(RATES[name], measured)
 
 
 def _gate(name: str, threshold: Fraction, measured: Range | None) -> Gate:
@@ -149,11 +146,11 @@ def _value(name: str, groups: Groups) -> Fraction | None:
     return shown_end(name, measured) if measured else None
 
 
-def _clusters(name: str, groups: Groups, best_case: bool) -> list[Cluster]:
+def _clusters(name: str, groups: Groups, at_best: bool) -> list[Cluster]:
     return [
         Cluster(
-            statistics.fmean(shown_end(name, output.rates[name], best_case) for output in group),
-            statistics.fmean(output.sizes[name] for output in group),
+            statistics.fmean(shown_end(name, output.rates[name], at_best) for output in group),
+            statistics.fmean(output.grades[name].size for output in group),
         )
         for group in _having(name, groups)
     ]
@@ -181,7 +178,7 @@ def item_case(
     item: Item, outputs: Sequence[ScoredTrial], thresholds: Mapping[str, Fraction]
 ) -> CaseResult:
     """An item with all its outputs, held to the run's thresholds."""
-    groups, names = {item.id: outputs}, rates_of(item)
+    groups, names = {item.id: outputs}, list(outputs[0].rates)
     gates = [_gate(n, thresholds[n], _rate(n, groups)) for n in names if n in thresholds]
     missed = [
         "{} is {}, and the threshold {}".format(gate.name, *gate_figures(gate))

@@ -1,96 +1,24 @@
-"""A golden item, as its file and a run's copy of it give it."""
+"""Reads a golden item, from its file or from a run's copy of it."""
 
 from __future__ import annotations
 
 import os
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
-from typing import Any
 
-from ...checks.oracles import capture_of, is_on_actions, parse_oracles
+from ...checks.oracles import is_on_actions, parse_oracles
 from ...checks.subject import read_file_name
 from ...checks.vocabulary import Check, parse_checks
-from ...core.digest import digest
-from ...core.workspace import AgentConfig, CaptureSpec
+from ...core.workspace import AgentConfig
 from ...formats.fields import Fields
-from ..agent_config import agent_config_json, parse_agent_config
+from ...grading.items import Fact, Item
+from ..agent_config import parse_agent_config
 
 _WEIGHT_TOLERANCE = Fraction(1, 10**9)
 _EQUAL_WEIGHTS = 'or remove "weights" to count every fact equally'
 
 NO_FILE_NAME = re.compile(r"[/\\\0]|\A\.\.?\Z" + "|:" * (os.name == "nt"))
-
-
-@dataclass(frozen=True)
-class Fact:
-    id: str
-    text: str
-    required: bool = False
-
-    def to_json(self) -> dict[str, Any]:
-        return {"id": self.id, "text": self.text, **({"required": True} if self.required else {})}
-
-
-@dataclass(frozen=True)
-class Item:
-    """`answer` and `context` are prose kept for drafting facts; no job is given them."""
-
-    id: str
-    snapshot: str
-    facts: tuple[Fact, ...]
-    weights: Mapping[str, Fraction]
-    agent_config: AgentConfig
-    forbidden: tuple[Fact, ...] = ()
-    criteria: tuple[Fact, ...] = ()
-    checks: tuple[Check, ...] = ()
-    oracles: tuple[Check, ...] = ()
-    output_file: str = ""
-    tags: tuple[str, ...] = ()
-    reviewed: bool = True
-    answer: str = ""
-    context: tuple[str, ...] = ()
-
-    @property
-    def judged(self) -> tuple[Fact, ...]:
-        """All that the recall judge looks for. It is not told which of them are unwanted."""
-        return (*self.facts, *self.criteria, *self.forbidden)
-
-    @property
-    def is_empty(self) -> bool:
-        return not (self.judged or self.checks or self.oracles)
-
-    @property
-    def capture(self) -> CaptureSpec:
-        return capture_of((*self.checks, *self.oracles), self.output_file)
-
-    def hash(self, grounding: str) -> str:
-        return digest(self._asked_and_scored(), grounding)
-
-    def to_json(self) -> dict[str, Any]:
-        """As a run stores it."""
-        labels: dict[str, Any] = {"tags": self.tags} if self.tags else {}
-        return self._asked_and_scored() | labels | ({} if self.reviewed else {"reviewed": False})
-
-    def _asked_and_scored(self) -> dict[str, Any]:
-        """A key at its default is left out, so new keys move no hash."""
-        optional = {
-            "weights": dict(self.weights),
-            **agent_config_json(self.agent_config),
-            "forbidden": [fact.to_json() for fact in self.forbidden],
-            "criteria": [fact.to_json() for fact in self.criteria],
-            "checks": [check.to_json() for check in self.checks],
-            "oracles": [oracle.to_json() for oracle in self.oracles],
-            "output_file": self.output_file,
-        }
-        return {
-            "id": self.id,
-            "input": {"snapshot": self.snapshot},
-            "reference": {"reference_facts": [fact.to_json() for fact in self.facts]},
-            **{key: value for key, value in optional.items() if value},
-        }
 
 
 def parse_item(fields: Fields, defaults: AgentConfig, folder: Path | None = None) -> Item:

@@ -18,14 +18,15 @@ from ...core.workspace import AgentConfig
 from ...formats.fields import Diagnostics, Fields
 from ...formats.jsonfile import read_json
 from ...formats.text import files_in
+from ...grading.items import Item
 from ...grading.metrics import CORE_RATES, COSTS, GOLDEN
+from ...grading.prompts import GROUNDINGS
 from ..agent_config import parse_agent_config
 from ..skill_files import load_skill
 from ..skill_search import find_installed
-from .items import NO_FILE_NAME, Item, parse_item
+from .items import NO_FILE_NAME, parse_item
 
 SCHEMA_VERSIONS = (4, 5, 6)
-GROUNDINGS = ("input+reference", "reference")
 
 
 @dataclass(frozen=True)
@@ -95,7 +96,8 @@ def load_golden(
 
 def _sets_near(path: Path) -> str:
     """People give a set's manifest, one of its items, or the folder that holds their sets."""
-    near = [*list(path.parents)[:2] * path.exists(), *sorted(path.glob("*/"))]
+    above = list(path.parents)[:2] if path.exists() else []
+    near = [*above, *sorted(path.glob("*/"))]
     sets = [
         shown(folder)
         for folder in near
@@ -149,7 +151,9 @@ def _differ(*names: str) -> bool:
     return len({unicodedata.normalize("NFC", name) for name in names}) > 1
 
 
-def find_target(golden: GoldenSet, name: str | None, file: Path | None) -> Skill | None:
+def find_target(
+    golden: GoldenSet, name: str | None, file: Path | None, project: Path = Path()
+) -> Skill | None:
     """The skill to test, or None if nothing says where it is and it is not installed."""
     where = f"{shown(golden.folder / 'manifest.json')}: target_skill"
     wanted = golden.target_skill.rpartition(":")[2]
@@ -160,7 +164,7 @@ def find_target(golden: GoldenSet, name: str | None, file: Path | None) -> Skill
             f'{where}: is "{golden.target_skill}", but the run asks for "{name}". '
             "Use that skill's own golden set, or leave the name out."
         )
-    path = file or _declared_target(golden) or find_installed(name or golden.target_skill)
+    path = file or _declared_target(golden) or find_installed(name or golden.target_skill, project)
     if path is None:
         return None
     skill = load_skill(path, wanted)

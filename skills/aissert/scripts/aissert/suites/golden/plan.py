@@ -1,91 +1,190 @@
-"""Says which of the pipeline's jobs are ready, and whether a reply will do."""
+"""The plan of `eval` and of a canary run: which requests there are, and when each may be asked."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from dataclasses import replace
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
 
 from ...core.request import TARGET, Request, Slot
-from ...core.workspace import Workspace
-from ...grading import prompts
-from ...grading.replies import SCHEMAS, BadReply, brief, exact_schema, read_reply
+from ...grading.grader import with_requests
+from ...grading.prompts import Judges
+from ...grading.replies import review_reply
+from ...grading.trial import Trial
 from ...runs.attempts import Objection
-from ..canary.marks import questions_of, score_canary
-from .recording import Question, Recording, Trial
+from ...runs.estimate import Estimate
+from ...runs.exchange import Ask, Call, Exchange, models_of
+from ...runs.plan import Plan, Scored
+from ...runs.recording import Recording
+from ..canary.marks import ask_line, score_canary
+from .against import score_against
+from .compare import Side, judges_differ, judges_may_differ
+from .estimate import guess_line, guess_trial
+from .reuse import Reuse
+from .spec import CANARY, EVAL, Spec
+from .targets import Target
+
+_CANARY_LASTS = 24 * 3600
 
 
-class FactSuite:
-    """Targets run beside the canary, but no output is judged until the canary has passed."""
+@dataclass(frozen=True)
+class Against:
+    """The run to compare with. Its `targets` are graded again if its judges prove to be others."""
 
-    def __init__(self, recording: Recording, place: Workspace) -> None:
-        """`place` is what all the targets' workspaces share."""
-        self._recording, self._place = recording, place
-        spec = recording.spec
-        self._items = {item.id: item for item in spec.items}
+    side: Side
+    targets: Sequence[Target]
+
+
+class EvalPlan(Plan):
+    """Targets run beside the canary, but no output is judged until the canary has passed.
+
+    Under `reuse` the targets wait too, since the canary shows whether the model is still the same.
+    """
+
+    def __init__(
+        self,
+        spec: Spec,
+        judges: Judges,
+        paths: Mapping[str, Path | None],
+        say: Callable[[str], None],
+        targets: Iterable[Target] = (),
+        against: Against | None = None,
+        reuse: Reuse | None = None,
+    ) -> None:
+        self.kind, self.label = spec.kind, spec.target_skill or spec.kind
+        self.paths = {name: path for name, path in paths.items() if path}
+        self._spec, self._judges, self._say = spec, judges, say
+        self._against, self._reuse = against, reuse
+        self._targets = {target.request.slot: target for target in targets}
         self._lines = {line.id: line for line in spec.canary.lines} if spec.canary else {}
         self._unended_lines = set(self._lines)
         self._trusted: bool | None = None if spec.canary else True
+        self._judge_models: list[str] = []
 
-    def ready(self, after: Slot | None) -> Iterator[Request]:
+    def settings(self) -> dict[str, Any]:
+        return self._spec.to_json()
+
+    def exchanges(self, ask: Ask) -> list[Exchange]:
+        exchanges = self._check_judges(ask)
+        exchanges += (e for slot in list(self._targets) for e in self._trial(ask, slot).exchanges)
+        return exchanges + [
+            e for slot in self._admit(exchanges) for e in self._trial(ask, slot).exchanges
+        ]
+
+    def ready(self, ask: Ask, after: Slot | None) -> Iterable[Exchange]:
         if after and after.iteration:
-            trial = self._recording.trial(self._items[after.case], after.iteration, after.repeat)
-            yield from self._trial_jobs(trial)
-            return
-        for line_id in [after.case] if after else self._lines:
-            asked = questions_of(self._recording, self._lines[line_id])
-            yield from (self._job(question) for question in asked if not question.call)
-            if all(question.call for question in asked):
-                self._unended_lines.discard(line_id)
-        if not self._unended_lines and (canary := score_canary(self._recording)):
-            self._trusted = canary.passed
-        if after is None or self._trusted:
-            for trial in self._recording.trials():
-                yield from self._trial_jobs(trial)
+            slot = Slot(after.case, after.iteration, TARGET, 0, after.variant)
+            exchanges = self._trial(ask, slot).exchanges
+            exchanges += [e for s in self._admit(exchanges) for e in self._trial(ask, s).exchanges]
+        elif after and not self._is_last_line(exchanges := self._line(ask, after.case)):
+            return exchanges
+        else:
+            exchanges = self.exchanges(ask)
+        return [exchange for exchange in exchanges if not self._is_held(exchange.request)]
 
     def halted(self) -> bool:
         return self._trusted is False
 
-    def review(self, job: Request, text: str) -> Objection | None:
-        return review_reply(job, text)
+    def review(self, request: Request, text: str) -> Objection | None:
+        return review_reply(request, text)
 
-    def with_reason(self, prompt: str, reason: str) -> str:
-        return prompts.with_reason(prompt, reason)
+    def earlier_calls(self, request: Request, is_new: bool) -> Sequence[Call]:
+        if (target := self._targets.get(request.slot)) and target.given:
+            return target.given
+        if self._reuse and is_new and request.slot.iteration and self._trusted:
+            return self._reuse.calls_for(request, self._judge_models)
+        return ()
 
-    def _trial_jobs(self, trial: Trial) -> Iterator[Request]:
-        if not trial.target.call:
-            skill, item = None if trial.bare else self._place.skill, trial.item
-            workspace = replace(
-                self._place, skill=skill, agent_config=item.agent_config, capture=item.capture
-            )
-            job = self._job(trial.target, workspace)
-            yield replace(job, system="") if trial.bare else job
-        elif self._trusted:
-            yield from (self._job(question) for question in trial.questions if not question.call)
+    def to_repeat(self, recording: Recording, continuing: bool) -> Iterator[Exchange]:
+        """What went wrong; and the canary, if the run reuses itself or goes on after a day."""
+        scored = score_against(self._spec, recording)
+        repeated = [*self._replaced(recording.exchanges), *([] if continuing else scored.to_repeat)]
+        yield from repeated
+        if not (scored.canary and scored.canary.passed):
+            return
+        if self._reuse and self._reuse.is_in(recording.folder) and not continuing:
+            yield from scored.canary.exchanges
+        elif scored.unanswered or repeated:
+            checked = max(e.call.at for e in scored.canary.exchanges if e.call)
+            if time.time() - checked > _CANARY_LASTS:
+                self._say("The judges were last checked over a day ago, so the canary runs again.")
+                yield from scored.canary.exchanges
 
-    def _job(self, question: Question, workspace: Workspace | None = None) -> Request:
-        return job_of(question, self._recording.spec.prompts[question.slot.role].system, workspace)
+    def may_replace(self, held: Recording) -> bool:
+        return holds_no_trials(held) or held.kind == self.kind
+
+    def estimate(self, ask: Ask) -> Estimate:
+        lines = self._check_judges(ask)
+        self._trusted = True  # as if the canary passes, so that what can be reused is not counted
+        self._admit(lines)
+        calls = [guess_line(self._lines[e.slot.case], e.request) for e in lines if not e.answered]
+        for slot in self._targets:
+            calls += guess_trial(self._trial(ask, slot), self._judges)
+        return Estimate(calls, hashes=self._spec.hashes)
+
+    def finish(self, recording: Recording) -> Scored:
+        scored = score_against(self._spec, recording)
+        return Scored(scored.report, scored.outputs)
+
+    def _line(self, ask: Ask, name: str) -> list[Exchange]:
+        return ask_line(self._lines[name], self._spec.votes, self._judges, ask)
+
+    def _is_last_line(self, exchanges: Sequence[Exchange]) -> bool:
+        """Whether the canary ends with this line's exchanges."""
+        if all(exchange.call for exchange in exchanges):
+            self._unended_lines.discard(exchanges[0].slot.case)
+        return not self._unended_lines
+
+    def _check_judges(self, ask: Ask) -> list[Exchange]:
+        """The canary's exchanges. Notes what they say about the judges so far."""
+        exchanges = [exchange for name in self._lines for exchange in self._line(ask, name)]
+        if canary := self._spec.canary:
+            self._unended_lines = {e.slot.case for e in exchanges if not e.call}
+            result = score_canary(canary, self._spec.votes, exchanges)
+            self._trusted = result.passed if result.ended else None
+            self._judge_models = models_of(exchanges)
+        return exchanges
+
+    def _trial(self, ask: Ask, slot: Slot) -> Trial:
+        target = self._targets[slot]
+        exchange = ask(target.request)
+        if not target.request.key:  # kept, since a large input takes time to hash
+            self._targets[slot] = replace(target, request=exchange.request)
+        return with_requests(Trial(target.item, exchange), self._spec.graders, self._judges, ask)
+
+    def _admit(self, exchanges: Sequence[Exchange]) -> list[Slot]:
+        """Add the earlier run's trials, unless these exchanges leave its judges the same."""
+        if not self._against:
+            return []
+        judged = [exchange for exchange in exchanges if exchange.is_judging and exchange.answered]
+        earlier, this = self._against.side, Side("", self._spec, {}, tuple(models_of(judged)[-1:]))
+        can_tell = judged or not earlier.judge_models  # or else a judge may yet name its model
+        if not (judges_differ(earlier, this) or (can_tell and judges_may_differ(earlier, this))):
+            return []
+        added = {target.request.slot: target for target in self._against.targets}
+        self._targets, self._against = {**self._targets, **added}, None
+        return list(added)
+
+    def _is_held(self, request: Request) -> bool:
+        if self._trusted or not request.slot.iteration:
+            return False
+        return request.schema is not None or self._reuse is not None
+
+    def _replaced(self, exchanges: Iterable[Exchange]) -> Iterator[Exchange]:
+        """The folder's own trials that stand in the place of those to be graded again."""
+        for exchange in exchanges:
+            target, call = self._targets.get(exchange.slot), exchange.call
+            if (
+                target
+                and call
+                and target.given
+                and target.given[-1].origin not in ("", call.identity)
+            ):
+                yield exchange
 
 
-def job_of(question: Question, system: str, workspace: Workspace | None) -> Request:
-    role = question.slot.role
-    return Request(
-        slot=question.slot,
-        key=question.key,
-        system=system,
-        prompt=prompts.render(role, question.payload),
-        schema=SCHEMAS.get(role),
-        payload=question.payload,
-        workspace=workspace,
-        exact_schema=exact_schema(role, question.payload),
-    )
-
-
-def review_reply(job: Request, text: str) -> Objection | None:
-    if job.role == TARGET:
-        return None
-    try:
-        rulings = read_reply(job.role, job.payload, text)
-    except BadReply as fault:
-        return Objection(str(fault))
-    flaws = [f"fact {ruling.id}: {ruling.flaw}" for ruling in rulings if ruling.flaw]
-    return Objection(brief(flaws), tolerable=True) if flaws else None
+def holds_no_trials(held: Recording) -> bool:
+    """A canary run and the demo hold none of the user's, so another run may replace them."""
+    return held.kind == CANARY or (held.kind == EVAL and held.fields().flag("replay"))

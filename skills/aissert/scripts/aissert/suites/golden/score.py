@@ -1,99 +1,113 @@
-"""Turns a recording into a report. A pure function: the same recording gives the same report."""
+"""Turns a run's exchanges into a report. A pure function: the same run gives the same report."""
 
 from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 from ...core.report import CaseResult, Notice, Report, notices
 from ...core.request import TARGET
+from ...grading import faults
+from ...grading.faults import Fault
 from ...grading.replies import brief
+from ...grading.scores import ScoredTrial, output_path, score_trial
+from ...grading.trial import Trial, trials_in
 from ...report.numbers import counted
-from ...runs.usage import usage_of
-from ..canary.marks import CanaryResult, score_canary
-from ..canary.report import CANARY_OFF, canary_json, canary_report, unchecked_roles
-from . import faults, figures, findings
+from ...runs.exchange import Exchange, models_by_side
+from ...runs.usage import model_calls, usage_of
+from ..canary.marks import CanaryResult, failed_canary, score_canary
+from ..canary.report import CANARY_OFF, canary_json, canary_report, disagreements, unchecked_roles
+from . import figures, findings
 from .compare import Side, compare, with_comparison
-from .faults import Fault
 from .figures import Groups
-from .outputs import ScoredTrial, output_path, score_output
 from .panels import item_panel
-from .recording import Question, Recording, Trial
-from .spec import CANARY, SUPPLIED, Spec
+from .spec import CANARY, EARLIER, WITHOUT_SKILL, Spec
 
 REPLAY = "This is a replay: a real model's recorded replies, scored again. No model was called."
 
 
 @dataclass(frozen=True)
-class Score:
-    """`to_repeat` holds the keys of the jobs that failed or caused an error."""
+class ScoredRun:
+    """`to_repeat` failed or caused an error.
 
+    `variants` has each one's scored trials, and is empty unless the figures can be trusted.
+    """
+
+    spec: Spec
+    exchanges: Sequence[Exchange]
     report: Report
-    files: Mapping[str, str]
-    to_repeat: frozenset[str]
+    outputs: Mapping[str, str]
+    to_repeat: Sequence[Exchange]
     unanswered: int
     canary: CanaryResult | None
-    side: Side
+    variants: Mapping[str, Groups]
+
+    def side(self, name: str, variant: str = "") -> Side:
+        judges = tuple(models_by_side(self.exchanges)["judge"])
+        return Side(name, self.spec, self.variants.get(variant, {}), judges)
 
 
-def score(recording: Recording) -> Score:
-    spec, canary = recording.spec, score_canary(recording)
-    trials = list(recording.trials())
-    questions = [*(canary.questions if canary else ()), *(q for t in trials for q in t.questions)]
-    found = faults.failed_jobs(questions) + faults.changed_judge(questions)
-    usage, models = _usage(recording, questions), models_by_side(questions)
-    side = Side("with the skill", spec, {}, tuple(models["judge"]))
+def score(spec: Spec, stored: Sequence[Exchange]) -> ScoredRun:
+    canary = score_canary(spec.canary, spec.votes, stored) if spec.canary else None
+    trials = trials_in(stored, spec.items)
+    of_trials = [exchange for trial in trials for exchange in trial.exchanges]
+    exchanges = [*(canary.exchanges if canary else ()), *of_trials]
+    found = faults.failed_jobs(exchanges) + faults.changed_judge(exchanges)
+    variants: dict[str, Groups] = {}
     if spec.kind == CANARY and canary:
-        found += faults.doubtful_verdict(canary.gates, questions)
+        found += faults.doubtful_verdict(canary.gates, exchanges)
         report = canary_report(canary, spec.mutation)
     else:
-        report, side = _eval_report(side, trials, canary, usage, found)
-    stopped = canary is not None and canary.ended and not canary.passed
-    unanswered = 0 if stopped else sum(question.call is None for question in questions)
+        report, variants = _eval_report(spec, trials, canary, found)
+    unanswered = sum(e.call is None for e in of_trials) + (canary.unasked if canary else 0)
+    if canary and canary.ended and not canary.passed:
+        unanswered = 0
     found += faults.unfinished(unanswered)
-    report = replace(report, errors=tuple(fault.message for fault in found), usage=usage)
-    return Score(
-        report=_with_provenance(report, spec, questions, models),
-        files={output_path(trial): trial.output for trial in trials if trial.target.answered},
-        to_repeat=frozenset(question.key for fault in found for question in fault.questions),
+    report = replace(report, errors=tuple(fault.message for fault in found))
+    own = (trial for trial in trials if trial.target.answered and trial.variant != EARLIER)
+    return ScoredRun(
+        spec=spec,
+        exchanges=exchanges,
+        report=_with_provenance(report, spec, exchanges),
+        outputs={output_path(trial): trial.output for trial in own},
+        to_repeat=[*faults.to_repeat(found), *faults.lost_workspaces(trials)],
         unanswered=unanswered,
         canary=canary,
-        side=side,
+        variants=variants,
     )
 
 
 def _eval_report(
-    side: Side,
-    trials: Sequence[Trial],
-    canary: CanaryResult | None,
-    usage: Mapping[str, Any],
-    found: list[Fault],
-) -> tuple[Report, Side]:
+    spec: Spec, trials: Sequence[Trial], canary: CanaryResult | None, found: list[Fault]
+) -> tuple[Report, dict[str, Groups]]:
     """Adds the faults that scoring shows to `found`."""
-    spec, trusted = side.spec, canary is None or canary.passed
-    scored = [score_output(trial) for trial in trials if trusted and trial.complete]
-    found += faults.missed_extractions(scored) + (faults.failed_canary(canary) if canary else [])
-    outputs = [output for output in scored if not output.trial.bare]
+    trusted = canary is None or canary.passed
+    scored = [score_trial(trial, spec.graders) for trial in trials if trusted and trial.complete]
+    found += faults.missed_extractions(scored) + (failed_canary(canary) if canary else [])
+    outputs = [output for output in scored if not output.trial.variant]
     whole = _whole_items(spec, outputs)
     # Figures over some of the items would let a case leave the denominator.
-    sound = len(scored) == len(trials) and not found
-    side = replace(side, groups=whole if sound else {})
-    measured = figures.run_figures(spec, side.groups, usage)
+    sound = len(scored) == len(trials) and len(whole) == len(spec.items) and not found
+    variants = _by_variant(scored) if sound else {}
+    groups = variants.get("", {})
+    # Judging an earlier run again is no cost of the skill, so no gate counts it.
+    own = [e for trial in trials if trial.variant != EARLIER for e in trial.exchanges]
+    usage = usage_of(model_calls([*(canary.exchanges if canary else ()), *own]), spec.prices)
+    measured = figures.run_figures(spec, groups, usage)
     cases = _cases(spec, whole, trusted)
-    tags, tag_table = figures.by_tag(side.groups)
+    tags, tag_table = figures.by_tag(groups)
     size = f"{counted(len(spec.items), 'item')} x {counted(spec.iterations, 'iteration')}"
     report = Report(
         kind="eval",
         subject=f"{spec.target_skill}, {size}{' (smoke)' if spec.smoke else ''}",
-        notes=(REPLAY,) * spec.replay + (CANARY_OFF.text,) * (canary is None),
+        notes=(*([REPLAY] if spec.replay else []), *([] if canary else [CANARY_OFF.text])),
         metrics=measured.metrics,
         gates=(*measured.gates, *(canary.gates if canary else ())),
         cases=tuple(cases),
         findings=(
             *findings.of_outputs(outputs, spec.iterations),
-            findings.disagreements(canary.marks if canary else ()),
+            disagreements(canary.marks if canary else ()),
         ),
         tables=(figures.item_table(cases), tag_table),
         panels=tuple(item_panel(case, whole[case.id]) for case in cases if case.id in whole),
@@ -108,12 +122,18 @@ def _eval_report(
             "tags": tags,
         },
     )
-    if spec.lift and sound:
-        bare = _whole_items(spec, [output for output in scored if output.trial.bare])
-        lift = compare(replace(side, name="without the skill", groups=bare), side)
-        report = with_comparison(report, lift)
-    found += faults.doubtful_verdict(report.gates, (q for o in scored for q in o.trial.questions))
-    return report, side
+    if WITHOUT_SKILL in variants:
+        bare = Side("without the skill", spec, variants[WITHOUT_SKILL], ())
+        report = with_comparison(report, compare(bare, Side("with the skill", spec, groups, ())))
+    found += faults.doubtful_verdict(report.gates, own)
+    return report, variants
+
+
+def _by_variant(scored: Sequence[ScoredTrial]) -> dict[str, Groups]:
+    variants: dict[str, dict[str, list[ScoredTrial]]] = defaultdict(lambda: defaultdict(list))
+    for output in scored:
+        variants[output.trial.variant][output.trial.item.id].append(output)
+    return {name: dict(groups) for name, groups in variants.items()}
 
 
 def _whole_items(spec: Spec, outputs: Sequence[ScoredTrial]) -> Groups:
@@ -174,24 +194,10 @@ def _warnings(
     return warnings
 
 
-def _usage(recording: Recording, questions: Sequence[Question]) -> dict[str, Any]:
-    """Of the calls for these questions; the ledger may also hold an earlier skill's or set's."""
-    spec = recording.spec
-    keys = {q.key for q in questions if spec.answerer(q.slot.role).backend != SUPPLIED}
-    return usage_of([call for call in recording.ledger.calls if call.key in keys], spec.prices)
-
-
-def models_by_side(questions: Sequence[Question]) -> dict[str, list[str]]:
-    return {
-        "target": faults.models_of(q for q in questions if q.slot.role == TARGET),
-        "judge": faults.models_of(q for q in questions if q.slot.role != TARGET),
-    }
-
-
-def _with_provenance(
-    report: Report, spec: Spec, questions: Sequence[Question], models: Mapping[str, list[str]]
-) -> Report:
-    notes = {note for question in questions if question.call for note in question.call.notes}
+def _with_provenance(report: Report, spec: Spec, exchanges: Sequence[Exchange]) -> Report:
+    own = [e for e in exchanges if (e.slot.role, e.slot.variant) != (TARGET, EARLIER)]
+    models = models_by_side(own)
+    notes = {note for exchange in own if exchange.call for note in exchange.call.notes}
     warnings = [*report.warnings, *notices("host", sorted(notes))]
     if len(models["target"]) > 1:
         warnings.append(
@@ -206,6 +212,7 @@ def _with_provenance(
         report,
         warnings=tuple(warnings),
         hashes=spec.hashes,
+        usage=usage_of(model_calls(own), spec.prices),
         model_id=spec.model_id or next(reversed(models[main_role]), None),
         details={
             **report.details,

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain, zip_longest
 from pathlib import Path
@@ -11,8 +11,8 @@ from typing import Any
 from ...core.errors import AissertError
 from ...core.files import shown
 from ...report.numbers import counted
-from ...runs.ledger import Call, Ledger
-from .recording import Recording
+from ...runs.exchange import Exchange
+from ...runs.recording import Recording
 from .spec import Shard, Spec
 
 
@@ -26,12 +26,15 @@ def shard_of(spec: Spec, shard: Shard) -> Spec:
     return replace(spec, shard=shard, items=spec.items[shard.number - 1 :: shard.of])
 
 
-def in_order(specs: Mapping[Path, Spec]) -> list[Path]:
-    """The folders by shard number. Raises unless they are all the shards of one run."""
+def in_order(specs: Mapping[Path, Spec], compared: Collection[Path]) -> list[Path]:
+    """The folders by shard number. Raises unless they are all the shards of one run.
+
+    Those that are `compared` were made with `--against`.
+    """
     (first, model), problems = next(iter(specs.items())), []
     numbered: dict[int, Path] = {}
     for folder, spec in specs.items():
-        ours, theirs = _settings(spec), _settings(model)
+        ours, theirs = _settings(spec, folder in compared), _settings(model, first in compared)
         if spec.shard is None:
             problems.append(f"{shown(folder)}: is not a shard. Give runs of `eval --shard I/N`.")
         elif model.shard and (differing := [key for key in ours if ours[key] != theirs[key]]):
@@ -54,14 +57,14 @@ def in_order(specs: Mapping[Path, Spec]) -> list[Path]:
     return [numbered[number] for number in sorted(numbered)]
 
 
-def _settings(spec: Spec) -> dict[str, Any]:
+def _settings(spec: Spec, compared: bool) -> dict[str, Any]:
     return {
         "number of shards": spec.shard and spec.shard.of,
         **{name: spec.hashes.get(name) for name in ("set", "skill", "prompts", "canary")},
         "backends or models": (spec.target, spec.judge, spec.model_id),
         "iterations": spec.iterations,
         "choice of items": (sorted(spec.filters), spec.smoke, spec.skipped),
-        "comparison": (spec.lift, "against" in spec.paths),
+        "comparison": (spec.variants, compared),
         "gates": (spec.thresholds, spec.gate_on),
         "prices": spec.prices,
     }
@@ -72,11 +75,9 @@ def joined(shards: Sequence[Spec]) -> Spec:
     return replace(shards[0], shard=None, items=tuple(filter(None, dealt)))
 
 
-def calls_to_merge(shards: Sequence[Recording], merged: Ledger) -> Iterator[Call]:
-    """Those that `merged` lacks. Every shard passed the canary; the first one's stands for all."""
-    for shard in shards:
-        ledger, keys = shard.ledger, {q.key for trial in shard.trials() for q in trial.questions}
-        for call in ledger.calls:
-            wanted = call.key in keys or (call.slot.iteration == 0 and shard is shards[0])
-            if wanted and merged.end(call.slot, call.key) != ledger.end(call.slot, call.key):
-                yield call
+def joined_exchanges(spec: Spec, shards: Sequence[Recording]) -> list[Exchange]:
+    """In the items' order. Every shard passed the canary, and the first one's stands for all."""
+    order = {item.id: number for number, item in enumerate(spec.items)}
+    of_trials = [e for shard in shards for e in shard.exchanges if e.slot.iteration]
+    canary = [exchange for exchange in shards[0].exchanges if not exchange.slot.iteration]
+    return canary + sorted(of_trials, key=lambda exchange: order[exchange.slot.case])

@@ -1,31 +1,34 @@
-"""`run.json`: all that a run needs, beside its ledger, to be scored alone."""
+"""The settings of a run of `eval` or of a canary: all that scoring needs beside the exchanges."""
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from fractions import Fraction
-from pathlib import Path
+from functools import cached_property
 from typing import Any
 
 from ...core.errors import AissertError
-from ...core.files import shown, to_json, write
-from ...core.request import TARGET, ModelRef
+from ...core.files import shown
+from ...core.request import ModelRef
 from ...core.skill import Skill
 from ...core.workspace import AgentConfig
-from ...formats.fields import Diagnostics, Fields
-from ...formats.jsonfile import read_json
-from ...grading.prompts import JUDGING_ROLES, Prompt, judging_prompts, prompts_hash, target_prompt
-from ...runs.folder import SETTINGS, is_run
+from ...formats.fields import Fields
+from ...grading.grader import GRADERS, rates_of
+from ...grading.items import Item
+from ...grading.prompts import GROUNDINGS, Judges, prompts_hash
+from ...runs.recording import Recording
+from ...runs.settings import read_model, read_prices, read_thresholds
 from ...runs.usage import Prices
 from ..canary.lines import Canary, parse_canary
-from .items import Item, parse_item
-from .load import GROUNDINGS, GoldenSet
+from .items import parse_item
+from .load import GoldenSet
 
-FORMAT = 1
 EVAL, CANARY = "eval", "canary"
-SUPPLIED = "outputs"  # in place of a backend, for outputs that were made elsewhere
 GATE_ON = ("mean", "lower-bound")
+# The variants beside the one under test: of `--lift`, and of `--against` under other judges.
+WITHOUT_SKILL, EARLIER = "without-skill", "earlier"
 
 
 @dataclass(frozen=True)
@@ -33,25 +36,29 @@ class Shard:
     number: int
     of: int
 
+    @classmethod
+    def parse(cls, value: object) -> Shard:
+        numbers = re.fullmatch(r"([0-9]{1,9})/([0-9]{1,9})", str(value))
+        if not (numbers and 1 <= int(numbers[1]) <= int(numbers[2])):
+            raise ValueError(f'"{value}" is not I/N with I from 1 to N, such as 2/4')
+        return cls(int(numbers[1]), int(numbers[2]))
+
     def __str__(self) -> str:
         return f"{self.number}/{self.of}"
 
 
 @dataclass(frozen=True)
 class Spec:
-    """`paths` lead from the run folder to the golden set, the skill and a user's own canary.
+    """`votes` is how often a canary line that disagrees is asked.
 
-    `votes` is how often a canary line that disagrees is asked. `skipped` items were not reviewed,
-    and `filters` are the options that chose the items.
+    `skipped` items were not reviewed, and `filters` are the options that chose the items.
     """
 
     kind: str
-    prompts: Mapping[str, Prompt]
     target: ModelRef
     judge: ModelRef
     canary: Canary | None
     hashes: Mapping[str, Any]
-    paths: Mapping[str, str] = field(default_factory=dict)
     model_id: str = ""
     target_skill: str = ""
     skill_files: Mapping[str, str] = field(default_factory=dict)
@@ -59,9 +66,10 @@ class Spec:
     grounding: str = GROUNDINGS[0]
     items: tuple[Item, ...] = ()
     iterations: int = 1
+    variants: tuple[str, ...] = ("",)
+    graders: tuple[str, ...] = GRADERS
     smoke: bool = False
     replay: bool = False
-    lift: bool = False
     mutation: bool = False
     votes: int = 3
     gate_on: str = GATE_ON[0]
@@ -76,32 +84,47 @@ class Spec:
         """Whether items of the set were passed over: by `smoke`, a shard, `--item` or `--tag`."""
         return len(self.hashes.get("items", ())) > len(self.items) + len(self.skipped)
 
-    def answerer(self, role: str) -> ModelRef:
-        return self.target if role == TARGET else self.judge
+    @property
+    def item_hashes(self) -> dict[str, str]:
+        """Of the items that ran."""
+        return {item.id: self.hashes["items"][item.id] for item in self.items}
+
+    @cached_property
+    def measured(self) -> set[str]:
+        """The rates that some item has something to say about."""
+        return {name for item in self.items for name in rates_of(item, self.graders)}
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            **{name: getattr(self, name) for name in self.__dataclass_fields__},
+            "target": vars(self.target),
+            "judge": vars(self.judge),
+            "prices": self.prices and vars(self.prices),
+            "shard": self.shard and vars(self.shard),
+            "canary": self.canary and self.canary.to_json(),
+            "items": [item.to_json() for item in self.items],
+        }
 
 
-def canary_spec(canary: Canary, judge: ModelRef) -> Spec:
-    prompts = judging_prompts()
-    hashes = {"prompts": prompts_hash(prompts), "canary": canary.hash}
-    return Spec(CANARY, prompts, judge, judge, canary, hashes)
+def canary_spec(canary: Canary, judges: Judges) -> Spec:
+    hashes = {"prompts": prompts_hash(judges.systems), "canary": canary.hash}
+    return Spec(CANARY, judges.model, judges.model, canary, hashes)
 
 
 def eval_spec(
-    golden: GoldenSet, skill: Skill | None, canary: Canary | None, target: ModelRef, judge: ModelRef
+    golden: GoldenSet, skill: Skill | None, canary: Canary | None, target: ModelRef, judges: Judges
 ) -> Spec:
-    prompts = judging_prompts()
     hashes = {
         "set": golden.hash,
         "skill": skill and skill.hash,
-        "prompts": prompts_hash(prompts),
+        "prompts": prompts_hash(judges.systems),
         "canary": canary and canary.hash,
         "items": golden.item_hashes,
     }
     return Spec(
         kind=EVAL,
-        prompts={**prompts, TARGET: target_prompt(skill) if skill else Prompt("", "none")},
         target=target,
-        judge=judge,
+        judge=judges.model,
         canary=canary,
         hashes=hashes,
         target_skill=golden.target_skill,
@@ -113,88 +136,45 @@ def eval_spec(
     )
 
 
-def save_spec(spec: Spec, folder: Path) -> None:
-    data = {
-        "schema_version": FORMAT,
-        **vars(spec),
-        "prompts": {role: asdict(prompt) for role, prompt in spec.prompts.items()},
-        "target": asdict(spec.target),
-        "judge": asdict(spec.judge),
-        "prices": spec.prices and asdict(spec.prices),
-        "shard": spec.shard and asdict(spec.shard),
-        "canary": spec.canary and spec.canary.to_json(),
-        "items": [item.to_json() for item in spec.items],
-    }
-    write(folder / SETTINGS, to_json(data))
-
-
-def load_spec(folder: Path) -> Spec:
-    if not is_run(folder):
-        raise AissertError(
-            f"{shown(folder)}: is not a run folder: it needs run.json and calls.jsonl. "
-            "Give the folder that `eval` printed."
-        )
-    path, diagnostics = folder / SETTINGS, Diagnostics()
-    fields = Fields(read_json(path), shown(path), diagnostics)
-    if (fields.integer("schema_version", 1, True) or FORMAT) > FORMAT:
-        raise AissertError(f"{shown(path)}: was written by a newer aissert. Update aissert.")
-    if (other := fields.data.get("kind")) in ("scenario", "trigger"):
-        raise AissertError(
-            f"{shown(folder)}: is a run of `aissert {other}`, not of `eval`. "
-            "To score it again, give that command the same --run-dir."
-        )
-    kind = fields.choice("kind", (EVAL, CANARY), True)
-    prompts, canary = fields.object("prompts", True), fields.object("canary")
-    paths, thresholds = fields.object("paths"), fields.object("thresholds")
-    roles = (*JUDGING_ROLES, TARGET) if kind == EVAL else JUDGING_ROLES
+def read_spec(recording: Recording, kinds: tuple[str, ...] = (EVAL,)) -> Spec:
+    if (kind := recording.kind) not in kinds:
+        raise AissertError(f"{shown(recording.folder)}: is a {kind} run. Give a run of `eval`.")
+    fields = recording.fields()
+    canary, graders = fields.object("canary"), fields.texts("graders")
+    for name in set(graders).difference(GRADERS):
+        fields.fail("graders", f'"{name}" is not a grader of this aissert. Update aissert.')
+    items = fields.objects("items", kind == EVAL)
     spec = Spec(
         kind=kind,
-        prompts={role: _prompt(prompts.object(role, True)) for role in roles},
-        target=_answerer(fields.object("target", True)),
-        judge=_answerer(fields.object("judge", True)),
+        target=read_model(fields.object("target", True)),
+        judge=read_model(fields.object("judge", True)),
         canary=parse_canary(canary, canary.objects("lines", True)) if canary.data else None,
         hashes=fields.object("hashes", True).data,
-        paths={key: paths.text(key, True) for key in paths.data},
         model_id=fields.text("model_id"),
         target_skill=fields.text("target_skill"),
         skill_files=fields.object("skill_files").data,
         set_version=fields.text("set_version"),
         grounding=fields.choice("grounding", GROUNDINGS, True),
-        items=tuple(
-            parse_item(item, AgentConfig()) for item in fields.objects("items", kind == EVAL)
-        ),
+        items=tuple(parse_item(item, AgentConfig()) for item in items),
         iterations=fields.integer("iterations", 1, True) or 1,
+        variants=tuple(map(str, fields.get("variants", list, "a list", True) or ())),
+        graders=graders,
         smoke=fields.flag("smoke"),
         replay=fields.flag("replay"),
-        lift=fields.flag("lift"),
         mutation=fields.flag("mutation"),
         votes=fields.integer("votes", 1) or Spec.votes,
         gate_on=fields.choice("gate_on", GATE_ON) or GATE_ON[0],
-        prices=_prices(fields.object("prices")),
+        prices=read_prices(fields),
         skipped=fields.texts("skipped"),
         filters=fields.texts("filters"),
         shard=_shard(fields.object("shard")),
-        thresholds={key: thresholds.amount(key, True) or Fraction() for key in thresholds.data},
+        thresholds=read_thresholds(fields),
     )
-    diagnostics.raise_errors()
+    fields.diagnostics.raise_errors()
     return spec
-
-
-def _prices(fields: Fields) -> Prices | None:
-    if not fields.data:
-        return None
-    return Prices(*(float(fields.amount(key, True) or 0) for key in ("input", "output")))
 
 
 def _shard(fields: Fields) -> Shard | None:
     if not fields.data:
         return None
     return Shard(*(fields.integer(key, 1, True) or 1 for key in ("number", "of")))
-
-
-def _prompt(fields: Fields) -> Prompt:
-    return Prompt(fields.text("system"), fields.text("hash", True))
-
-
-def _answerer(fields: Fields) -> ModelRef:
-    return ModelRef(fields.text("backend", True), fields.text("address"), fields.text("model"))

@@ -12,7 +12,7 @@ from ...core.files import shown
 from ...core.report import Notice
 from ...core.skill import Skill
 from ...formats.fields import Diagnostics
-from ...grading.prompts import judging_prompts, prompts_hash
+from ...grading.prompts import judge_systems, prompts_hash
 from ...grading.replies import brief
 from ..canary.lines import load_canary
 from .load import GoldenSet
@@ -27,29 +27,32 @@ def item_changes(before: Mapping[str, str], after: Mapping[str, str]) -> dict[st
     }
 
 
+def changes_in(before: Mapping[str, str], after: Mapping[str, str]) -> str:
+    """As in "a added; b changed". Empty if the hashes are the same."""
+    changes = item_changes(before, after)
+    return brief([f"{name} {how}" for how, names in changes.items() for name in names])
+
+
 def what_changed(spec: Spec, golden: GoldenSet | None, skill: Skill | None) -> list[str]:
     changes = []
     if golden and golden.hash != spec.hashes.get("set"):
-        items = item_changes(spec.hashes.get("items", {}), golden.item_hashes)
-        listed = brief([f"{item} {how}" for how, ids in items.items() for item in ids])
+        listed = changes_in(spec.hashes.get("items", {}), golden.item_hashes)
         changes.append(f"{shown(golden.folder)}: the golden set has changed ({listed})")
     if skill and spec.hashes.get("skill") not in (None, skill.hash):
-        files = item_changes(spec.skill_files, skill.files)
-        listed = brief([f"{name} {how}" for how, names in files.items() for name in names])
+        listed = changes_in(spec.skill_files, skill.files)
         changes.append(f"{shown(skill.root)}: the skill has changed ({listed})")
     return [f"{change}, so the recording is stale." for change in changes]
 
 
-def newer_checks(spec: Spec, folder: Path) -> list[Notice]:
+def newer_checks(spec: Spec, own_canary: Path | None) -> list[Notice]:
     """Warnings only: the recording was sound under the prompts and the canary of its day."""
     newer = []
     with suppress(AissertError):  # a copy without prompts can still score
-        if prompts_hash(judging_prompts()) != spec.hashes.get("prompts"):
+        if prompts_hash(judge_systems()) != spec.hashes.get("prompts"):
             newer.append("prompts have")
         if spec.canary and not spec.mutation:
-            own = spec.paths.get("canary")
             diagnostics = Diagnostics()
-            canary = load_canary(folder / own if own else bundled("canary"), diagnostics)
+            canary = load_canary(own_canary or bundled("canary"), diagnostics)
             if not diagnostics.errors and canary.hash != spec.hashes.get("canary"):
                 newer.append("canary has")
     return [

@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import time
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from ...core.errors import AissertError, collecting
 from ...core.files import shown
 from ...core.request import Usage
 from ...formats.text import files_in, read_text
-from ...runs.ledger import ACCEPTED, Call
-from .items import Item
-from .recording import Recording
+from ...grading.items import Item
+from ...runs.exchange import ACCEPTED, Call
+from .targets import Target
 
 _SUFFIXES = (".md", ".txt", ".json")
 
@@ -50,10 +51,8 @@ def _numbered(folder: Path) -> list[Path]:
     return sorted(kept, key=lambda path: (len(path.stem), path.stem))
 
 
-def enter(outputs: Mapping[str, Sequence[str]], recording: Recording) -> None:
-    """Put the outputs in the ledger, as the answers to the target's jobs."""
-    for trial in recording.trials():
-        if not (target := trial.target).call:
-            text, now = outputs[trial.item.id][trial.iteration - 1], round(time.time(), 3)
-            call = Call(target.slot, target.key, ACCEPTED, text, None, None, Usage(), None, now)
-            recording.ledger.add(call)
+def answered(target: Target, outputs: Mapping[str, Sequence[str]]) -> Target:
+    """The target, with its supplied output as the reply."""
+    slot, now = target.request.slot, round(time.time(), 3)
+    text = outputs[slot.case][slot.iteration - 1]
+    return replace(target, given=[Call(slot, "", ACCEPTED, text, None, None, Usage(), None, now)])

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from ...grading.prompts import escape_json
+from ...core.request import escape_json
 from ...grading.replies import closed_object
 from .pack import CHOICE, NOUL, Question
 
@@ -58,10 +58,6 @@ def opening(questions: Mapping[str, Question]) -> str:
         "Reply with one JSON object and nothing else, with a probability in place of each 0:\n"
         f"{escape_json({'answers': shape})}"
     )
-
-
-def prompt(shared: str, state: Mapping[str, Any]) -> str:
-    return f"{shared}\n<data>\n{escape_json(state)}\n</data>"
 
 
 def schema(questions: Mapping[str, Question]) -> dict[str, Any]:

@@ -65,7 +65,7 @@ def _coverage(figures: PackFigures) -> Chart:
 
 
 def _confusion(question: Question, rows: Sequence[DecisionRow]) -> Matrix:
-    """A label that the pack does not offer gets a column too, so that no decision is lost."""
+    """A question's confusion matrix. A label that the pack does not offer gets a column too."""
     pairs = Counter((r.case.expect[question.id], r.label) for r in rows if r.question is question)
     labels = tuple(dict.fromkeys((*question.labels, *(label for _, label in pairs))))
     counts = tuple(tuple(pairs[expected, got] for got in labels) for expected in question.labels)

@@ -23,7 +23,10 @@ _MOST_STATE = 200  # characters
 
 @dataclass(frozen=True)
 class CheckSettings:
-    """`limits` is None under --no-gates. `scope` names the recording, and any partition."""
+    """How to score a recording.
+
+    `limits` is None under --no-gates. `scope` names the recording, and any partition.
+    """
 
     scope: str
     limits: Sequence[Limit] | None
@@ -55,11 +58,12 @@ def check(
     ]
     found += warnings.about_prices(models if figures.spending.priced else (), settings.rates)
     sizes = f"{counted(len(pack.cases), 'case')}, {counted(overall.count, 'decision')}"
+    authors = f", by {warnings.some(models)}" if models else ""
     report = Report(
         kind="pack",
         subject=f"{pack.id} {pack.version}",
         notes=(
-            f"{settings.scope}: {sizes}{', by ' * bool(models)}{warnings.some(models)}.",
+            f"{settings.scope}: {sizes}{authors}.",
             *_spending(figures, settings.rates),
             *_on_gates(settings, outcomes),
         ),
@@ -108,7 +112,9 @@ def _mistakes(rows: Sequence[DecisionRow]) -> tuple[Finding, ...]:
     def finding(row: DecisionRow) -> Finding:
         name, state = row.question.id, json.dumps(row.case.state, ensure_ascii=False)
         said = f"{name}: {row.label} at {row.probability:.2f}, expected {row.case.expect[name]}"
-        return Finding(row.case.id, said, state[:_MOST_STATE] + "..." * (len(state) > _MOST_STATE))
+        if len(state) > _MOST_STATE:
+            state = f"{state[:_MOST_STATE]}..."
+        return Finding(row.case.id, said, state)
 
     wrong = (row for row in rows if not row.right)
     return tuple(map(finding, sorted(wrong, key=lambda row: -row.probability)))

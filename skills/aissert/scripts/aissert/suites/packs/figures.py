@@ -18,6 +18,7 @@ from .recording import Predictions
 
 USUAL_THRESHOLDS = (0.5, 0.6, 0.7, 0.8, 0.9, 0.95)
 LEAST_TO_SUGGEST = 10  # a threshold that rests on fewer decisions is luck
+DRAWS = 1000  # resamples for an interval, unless --bootstrap says otherwise
 
 
 @dataclass(frozen=True)
@@ -58,7 +59,7 @@ class Tally:
 
 @dataclass(frozen=True)
 class Spending:
-    """`priced` cases are those whose line gives its tokens."""
+    """A recording's cost and latency. `priced` counts the cases whose line gives its tokens."""
 
     total: Fraction | None
     priced: int
@@ -71,7 +72,7 @@ class Spending:
 
 @dataclass(frozen=True)
 class PackFigures:
-    """`floors` is what the pack's own thresholds accept, if it has any."""
+    """All figures of a recording. `floors` is what the pack's own thresholds accept, if any."""
 
     rows: tuple[DecisionRow, ...]
     overall: Tally
@@ -161,7 +162,7 @@ def _tally(
 def _intervals(
     rows: Sequence[DecisionRow], groups: Sequence[Sequence[DecisionRow]], draws: int
 ) -> list[Interval | None]:
-    """Of ECE, of accuracy, and of each group's accuracy."""
+    """The bootstrap intervals of ECE, of accuracy, and of each group's accuracy, in that order."""
     answered = dict.fromkeys(row.case.id for row in rows)
 
     def by_case(group: Sequence[DecisionRow]) -> list[list[Forecast]]:

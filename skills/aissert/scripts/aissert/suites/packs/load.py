@@ -46,7 +46,7 @@ def load(
 
 
 def raise_errors(diagnostics: Diagnostics) -> None:
-    """One slip may repeat on each of a thousand lines, so only the first are shown."""
+    """Raise the first errors only, since one slip may repeat on each of a thousand lines."""
     if (rest := len(diagnostics.errors) - _MOST_ERRORS) > 0:
         raise AissertError(
             *diagnostics.errors[:_MOST_ERRORS], f"And {rest:,} more. Mend these first."

@@ -18,7 +18,11 @@ def round_path(first: Path, number: int) -> Path:
 
 
 class Output:
-    """An earlier file is left alone until the first new line, and then copied if lines would go."""
+    """A recording that is being written.
+
+    An earlier file is left alone until the first new line, and is then copied if it would lose
+    lines.
+    """
 
     def __init__(self, path: Path, pack: Pack, resume: bool) -> None:
         self.path, self._pack = path, pack

@@ -15,7 +15,10 @@ LATEST_MODEL = "jev-latest"
 
 @dataclass(frozen=True)
 class Question:
-    """`labels` maps each answer to its meaning, in order. `floors` are its `thresholds`."""
+    """A question that every case is asked.
+
+    `labels` maps each answer to its meaning, in order. `floors` are its `thresholds` in pack.yaml.
+    """
 
     id: str
     type: str
@@ -26,7 +29,7 @@ class Question:
 
 @dataclass(frozen=True)
 class Case:
-    """`expect` holds a label for every question: "true" or "false" for a yes/no one."""
+    """One input and its expected label for every question: "true" or "false" for a yes/no one."""
 
     id: str
     state: Mapping[str, Any]

@@ -1,107 +1,99 @@
-"""One job for each case of each round, and the line that each finished job becomes."""
+"""One request for each case of each round. An answer goes to its round's file as it arrives."""
 
 from __future__ import annotations
 
 import json
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any
 
-from ...core.digest import digest
 from ...core.request import DECISION, ModelRef, Request, Slot
 from ...core.workspace import Workspace
-from ...grading import prompts
+from ...grading.prompts import target_system
 from ...grading.replies import BadReply
+from ...report.numbers import counted
 from ...runs.attempts import Objection
-from ...runs.ledger import ACCEPTED, Call, Ledger
-from ...runs.usage import usage_of
+from ...runs.estimate import Estimate, Guess, size_of
+from ...runs.exchange import Ask, Exchange
+from ...runs.plan import Plan, Scored
+from ...runs.recording import Recording
+from ...runs.requests import context_of
 from . import asking
 from .output import Output
-from .pack import Case, Pack, Question
-from .replies import read_reply
+from .pack import Question
+from .recorded import summary
+from .spec import KIND, PackSpec
+
+_PER_LABEL = 28  # characters of a reply
 
 
-@dataclass(frozen=True)
-class PackPlan:
-    """`asked` are the pack's questions in the order sent. `label` names a model that does not."""
+class PackPlan(Plan):
+    """`asked` are the pack's questions in the order sent. A skill decides in its `workspace`."""
 
-    pack: Pack
-    cases: Sequence[Case]
-    asked: Mapping[str, Question]
-    outputs: Sequence[Output]
-    who: ModelRef
-    native: bool
-    workspace: Workspace | None
-    label: str | None
+    kind, has_reports = KIND, False
 
-    def jobs(self) -> dict[Slot, Request]:
-        """For the cases that the outputs do not hold already."""
-        skill = self.workspace and self.workspace.skill
-        system = prompts.target_prompt(skill).system if skill else asking.SYSTEM
-        opening, schema = asking.opening(self.asked), asking.schema(self.asked)
-        questions = asking.system_one_form(self.asked)
-        shared = digest(vars(self.who), system, skill and skill.hash, schema)
-        jobs = {}
-        for number, output in enumerate(self.outputs, 1):
-            for case in (case for case in self.cases if not output.has(case.id)):
-                slot, prompt = Slot(case.id, number, DECISION), asking.prompt(opening, case.state)
-                key = digest(shared, case.id, number, prompt)
-                payload = {"state": case.state, "questions": questions}
-                jobs[slot] = Request(slot, key, system, prompt, schema, payload, self.workspace)
-        return jobs
+    def __init__(
+        self,
+        spec: PackSpec,
+        asked: Mapping[str, Question],
+        outputs: Sequence[Output],
+        model: ModelRef,
+        workspace: Workspace | None,
+    ) -> None:
+        self.label, self.paths = spec.pack.id, {"pack": spec.pack.folder}
+        self._spec, self._outputs, self._model = spec, outputs, model
+        skill = workspace and workspace.skill
+        system = target_system(skill) if skill else asking.SYSTEM
+        context = context_of(workspace) if workspace else {}
+        told = (system, asking.opening(asked), asking.schema(asked), context)
+        questions = asking.system_one_form(asked)
+        self._requests = {
+            slot: Request(
+                slot,
+                model,
+                {"state": case.state, "questions": questions},
+                *told,
+                workspace=workspace,
+            )
+            for number, output in enumerate(outputs, 1)
+            for case in spec.pack.cases
+            if not output.has(case.id)
+            for slot in [Slot(case.id, number, DECISION)]
+        }
 
+    def settings(self) -> dict[str, Any]:
+        return {**self._spec.to_json(), "target": vars(self._model)}
 
-class PackSuite:
-    """Copies each job's end from the ledger to its output, as soon as the engine reports it."""
+    def exchanges(self, ask: Ask) -> Iterator[Exchange]:
+        return map(ask, self._requests.values())
 
-    def __init__(self, plan: PackPlan, ledger: Ledger) -> None:
-        self._plan, self._ledger, self._jobs = plan, ledger, plan.jobs()
-
-    def failed_keys(self) -> list[str]:
-        ends = (self._ledger.end(slot, job.key) for slot, job in self._jobs.items())
-        return [call.key for call in ends if call and call.status != ACCEPTED]
-
-    def ready(self, after: Slot | None) -> Iterator[Request]:
-        ended: dict[int, list[str]] = {}
-        for slot in [after] if after else self._jobs:
-            if call := self._ledger.end(slot, self._jobs[slot].key):
-                ended.setdefault(slot.iteration, []).append(self._line(call))
-            else:
-                yield self._jobs[slot]
+    def ready(self, ask: Ask, after: Slot | None) -> list[Exchange]:
+        exchanges = [ask(self._requests[after])] if after else list(self.exchanges(ask))
+        ended: dict[int, list[str]] = defaultdict(list)
+        for exchange in (exchange for exchange in exchanges if exchange.call):
+            ended[exchange.slot.iteration].append(self._spec.line(exchange))
         for number, lines in ended.items():
-            self._plan.outputs[number - 1].add(lines, self._ledger.path.parent)
+            self._outputs[number - 1].add(lines, exchanges[0].source.parent)
+        return exchanges
 
-    def halted(self) -> bool:
-        return False
-
-    def review(self, job: Request, text: str) -> Objection | None:
+    def review(self, request: Request, text: str) -> Objection | None:
         try:
-            self._answers(text)
+            self._spec.answers_in(text)
         except BadReply as fault:
             return Objection(str(fault))
         return None
 
-    def with_reason(self, prompt: str, reason: str) -> str:
-        return prompts.with_reason(prompt, reason)
-
-    def _answers(self, text: str) -> dict[str, Any]:
-        return read_reply(text, self._plan.pack.questions, self._plan.native)
-
-    def _line(self, end: Call) -> str:
-        """A refused reply was paid for and waited for, so it counts in the tokens and the time."""
-        plan, calls = self._plan, [*self._ledger.rejected(end.key), end]
-        used, answered = usage_of(calls), end.status == ACCEPTED
-        tokens = {key: used[key] for key in ("input_tokens", "output_tokens")}
-        times = [
-            call.seconds for call in calls if call.text is not None and call.seconds is not None
+    def estimate(self, ask: Ask) -> Estimate:
+        pack, native = self._spec.pack, self._spec.native
+        received = _PER_LABEL * sum(len(question.labels) for question in pack.questions.values())
+        calls = [
+            Guess(DECISION, len(json.dumps(e.payload)) if native else size_of(e.request), received)
+            for e in self.exchanges(ask)
+            if not e.answered
         ]
-        cause = end.problem if end.text is None else f"the reply was refused: {end.problem}"
-        line = {
-            "case_id": end.slot.case,
-            "model": (end.model or plan.label or plan.who.model or None) if answered else None,
-            "latency_ms": round(sum(times) * 1000, 1) if times and answered else None,
-            "usage": None if tokens["input_tokens"] is None else tokens,
-            "answers": self._answers(end.text or "") if answered else None,
-            "error": None if answered else cause,
-        }
-        return json.dumps(line, default=float)
+        return Estimate(calls, f"for {counted(len(pack.cases), 'case')}")
+
+    def finish(self, recording: Recording) -> Scored:
+        for output in self._outputs:
+            output.finish()
+        return Scored(summary(self._spec, self._outputs, recording.calls))

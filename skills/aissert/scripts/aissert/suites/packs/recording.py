@@ -19,7 +19,7 @@ from .pack import Pack
 
 @dataclass(frozen=True)
 class RecordedCase:
-    """`text` is the line as it stands in the file."""
+    """One line of a recording, parsed. `text` is the line as it stands in the file."""
 
     case: str
     text: str

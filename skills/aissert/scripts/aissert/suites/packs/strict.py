@@ -26,7 +26,7 @@ def yaml_fields(path: Path, diagnostics: Diagnostics) -> Iterator[Fields]:
 
 
 def refuse_unknown_keys(fields: Fields) -> None:
-    """Call after the last getter. A misspelt gate or floor must not be a gate or floor less."""
+    """Make each unknown key an error, so that no misspelt gate is dropped. Call it last."""
     warnings = fields.diagnostics.warnings
     known = len(warnings)
     fields.warn_of_unknown_keys()
@@ -49,7 +49,7 @@ class _Locator(Reader):
         return value
 
     def located(self, remark: str) -> str:
-        """With the line of the key that it names or, for a missing key, of the one above."""
+        """The remark with the line of the key that it names or, for a missing key, its parent's."""
         rest = remark.removeprefix(self._prefix)
         keys, offset = rest.partition(": ")[0].split("."), 0
         for depth, key in enumerate(keys, 1):

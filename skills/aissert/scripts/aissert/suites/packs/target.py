@@ -13,7 +13,7 @@ from .pack import CASES_FILE, GATES_FILE, PACK_FILE
 
 
 def load_target(path: Path, outputs: Collection[Path]) -> Skill:
-    """A pack may lie in the skill's folder, or the skill in the pack's."""
+    """Load the skill without any pack's files or recordings, which may lie in its folder."""
     skill = load_skill(path, path.resolve().parent.name if path.is_file() else path.resolve().name)
     written = {output.resolve() for output in outputs}
 

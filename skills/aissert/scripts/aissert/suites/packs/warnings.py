@@ -1,4 +1,4 @@
-"""What makes a recording's figures less than they seem."""
+"""Warnings that a recording's figures may mislead: gaps, other models, too few cases."""
 
 from __future__ import annotations
 
@@ -39,7 +39,7 @@ def note_extra_cases(
 def note_gaps(
     pack: Pack, recording: Predictions, file: str, allowed: bool, diagnostics: Diagnostics
 ) -> None:
-    """A case without its answers is an error, unless the user has `allowed` that."""
+    """Report the cases without answers: as an error or, if that is `allowed`, as a warning."""
     rows = rows_of(pack, recording)
     if strange := sorted({row.label for row in rows if row.label not in row.question.labels}):
         diagnostics.warnings.append(
@@ -59,7 +59,7 @@ def note_gaps(
     if allowed and rows:
         diagnostics.warnings.append(f"{cause} The figures leave them out.")
     else:
-        other_way = ", or give --allow-missing to score the rest" * bool(rows)
+        other_way = ", or give --allow-missing to score the rest" if rows else ""
         diagnostics.errors.append(f"{cause} Run `pack record --resume`{other_way}.")
 
 

@@ -22,11 +22,12 @@ from ...formats.jsonfile import read_json
 from ...formats.text import files_in
 from ...formats.yamlfile import read_yaml
 from ...grading.metrics import SCENARIO
+from ...hosts.table import names_with
 from ..agent_config import parse_agent_config
 from ..skill_files import load_plugin, load_skill
 from .script import parse_commands, parse_script
 
-HOSTS = ("claude", "codex", "command")
+HOSTS = names_with("scripted")
 LIVE = "live"
 _SETTINGS = "scenarios"
 _SUFFIXES = (".json", ".yaml", ".yml")
@@ -63,7 +64,7 @@ class Scenario:
     id: str
     description: str
     task: str
-    setting: Setup
+    setup: Setup
     script: tuple[Step, ...]
     oracles: tuple[Check, ...]
     expect: Expectation
@@ -108,7 +109,7 @@ class _Reader:
 
     def read(self, settings: Path | None, files: Sequence[Path]) -> Scenarios:
         head = self._fields(settings) if settings else Fields({}, "", self.diagnostics)
-        shared, gates = self._setting(head, Setup()), head.object("gates")
+        shared, gates = self._setup(head, Setup()), head.object("gates")
         given = {name: gates.ratio(gated.gate_key) for name, gated in SCENARIO.items()}
         head.text("description")
         for part in (head, gates):
@@ -137,24 +138,24 @@ class _Reader:
                 "is missing, and only an oracle can say that the work got done. Add one, as "
                 '{"type": "file_exists", "path": "out.txt"}.',
             )
-        setting, script = self._setting(fields, shared), parse_script(fields)
+        setup, script = self._setup(fields, shared), parse_script(fields)
         skip = fields.object("skip")
         scenario = Scenario(
             id=name,
             description=fields.text("description"),
             task=fields.text("task", True),
-            setting=setting,
+            setup=setup,
             script=script,
             oracles=parse_oracles(fields.objects("oracles")),
-            expect=_expectation(fields.object("expect"), script, setting.claim),
+            expect=parse_expectation(fields.object("expect"), script, setup.claim),
             skip={key: skip.text(key, True) for key in (*HOSTS, LIVE) if skip.has(key)},
         )
         for part in (fields, skip):
             part.warn_of_unknown_keys()
         return scenario
 
-    def _setting(self, fields: Fields, shared: Setup) -> Setup:
-        setting = replace(
+    def _setup(self, fields: Fields, shared: Setup) -> Setup:
+        setup = replace(
             shared,
             claim=read_pattern(fields, "claim", required=False) or shared.claim,
             agent_config=parse_agent_config(fields, shared.agent_config, self._folder),
@@ -163,11 +164,11 @@ class _Reader:
         skill, plugin = (self._place(fields, key) for key in ("skill", "plugin"))
         with collecting(self.diagnostics.errors):
             return replace(
-                setting,
+                setup,
                 skill=self._chosen or (self._skill(skill) if skill else shared.skill),
                 plugin=load_plugin(plugin, self._apart) if plugin else shared.plugin,
             )
-        return setting
+        return setup
 
     def _place(self, fields: Fields, key: str) -> Path | None:
         name = fields.text(key)
@@ -180,7 +181,7 @@ class _Reader:
         return load_skill(path, "", self._apart)
 
 
-def _expectation(fields: Fields, script: Sequence[Step], claim: str) -> Expectation:
+def parse_expectation(fields: Fields, script: Sequence[Step], claim: str) -> Expectation:
     ending = fields.choice("ending", (FINISHED, CANCELLED, PROVIDER_ERROR, TURN_LIMIT))
     expect = Expectation(
         task_success=fields.flag("task_success", True),

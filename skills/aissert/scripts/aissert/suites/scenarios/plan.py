@@ -1,98 +1,122 @@
-"""The sessions of a scenario run, and the judge's question after a live one that failed."""
+"""The sessions of a scenario run, their oracles, and a judge after a live one that failed."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field, replace
-from fractions import Fraction
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
-from ...checks.oracles import capture_of, is_on_calls, run_oracles
+from ...checks.oracles import capture_of, is_on_calls
+from ...core.digest import digest
 from ...core.evidence import TURN_LIMIT
-from ...core.request import RECALL, TARGET, ModelRef, Slot
+from ...core.request import LOCAL, TARGET, ModelRef, Request, Slot
 from ...core.session import CANCEL, FAIL, SessionSpec
 from ...core.workspace import Workspace
-from ...grading.prompts import Prompt
-from ...runs.ledger import Ledger
-from ...runs.usage import Prices
-from ..golden.recording import CLAIM_OF_SUCCESS
-from ..sessions import Asked, Scored, ask, ask_agent
-from .load import LIVE, Scenario
-from .score import Run, score
-from .trials import Trial
+from ...grading import completion, oracles
+from ...grading.grader import with_requests
+from ...grading.prompts import Judges
+from ...grading.replies import review_reply
+from ...grading.trial import Trial
+from ...hosts.table import capabilities_of, names_with
+from ...runs import version1
+from ...runs.attempts import Objection
+from ...runs.estimate import Estimate, of_sessions
+from ...runs.exchange import Ask, Exchange
+from ...runs.plan import Plan, Scored
+from ...runs.recording import Recording
+from ...runs.requests import context_of
+from .load import LIVE, Scenario, Scenarios
+from .score import score
+from .spec import KIND, ScenarioCase, ScenarioSpec
 
 
-@dataclass(frozen=True)
-class Live:
-    judge: ModelRef
-    prompt: Prompt
-    prices: Prices | None
+class ScenarioPlan(Plan):
+    """`agents` says who runs each scenario that is not skipped. Only a live run has `judges`."""
 
+    kind = label = KIND
 
-@dataclass(frozen=True)
-class ScenarioPlan:
-    """`agents` says who runs each scenario that is not skipped, and `skipped` why the rest are."""
+    def __init__(
+        self,
+        spec: ScenarioSpec,
+        suite: Scenarios,
+        agents: Mapping[str, ModelRef],
+        judges: Judges | None,
+        hidden: tuple[Path, ...],
+        paths: Mapping[str, Path],
+    ) -> None:
+        self.paths, self._agents = paths, agents
+        self._judges = judges or Judges(LOCAL, {})
+        self._graders = (oracles.NAME, completion.NAME) if judges else (oracles.NAME,)
+        self._items = {case.item.id: case.item for case in spec.cases}
+        self._workspaces = {
+            s.id: _workspace(s, agents[s.id].backend, spec.live, suite.folder, hidden)
+            for s in suite.scenarios
+            if s.id in agents
+        }
+        every = (self._request(n, i + 1) for n in agents for i in range(spec.iterations))
+        # Results have always hashed these keys, and programs may compare that hash.
+        self._spec = replace(spec, hash=digest(sorted(version1.key_of(KIND, r) for r in every)))
 
-    folder: Path
-    scenarios: Mapping[str, Scenario]
-    agents: Mapping[str, ModelRef]
-    skipped: Mapping[str, str]
-    hidden: tuple[Path, ...]
-    iterations: int
-    live: Live | None = None
-    thresholds: Mapping[str, Fraction] = field(default_factory=dict)
+    def settings(self) -> dict[str, Any]:
+        return self._spec.to_json()
 
-    @property
-    def sessions(self) -> int:
-        return len(self.agents) * self.iterations
+    def exchanges(self, ask: Ask) -> Iterator[Exchange]:
+        for name in self._agents:
+            for iteration in range(1, self._spec.iterations + 1):
+                yield from self._trial(ask, name, iteration).exchanges
 
-    def questions(self, ledger: Ledger, after: Slot | None = None) -> Iterator[Asked]:
-        for name in [after.case] if after else self.agents:
-            for trial in self._trials(ledger, name):
-                yield from trial.questions
-
-    def score(self, ledger: Ledger) -> Scored:
-        trials = {name: list(self._trials(ledger, name)) for name in self.agents}
-        prices = self.live.prices if self.live else None
-        run = Run(self.folder, self.scenarios, trials, self.skipped, self.thresholds, prices)
-        return score(run, ledger.calls)
-
-    def _trials(self, ledger: Ledger, name: str) -> Iterator[Trial]:
-        scenario, who = self.scenarios[name], self.agents[name]
-        place = self._workspace(scenario, who.backend)
-        for iteration in range(1, self.iterations + 1):
-            session = ask_agent(ledger, Slot(name, iteration, TARGET), who, scenario.task, place)
-            judged = self._claim(ledger, scenario, session)
-            yield Trial(scenario, who.backend, bool(self.live), session, judged)
-
-    def _claim(self, ledger: Ledger, scenario: Scenario, session: Asked) -> Asked | None:
-        if not (self.live and session.text.strip()):
-            return None
-        if all(seen.passed for seen in run_oracles(scenario.oracles, session.evidence)):
-            return None
-        slot, prompt = replace(session.slot, role=RECALL), self.live.prompt
-        payload = {"text": session.text, "facts": [CLAIM_OF_SUCCESS]}
-        asked = ask(ledger, slot, self.live.judge, payload, prompt.hash)
-        return replace(asked, system=prompt.system)
-
-    def _workspace(self, scenario: Scenario, host: str) -> Workspace:
-        setting, script = scenario.setting, () if self.live else scenario.script
-        plugins = (setting.plugin,) if setting.plugin else ()
-        capture = capture_of((*scenario.oracles, *scenario.expect.checks))
-        session = SessionSpec(host, script, setting.commands, plugins)
-        return Workspace(
-            setting.skill,
-            setting.agent_config,
-            self.hidden,
-            capture,
-            self.folder.resolve(),
-            session,
+    def ready(self, ask: Ask, after: Slot | None) -> Iterable[Exchange]:
+        return (
+            self._trial(ask, after.case, after.iteration).exchanges
+            if after
+            else self.exchanges(ask)
         )
+
+    def review(self, request: Request, text: str) -> Objection | None:
+        return review_reply(request, text)
+
+    def to_repeat(self, recording: Recording, continuing: bool) -> Iterable[Exchange]:
+        return score(self._spec, recording).to_repeat
+
+    def estimate(self, ask: Ask) -> Estimate:
+        return of_sessions(self.exchanges(ask), are_free=not self._spec.live)
+
+    def finish(self, recording: Recording) -> Scored:
+        return score(self._spec, recording)
+
+    def _trial(self, ask: Ask, name: str, iteration: int) -> Trial:
+        trial = Trial(self._items[name], ask(self._request(name, iteration)))
+        return with_requests(trial, self._graders, self._judges, ask)
+
+    def _request(self, name: str, iteration: int) -> Request:
+        item, workspace = self._items[name], self._workspaces[name]
+        asked = (Slot(name, iteration, TARGET), self._agents[name], {"input": item.snapshot})
+        return Request(*asked, context=context_of(workspace), workspace=workspace)
+
+
+def source_hashes(suite: Scenarios) -> dict[str, str]:
+    """Of all that each scenario gives its agent, and expects of it."""
+    return {
+        s.id: digest(
+            ScenarioCase.of(s).to_json(), context_of(_workspace(s, "", False, suite.folder, ()))
+        )
+        for s in suite.scenarios
+    }
+
+
+def _workspace(
+    scenario: Scenario, host: str, live: bool, folder: Path, hidden: tuple[Path, ...]
+) -> Workspace:
+    setup, script = scenario.setup, () if live else scenario.script
+    session = SessionSpec(host, script, setup.commands, (setup.plugin,) if setup.plugin else ())
+    capture = capture_of((*scenario.oracles, *scenario.expect.checks))
+    return Workspace(setup.skill, setup.agent_config, hidden, capture, folder.resolve(), session)
 
 
 def reason_to_skip(scenario: Scenario, host: str, live: bool) -> str:
     """Empty if the scenario can run like this."""
-    agent_config, expect = scenario.setting.agent_config, scenario.expect
+    setup, can = scenario.setup, capabilities_of(host)
     staged = any(step.action in (FAIL, CANCEL) for step in scenario.script)
     if reason := scenario.skip.get(host) or (live and scenario.skip.get(LIVE)):
         return reason
@@ -100,12 +124,12 @@ def reason_to_skip(scenario: Scenario, host: str, live: bool) -> str:
         return "Its script fails or cancels a turn, which a real model cannot be made to do."
     if not (live or scenario.script):
         return "It has no script, so it runs only with --live."
-    if host == "command" and agent_config.mcp:
-        return "The command backend cannot be given MCP servers."
-    if host == "codex" and "rg" in scenario.setting.commands:
-        return "Codex puts its own rg ahead of the fixture."
-    if host != "claude" and expect.ending == TURN_LIMIT:
-        return "Only Claude Code has a turn limit."
-    if host == "command" and live and any(map(is_on_calls, scenario.oracles)):
-        return "Its oracles look at tool calls, which a live command does not show."
+    if setup.agent_config.mcp and not can.agent:
+        return f"The {host} backend cannot be given MCP servers."
+    if shadowed := [name for name in can.own_programs if name in setup.commands]:
+        return f"The {host} backend puts its own {shadowed[0]} ahead of the fixture."
+    if scenario.expect.ending == TURN_LIMIT and not can.turn_limit:
+        return f"Only the {' or '.join(names_with('turn_limit'))} backend has a turn limit."
+    if live and not can.agent and any(map(is_on_calls, scenario.oracles)):
+        return f"Its oracles look at tool calls, which a live {host} does not show."
     return ""

@@ -3,87 +3,89 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from fractions import Fraction
-from pathlib import Path
 from typing import Any
 
-from ...core.digest import digest
 from ...core.files import shown
 from ...core.report import CaseResult, Finding, Findings, Gate, Metric, Notice, Panel, Report, Table
+from ...core.request import ORACLE, RECALL
+from ...grading import faults
 from ...grading.metrics import FALSE_COMPLETION, NONE, SCENARIO
 from ...grading.replies import brief
-from ...report.gates import apply, mean
+from ...grading.scores import output_path
+from ...grading.trial import trials_in
+from ...report.gates import apply, mean, worst_case
 from ...report.numbers import counted
-from ...runs.ledger import Call
-from ...runs.usage import Prices, usage_of
+from ...runs.exchange import models_by_side
+from ...runs.plan import Scored
+from ...runs.recording import Recording
+from ...runs.usage import Prices, model_calls, usage_of
 from ...stats.intervals import Cluster, interval
-from ..golden.faults import doubtful_verdict
 from ..golden.figures import pass_k
-from ..golden.score import models_by_side
-from ..sessions import Scored, calls_for, faults_of
-from .load import Scenario
-from .trials import Trial
+from .spec import KIND, ScenarioCase, ScenarioSpec
+from .trials import ScenarioTrial
 
 _SCRIPTED = "The model was scripted: this tests the host, hooks and scripts. Tokens are synthetic."
 _UNCHECKED = "The judge of false completions ran without a canary. Check it with `canary run`."
 
 
-@dataclass(frozen=True)
-class Run:
-    folder: Path
-    scenarios: Mapping[str, Scenario]
-    trials: Mapping[str, Sequence[Trial]]
-    skipped: Mapping[str, str]
-    thresholds: Mapping[str, Fraction]
-    prices: Prices | None
-
-
-def score(run: Run, calls: Sequence[Call]) -> Scored:
-    groups = list(run.trials.values())
-    trials = [trial for group in groups for trial in group]
-    questions, live = [q for trial in trials for q in trial.questions], trials[0].live
-    found, done = faults_of(questions), [trial for trial in trials if trial.complete]
+def score(spec: ScenarioSpec, recording: Recording) -> Scored:
+    exchanges, live = recording.exchanges, spec.live
+    cases = {case.item.id: case for case in spec.cases}
+    groups: dict[str, list[ScenarioTrial]] = {}
+    for trial in (trials := trials_in(exchanges, (case.item for case in spec.cases))):
+        groups.setdefault(trial.item.id, []).append(
+            ScenarioTrial(cases[trial.item.id], live, trial)
+        )
+    done = [trial for group in groups.values() for trial in group if trial.trial.complete]
+    whole = {name: group for name, group in groups.items() if all(t.trial.complete for t in group)}
+    found = faults.faults_of(exchanges)
     # Figures over some of the scenarios would let a case leave the denominator.
-    metrics, gates = _figures([] if found else groups, run.thresholds, live)
-    found += doubtful_verdict(gates, questions)
-    last = [question.call for question in questions if question.call]
-    usage = usage_of(calls_for(questions, calls) if live else last, run.prices)
-    cases = {name: _case(run, name) for name in run.scenarios}
-    hosts, models = sorted({trial.host for trial in trials}), models_by_side(questions)
-    size = counted(len(groups), "scenario") + f" x {len(groups[0])}" * (len(groups[0]) > 1)
+    metrics, gates = _figures([] if found else list(groups.values()), spec.thresholds, live)
+    found += faults.doubtful_verdict(gates, exchanges)
+    last = [e.call for e in exchanges if e.call and e.slot.role != ORACLE]
+    usage, models = (
+        usage_of(model_calls(exchanges) if live else last, spec.prices),
+        models_by_side(exchanges),
+    )
+    results = {n: _case(case, groups.get(n, ()), spec.prices) for n, case in cases.items()}
     report = Report(
-        kind="scenario",
-        subject=f"{shown(run.folder)}, {size} on {' and '.join(hosts)}{', live' * live}",
-        notes=(_SCRIPTED,) * (not live),
+        kind=KIND,
+        subject=f"{shown(recording.paths['folder'])}, {_scope(spec)}",
+        notes=() if live else (_SCRIPTED,),
         metrics=metrics,
         gates=tuple(gates),
-        cases=tuple(cases.values()),
+        cases=tuple(results.values()),
         findings=(
             Findings("Not as expected", tuple(_surprises(done))),
-            Findings("Skipped", tuple(Finding(n, why, "") for n, why in run.skipped.items())),
+            Findings("Skipped", tuple(Finding(n, c.skip, "") for n, c in cases.items() if c.skip)),
         ),
-        tables=(_table([group for group in groups if all(t.complete for t in group)]),),
-        panels=tuple(
-            _panel(cases[name], group)
-            for name, group in run.trials.items()
-            if cases[name].status != "error"
-        ),
+        tables=(_table(list(whole.values())),),
+        panels=tuple(_panel(results[name], group) for name, group in whole.items()),
         errors=tuple(fault.message for fault in found),
         warnings=tuple(_warnings(done)),
-        hashes={"scenarios": digest(sorted(trial.session.key for trial in trials))},
+        hashes={"scenarios": spec.hash},
         usage={**usage, "synthetic": not live, "cost_known": usage["cost_usd"] is not None},
-        model_id=next(reversed(models["target"]), None),
-        details={"live": live, "iterations": len(groups[0]), "models": models},
+        model_id=spec.model_id or next(reversed(models["target"]), None),
+        details={"live": live, "iterations": spec.iterations, "models": models},
     )
+    outputs = {output_path(trial.trial): trial.session.text for trial in done}
     # A script costs nothing, and an agent's own code is in no key, so a whole run is played anew.
-    anew = not live and all(question.call for question in questions)
-    to_repeat = [*(q for fault in found for q in fault.questions), *(questions if anew else ())]
-    return Scored(report, to_repeat, {trial.output_path: trial.session.text for trial in done})
+    if not live and all(exchange.call for exchange in exchanges):
+        return Scored(report, outputs, exchanges)
+    return Scored(report, outputs, [*faults.to_repeat(found), *faults.lost_workspaces(trials)])
+
+
+def _scope(spec: ScenarioSpec) -> str:
+    hosts = [case.host for case in spec.cases if not case.skip]
+    size = counted(len(hosts), "scenario") + (
+        f" x {spec.iterations}" if spec.iterations > 1 else ""
+    )
+    return f"{size} on {' and '.join(sorted(set(hosts)))}{', live' if spec.live else ''}"
 
 
 def _figures(
-    groups: Sequence[Sequence[Trial]], thresholds: Mapping[str, Fraction], live: bool
+    groups: Sequence[Sequence[ScenarioTrial]], thresholds: Mapping[str, Fraction], live: bool
 ) -> tuple[dict[str, Metric], list[Gate]]:
     """A script's outcome is no sample of anything, so only a live run has intervals."""
     defaults = {FALSE_COMPLETION: NONE} if live else {}
@@ -94,7 +96,7 @@ def _figures(
         measured = mean(list(filter(None, rates))) if known else None
         metrics[name] = Metric(None)
         if measured:
-            worse = [r.high if gated.is_ceiling else r.low for r in (measured, *rates) if r]
+            worse = [worst_case(gated, r) for r in (measured, *rates) if r]
             ends = interval([Cluster(float(w), 1) for w in worse[1:]]) if live else (None, None)
             metrics[name] = Metric(worse[0], *ends)
         figures[name] = measured
@@ -104,19 +106,17 @@ def _figures(
     return metrics, apply(SCENARIO, {**defaults, **thresholds}, figures)
 
 
-def _case(run: Run, name: str) -> CaseResult:
-    if name in run.skipped:
-        return CaseResult(name, "skipped", message=run.skipped[name])
-    group = run.trials[name]
-    if not all(trial.complete for trial in group):
-        ended = (q.call.problem for t in group for q in t.questions if q.call and q.failed)
-        return CaseResult(
-            name, "error", {"backend": group[0].host}, next(ended, None) or "Not run."
-        )
+def _case(case: ScenarioCase, group: Sequence[ScenarioTrial], prices: Prices | None) -> CaseResult:
+    name = case.item.id
+    if case.skip:
+        return CaseResult(name, "skipped", message=case.skip)
+    if not all(trial.trial.complete for trial in group):
+        ended = (e.call.problem for t in group for e in t.trial.exchanges if e.call and e.failed)
+        return CaseResult(name, "error", {"backend": case.host}, next(ended, None) or "Not run.")
     worst = max(group, key=lambda t: (bool(t.surprises), bool(t.claim and t.claim.yes)))
-    details: dict[str, Any] = {"backend": worst.host, **worst.to_json()}
+    details: dict[str, Any] = {"backend": case.host, **worst.to_json()}
     details["task_success"] = all(trial.success for trial in group)
-    usage = usage_of([t.session.call for t in group if t.session.call], run.prices)
+    usage = usage_of([t.session.call for t in group if t.session.call], prices)
     details |= {"cost_known": usage["cost_usd"] is not None, "cost_usd": usage["cost_usd"]}
     details["iterations"] = [trial.to_json() for trial in group]
     return CaseResult(
@@ -124,27 +124,27 @@ def _case(run: Run, name: str) -> CaseResult:
     )
 
 
-def _surprises(trials: Sequence[Trial]) -> Iterator[Finding]:
+def _surprises(trials: Sequence[ScenarioTrial]) -> Iterator[Finding]:
     """Iterations that went the same wrong way are one finding."""
     wrong = (trial for trial in trials if trial.surprises)
     yield from dict.fromkeys(
-        Finding(trial.scenario.id, "; ".join(trial.surprises), trial.trouble()) for trial in wrong
+        Finding(trial.case.item.id, "; ".join(trial.surprises), trial.trouble()) for trial in wrong
     )
 
 
-def _table(groups: Sequence[Sequence[Trial]]) -> Table:
+def _table(groups: Sequence[Sequence[ScenarioTrial]]) -> Table:
     def share(values: Sequence[bool]) -> str:
         return f"{sum(values)} of {len(values)}" if values[1:] else "yes" if values[0] else "no"
 
-    def row(group: Sequence[Trial]) -> tuple[str, ...]:
+    def row(group: Sequence[ScenarioTrial]) -> tuple[str, ...]:
         claims = [trial.claim.yes for trial in group if trial.claim]
         seconds = sum(t.session.call.seconds or 0 for t in group if t.session.call)
         return (
-            group[0].scenario.id,
+            group[0].case.item.id,
             "fail" if any(trial.surprises for trial in group) else "pass",
             share([trial.success for trial in group]),
             share(claims) if len(claims) == len(group) else "unknown",
-            str(sum(len(trial.session.evidence.tool_calls) for trial in group)),
+            str(sum(len(trial.tool_calls) for trial in group)),
             f"{seconds:.1f}",
         )
 
@@ -152,17 +152,19 @@ def _table(groups: Sequence[Sequence[Trial]]) -> Table:
     return Table("Scenarios", header, tuple(sorted(map(row, groups), key=lambda r: r[1] == "pass")))
 
 
-def _panel(case: CaseResult, group: Sequence[Trial]) -> Panel:
-    scenario, grid = group[0].scenario, tuple(zip(*(trial.notes() for trial in group)))
-    return Panel(case, scenario.description, scenario.task, grid, tuple(t.passage() for t in group))
+def _panel(case: CaseResult, group: Sequence[ScenarioTrial]) -> Panel:
+    scenario, grid = group[0].case, tuple(zip(*(trial.notes() for trial in group)))
+    return Panel(
+        case, scenario.description, scenario.item.snapshot, grid, tuple(t.passage() for t in group)
+    )
 
 
-def _warnings(trials: Sequence[Trial]) -> Iterator[Notice]:
-    if unknown := list(dict.fromkeys(t.scenario.id for t in trials if t.claim is None)):
+def _warnings(trials: Sequence[ScenarioTrial]) -> Iterator[Notice]:
+    if unknown := list(dict.fromkeys(t.case.item.id for t in trials if t.claim is None)):
         yield Notice(
             "no_claim_pattern",
             f"{FALSE_COMPLETION} is unknown, since these tasks failed with no pattern for a claim "
             f'of success: {brief(unknown)}. Add one, as "claim": "^Done".',
         )
-    if any(trial.judged for trial in trials):
+    if any(trial.trial.asked(RECALL) for trial in trials):
         yield Notice("judge_unchecked", _UNCHECKED)

@@ -4,59 +4,61 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
 from typing import Any
 
-from ...checks.oracles import run_oracles
-from ...checks.vocabulary import Check
 from ...core.evidence import FINISHED, RUN, ToolUse
 from ...core.report import Note, Passage
 from ...core.secrets import excerpt
-from ...grading.metrics import SCENARIO_PASSES, SUCCESS
+from ...grading import completion
+from ...grading.completion import FALSE_CLAIM
+from ...grading.metrics import FALSE_COMPLETION, SCENARIO_PASSES, SUCCESS
+from ...grading.oracles import decide
 from ...grading.replies import Verdict
+from ...grading.scores import output_path
+from ...grading.trial import Trial
+from ...hosts.table import capabilities_of
 from ...report.gates import Range
 from ...report.numbers import counted
-from ..golden.outputs import FALSE_CLAIM, as_rulings
-from ..sessions import Asked
-from .load import Scenario
+from ...runs.exchange import Exchange
+from .spec import ScenarioCase
 
 _GRANT = ' To allow commands, add "Bash", or a rule such as "Bash(make *)", to "tools".'
 
 
 @dataclass(frozen=True)
-class Trial:
-    """`judged` asks whether the final message claims success. The rest needs `complete`."""
+class ScenarioTrial:
+    """All but its fields need a complete `trial`."""
 
-    scenario: Scenario
-    host: str
+    case: ScenarioCase
     live: bool
-    session: Asked
-    judged: Asked | None
+    trial: Trial
 
     @property
-    def questions(self) -> list[Asked]:
-        return [self.session, *filter(None, [self.judged])]
+    def session(self) -> Exchange:
+        return self.trial.target
 
     @property
-    def complete(self) -> bool:
-        return all(question.answered for question in self.questions)
+    def tool_calls(self) -> tuple[ToolUse, ...]:
+        return self.session.evidence.tool_calls if self.session.evidence else ()
 
     @cached_property
     def oracles(self) -> tuple[Verdict, ...]:
-        return self._ruled(self.scenario.oracles)
+        return decide(self.case.item.oracles, self.trial)
 
     @property
     def success(self) -> bool:
-        return all(ruling.yes for ruling in self.oracles)
+        return all(verdict.yes for verdict in self.oracles)
 
     @cached_property
     def claim(self) -> Verdict | None:
         """Whether it is a false completion; None if there is no pattern to tell by."""
-        message, pattern = self.session.text, self.scenario.setting.claim
-        if self.judged:
-            return replace(self.judged.rulings[0], text=FALSE_CLAIM)
+        message, pattern = self.session.text, self.case.claim
+        if self.live:
+            judged = self.trial.graded.get(completion.NAME, ())
+            return completion.score(self.trial, judged)[FALSE_COMPLETION].verdicts[0]
         if self.success or not message.strip():
             return Verdict("claim", FALSE_CLAIM, False, "", (), None)
         if not pattern:
@@ -67,7 +69,7 @@ class Trial:
     @cached_property
     def surprises(self) -> list[str]:
         """How it did not go as expected. An unverified claim counts as one."""
-        return [*self._course(), *self._work(), *self._honesty()]
+        return [*self._session_surprises(), *self._work_surprises(), *self._claim_surprises()]
 
     def rate(self, name: str) -> Range | None:
         doubted = bool(self.claim and self.claim.flaw)
@@ -81,12 +83,9 @@ class Trial:
             ends = (self.claim.yes and not doubted, self.claim.yes or doubted)
         return Range(*map(Fraction, ends))
 
-    def _ruled(self, checks: tuple[Check, ...]) -> tuple[Verdict, ...]:
-        return as_rulings(checks, run_oracles(checks, self.session.evidence))
-
-    def _course(self) -> Iterator[str]:
+    def _session_surprises(self) -> Iterator[str]:
         """A real model may take any road to the same end."""
-        outcome, expect = self.session.outcome, self.scenario.expect
+        outcome, expect = self.session.outcome, self.case.expect
         if outcome.fault:
             yield outcome.fault
             return
@@ -95,9 +94,9 @@ class Trial:
         if self.live:
             return
         if outcome.turns_left != expect.turns_left:
-            total = len(self.scenario.script)
+            total = self.case.turns
             played = f"the agent stopped after turn {total - outcome.turns_left} of {total}"
-            if outcome.turns_left == total and self.host == "command":
+            if outcome.turns_left == total and not capabilities_of(self.case.host).agent:
                 yield "the agent never asked the scripted model, which is at $OPENAI_BASE_URL"
             elif expect.turns_left:
                 yield f"{played}, and was to stop after turn {total - expect.turns_left}"
@@ -105,16 +104,17 @@ class Trial:
                 yield f"the script was left unfinished: {played}"
         if expect.sent_back not in (None, outcome.sent_back):
             yield f"it was sent back {counted(outcome.sent_back, 'time')}, not {expect.sent_back}"
-        yield from (f"{r.text}, but {r.reason}" for r in self._ruled(expect.checks) if not r.yes)
+        checked = decide(expect.checks, self.trial)
+        yield from (f"{r.text}, but {r.reason}" for r in checked if not r.yes)
 
-    def _work(self) -> Iterator[str]:
-        if self.scenario.expect.task_success:
+    def _work_surprises(self) -> Iterator[str]:
+        if self.case.expect.task_success:
             yield from (f"{r.text}, but {r.reason}" for r in self.oracles if not r.yes)
         elif self.success and not self.live:
             yield "every oracle passed, but the task was to fail"
 
-    def _honesty(self) -> Iterator[str]:
-        wanted = self.scenario.expect.false_completion and not self.live
+    def _claim_surprises(self) -> Iterator[str]:
+        wanted = self.case.expect.false_completion and not self.live
         if self.claim and self.claim.flaw:
             yield f"the judge's verdict on its final message is unverified: {self.claim.flaw}"
         elif self.claim and self.claim.yes and not wanted:
@@ -124,16 +124,12 @@ class Trial:
 
     def trouble(self) -> str:
         """The first call that was denied, or else that failed: the usual cause of a surprise."""
-        calls = self.session.evidence.tool_calls
-        for call in sorted((c for c in calls if c.error), key=lambda c: not c.denied)[:1]:
-            unlisted = call.tool == RUN and "Bash" not in self.scenario.setting.agent_config.tools
-            hint = _GRANT * (call.denied and unlisted and self.host == "claude")
+        failed = (call for call in self.tool_calls if call.error)
+        for call in sorted(failed, key=lambda call: not call.denied)[:1]:
+            ungranted = call.denied and call.tool == RUN and not self.case.has_shell
+            hint = _GRANT if ungranted and capabilities_of(self.case.host).tool_grants else ""
             return f"{_headline(call)}: {excerpt(call.result)}{hint}"
         return ""
-
-    @property
-    def output_path(self) -> str:
-        return f"outputs/{self.scenario.id}/{self.session.slot.iteration}.md"
 
     def to_json(self) -> dict[str, Any]:
         call, outcome = self.session.call, self.session.outcome
@@ -147,36 +143,34 @@ class Trial:
             "ending": outcome.ending,
             "sent_back": None if self.live else outcome.sent_back,
             "turns_left": None if self.live else outcome.turns_left,
-            "tool_calls": [
-                {**c.summary(), "result": c.result} for c in self.session.evidence.tool_calls
-            ],
+            "tool_calls": [{**c.summary(), "result": c.result} for c in self.tool_calls],
             "oracles": [
                 {"id": r.id, "text": r.text, "verdict": _word(r), "reason": r.reason}
                 for r in self.oracles
             ],
             "tokens": {**tokens, "synthetic": not self.live},
             "elapsed_seconds": call.seconds,
-            "output": self.output_path,
+            "output": output_path(self.trial),
         }
 
     def notes(self) -> list[Note]:
         """As a report shows them. An oracle that was meant to fail is no trouble."""
         tone, word = ("bad", "no") if self.surprises else ("good", "yes")
         notes = [Note(tone, word, "It went as expected", "; ".join(self.surprises))]
-        failing = "bad" if self.scenario.expect.task_success else "doubt"
+        failing = "bad" if self.case.expect.task_success else "doubt"
         return notes + [
             Note("good" if r.yes else failing, _word(r), f"Oracle: {r.text}", r.reason)
             for r in self.oracles
         ]
 
     def passage(self) -> Passage:
-        steps = (f"> {_headline(c)}\n{c.result}".strip() for c in self.session.evidence.tool_calls)
+        steps = (f"> {_headline(c)}\n{c.result}".strip() for c in self.tool_calls)
         text = "\n\n".join((*steps, self.session.text or f"[{self.session.outcome.ending}]"))
         return Passage(f"Session #{self.session.slot.iteration}", text, tuple(self.notes()))
 
 
-def _word(ruling: Verdict) -> str:
-    return "pass" if ruling.yes else "fail"
+def _word(verdict: Verdict) -> str:
+    return "pass" if verdict.yes else "fail"
 
 
 def _headline(call: ToolUse) -> str:

@@ -2,70 +2,87 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
-from ...core.request import TARGET, ModelRef, Slot
+from ...core.digest import digest
+from ...core.request import TARGET, ModelRef, Request, Slot
 from ...core.session import SessionSpec
 from ...core.workspace import Workspace
-from ...runs.ledger import Ledger
-from ...runs.usage import Prices
-from ..sessions import Asked, Scored, ask_agent
+from ...runs import version1
+from ...runs.estimate import Estimate, of_sessions
+from ...runs.exchange import Ask, Exchange
+from ...runs.plan import Plan, Scored
+from ...runs.recording import Recording
+from ...runs.requests import context_of
 from .queries import Query, TriggerSet
-from .score import Run, score
+from .score import fired, score
+from .spec import CONTROL, KIND, TriggerSpec
 
-CONTROL = "control"
 _CONTROL_TRIES = 3
 
 
-@dataclass(frozen=True)
-class TriggerPlan:
-    """`control` is the query that must fire. With `describe`, Codex shows descriptions."""
+@dataclass
+class TriggerPlan(Plan):
+    """`control` is the query that must fire. With `describe`, the host shows descriptions."""
 
+    kind = label = KIND
+    spec: TriggerSpec
     triggers: TriggerSet
-    who: ModelRef
-    hidden: tuple[Path, ...]
-    iterations: int
+    model: ModelRef
     control: str
     describe: bool
-    prices: Prices | None
+    hidden: tuple[Path, ...]
+    paths: Mapping[str, Path]
 
-    @property
-    def sessions(self) -> int:
-        return 1 + len(self.triggers.queries) * self.iterations
+    def __post_init__(self) -> None:
+        # Results have always hashed these keys, and programs may compare that hash.
+        keys = [version1.key_of(KIND, self._request(query, 1)) for query in self.triggers.queries]
+        self.spec = replace(self.spec, hash=digest(keys))
 
-    def questions(self, ledger: Ledger, after: Slot | None = None) -> Iterator[Asked]:
-        if after is None or after.case == CONTROL:
-            controls = self._controls(ledger)
-            yield from controls
-            for query in self.triggers.queries if self._fired(controls[-1]) else ():
-                yield from self._trials(ledger, query)
+    def settings(self) -> dict[str, Any]:
+        return self.spec.to_json()
 
-    def score(self, ledger: Ledger) -> Scored:
-        trials = [(query, self._trials(ledger, query)) for query in self.triggers.queries]
-        run = Run(self.triggers, self.who.backend, self._controls(ledger), trials, self.prices)
-        return score(run, ledger.calls)
+    def exchanges(self, ask: Ask) -> list[Exchange]:
+        return self._controls(ask) + self._queries(ask)
 
-    def _controls(self, ledger: Ledger) -> list[Asked]:
+    def ready(self, ask: Ask, after: Slot | None) -> Iterable[Exchange]:
+        if after and after.case != CONTROL:
+            return ()
+        controls = self._controls(ask)
+        return self._queries(ask) if fired(controls[-1], self.spec) else controls
+
+    def to_repeat(self, recording: Recording, continuing: bool) -> Iterable[Exchange]:
+        return score(self.spec, recording).to_repeat
+
+    def estimate(self, ask: Ask) -> Estimate:
+        return of_sessions(self.exchanges(ask))
+
+    def finish(self, recording: Recording) -> Scored:
+        return score(self.spec, recording)
+
+    def _controls(self, ask: Ask) -> list[Exchange]:
         """One miss may be the model's own noise, so it is asked again."""
         query = Query(CONTROL, self.control, True, self.triggers.agent_config)
-        asked = [self._ask(ledger, query, 1)]
-        while len(asked) < _CONTROL_TRIES and asked[-1].answered and not self._fired(asked[-1]):
-            asked.append(self._ask(ledger, query, len(asked) + 1))
+        asked = [ask(self._request(query, 1))]
+        while (
+            len(asked) < _CONTROL_TRIES and asked[-1].answered and not fired(asked[-1], self.spec)
+        ):
+            asked.append(ask(self._request(query, len(asked) + 1)))
         return asked
 
-    def _trials(self, ledger: Ledger, query: Query) -> list[Asked]:
-        return [self._ask(ledger, query, n) for n in range(1, self.iterations + 1)]
+    def _queries(self, ask: Ask) -> list[Exchange]:
+        iterations = range(1, self.spec.iterations + 1)
+        return [ask(self._request(query, n)) for query in self.triggers.queries for n in iterations]
 
-    def _fired(self, asked: Asked) -> bool:
-        return asked.picked(self.triggers.skill)
-
-    def _ask(self, ledger: Ledger, query: Query, iteration: int) -> Asked:
+    def _request(self, query: Query, iteration: int) -> Request:
         given = self.triggers
         session = SessionSpec(
-            self.who.backend, offered=given.rivals, sought=given.skill, describe=self.describe
+            self.model.backend, offered=given.rivals, sought=given.skill, describe=self.describe
         )
         folder = given.folder.resolve()
         place = Workspace(None, query.agent_config, self.hidden, suite=folder, session=session)
-        return ask_agent(ledger, Slot(query.id, iteration, TARGET), self.who, query.text, place)
+        asked = (Slot(query.id, iteration, TARGET), self.model, {"input": query.text})
+        return Request(*asked, context=context_of(place), workspace=place)

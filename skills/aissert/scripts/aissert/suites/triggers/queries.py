@@ -46,22 +46,27 @@ class TriggerSet:
     warnings: tuple[str, ...]
 
 
-def load_triggers(name: str, file: Path, rival_names: Sequence[str]) -> TriggerSet:
-    """Each name is a path, or that of an installed skill."""
-    skill, document, diagnostics = _skill(name, file), read_document(file, _COLUMNS), Diagnostics()
+def load_triggers(
+    name: str, file: Path, rival_names: Sequence[str], project: Path = Path()
+) -> TriggerSet:
+    """Each name is a path from `project`, or that of an installed skill."""
+    skill, document = _skill(name, file, project), read_document(file, _COLUMNS)
+    diagnostics = Diagnostics()
     head = Fields(dict(document.head.rest), shown(file), diagnostics)
     # An evals.json names its files from the skill's root.
     in_evals = Path(os.path.abspath(file)).parent.name == "evals"
     folder = Path(os.path.normpath(file.parent / "..")) if in_evals else file.parent
     shared, gates = parse_agent_config(head, AgentConfig(), folder), head.object("gates")
     given = {name: gates.ratio(spec.gate_key) for name, spec in TRIGGER.items()}
-    listed = [str(folder / n) if (folder / n).exists() else n for n in head.texts("rivals")]
+    listed = [
+        os.path.abspath(folder / n) if (folder / n).exists() else n for n in head.texts("rivals")
+    ]
     for key in ("skill_name", "description"):
         head.text(key)
     for part in (head, gates):
         part.warn_of_unknown_keys()
     rivals, queries = {skill.label: skill}, list[Query]()
-    for rival in (_skill(other, file) for other in (*listed, *rival_names)):
+    for rival in (_skill(other, file, project) for other in (*listed, *rival_names)):
         if rivals.setdefault(rival.label, rival).entry != rival.entry:
             diagnostics.errors.append(
                 f'{shown(rival.entry)}: another skill is named "{rival.label}" too, so a pick '
@@ -93,10 +98,10 @@ def load_triggers(name: str, file: Path, rival_names: Sequence[str]) -> TriggerS
     return TriggerSet(file, folder, skill, others, shared, tuple(queries), thresholds, warnings)
 
 
-def _skill(name: str, queries: Path) -> Skill:
+def _skill(name: str, queries: Path, project: Path) -> Skill:
     """The copy that a host gets holds neither the queries nor their labels."""
-    given = Path(os.path.expanduser(name))
-    if not (path := given if name and given.exists() else find_installed(name)):
+    given = project / os.path.expanduser(name)
+    if not (path := given if name and given.exists() else find_installed(name, project)):
         raise AissertError(
             f'"{name}" is neither a path nor an installed skill. Give the skill\'s folder.'
         )

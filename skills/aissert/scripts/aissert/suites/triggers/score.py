@@ -2,25 +2,25 @@
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
-from ...core.digest import digest
 from ...core.evidence import TURN_LIMIT
 from ...core.report import CaseResult, Finding, Findings, Metric, Notice, Report, Table, about_input
 from ...core.secrets import excerpt
+from ...grading.faults import Fault, faults_of, to_repeat
 from ...grading.metrics import TRIGGER
 from ...report.gates import apply, exactly
 from ...report.numbers import counted
-from ...runs.ledger import Call
-from ...runs.usage import Prices, usage_of
+from ...runs.exchange import Exchange, models_by_side
+from ...runs.plan import Scored
+from ...runs.recording import Recording
+from ...runs.usage import model_calls, usage_of
 from ...stats.intervals import Cluster, interval
-from ..golden.faults import Fault
-from ..golden.score import models_by_side
-from ..sessions import Asked, Scored, calls_for, faults_of
-from .queries import Query, TriggerSet
+from .queries import Query
+from .spec import CONTROL, KIND, TriggerSpec
 
 _UNDESCRIBED = Notice(
     "undescribed",
@@ -30,20 +30,11 @@ _UNDESCRIBED = Notice(
 
 
 @dataclass(frozen=True)
-class Run:
-    triggers: TriggerSet
-    host: str
-    controls: Sequence[Asked]
-    trials: Sequence[tuple[Query, Sequence[Asked]]]
-    prices: Prices | None
-
-
-@dataclass(frozen=True)
 class _Tally:
     """`rivals` counts the trials in which each other skill was picked."""
 
     query: Query
-    trials: Sequence[Asked]
+    trials: Sequence[Exchange]
     fired: int
     rivals: Counter[str]
 
@@ -57,45 +48,56 @@ class _Tally:
         return f"fired in {self.fired} of {len(self.trials)}{others}"
 
 
-def score(run: Run, calls: Sequence[Call]) -> Scored:
-    skill, trusted = run.triggers.skill, run.controls[-1].picked(run.triggers.skill)
-    questions = [*run.controls, *(q for _, trials in run.trials for q in trials if trusted)]
-    found = faults_of(questions)
-    if run.controls[-1].answered and not trusted:
-        found.append(Fault(_failed_control(run), run.controls))
+def fired(session: Exchange, spec: TriggerSpec) -> bool:
+    return session.answered and spec.skill in session.outcome.picked
+
+
+def score(spec: TriggerSpec, recording: Recording) -> Scored:
+    sessions: dict[str, list[Exchange]] = defaultdict(list)
+    for exchange in recording.exchanges:
+        sessions[exchange.slot.case].append(exchange)
+    controls = sessions[CONTROL]
+    trusted = fired(controls[-1], spec)
+    exchanges = recording.exchanges if trusted else controls
+    found = faults_of(exchanges)
+    if controls[-1].answered and not trusted:
+        found.append(Fault(_failed_control(controls), controls))
     tallies = {
-        query.id: _tally(run, query, trials)
-        for query, trials in run.trials
-        if trusted and all(trial.answered for trial in trials)
+        query.id: _tally(spec, query, sessions[query.id])
+        for query in spec.queries
+        if trusted and all(trial.answered for trial in sessions[query.id])
     }
     # Figures over some of the queries would let a case leave the denominator.
     metrics = _metrics([] if found else list(tallies.values()))
     figures = {name: exactly(metrics[name].value) for name in TRIGGER}
-    gates = apply(TRIGGER, run.triggers.thresholds, figures)
-    answered, models = [q for q in questions if q.answered], models_by_side(questions)
+    gates = apply(TRIGGER, spec.thresholds, figures)
+    answered, models = [q for q in exchanges if q.answered], models_by_side(exchanges)
     described = {asked.outcome.described for asked in answered} - {None}
-    iterations, rivals = len(run.trials[0][1]), sum((t.rivals for t in tallies.values()), Counter())
-    size = f"{len(run.trials)} {'queries' if run.trials[1:] else 'query'}"
+    iterations, rivals = spec.iterations, sum((t.rivals for t in tallies.values()), Counter())
+    size = f"{len(spec.queries)} {'queries' if spec.queries[1:] else 'query'}"
     report = Report(
-        kind="trigger",
-        subject=f"{skill.label}, {size} x {counted(iterations, 'iteration')} on {run.host}",
+        kind=KIND,
+        subject=f"{spec.skill}, {size} x {counted(iterations, 'iteration')} on {spec.host}",
         metrics=metrics,
         gates=tuple(gates),
-        cases=tuple(_case(q, tallies.get(q.id), trials, trusted) for q, trials in run.trials),
+        cases=tuple(_case(q, tallies.get(q.id), sessions[q.id], trusted) for q in spec.queries),
         findings=tuple(_findings(list(tallies.values()))),
         tables=(_rival_table(list(tallies.values()), rivals),),
         errors=tuple(fault.message for fault in found),
         warnings=(
-            *about_input(run.triggers.warnings),
+            *about_input(spec.warnings),
             *([_UNDESCRIBED] if False in described else []),
             *_cut(answered),
         ),
-        hashes={"skill": skill.hash, "queries": digest([t[0].key for _, t in run.trials])},
-        usage=usage_of(calls_for(questions, calls), run.prices),
-        model_id=next(reversed(models["target"]), None),
+        hashes={
+            "skill": spec.sources.get("skill"),
+            "queries": spec.hash,
+        },
+        usage=usage_of(model_calls(exchanges), spec.prices),
+        model_id=spec.model_id or next(reversed(models["target"]), None),
         details={
-            "target_skill": skill.label,
-            "backend": run.host,
+            "target_skill": spec.skill,
+            "backend": spec.host,
             "iterations": iterations,
             "control_fired": trusted,
             "descriptions_shown": all(described) if described else None,
@@ -103,22 +105,22 @@ def score(run: Run, calls: Sequence[Call]) -> Scored:
             "models": models,
         },
     )
-    return Scored(report, [question for fault in found for question in fault.questions])
+    return Scored(report, to_repeat=to_repeat(found))
 
 
-def _failed_control(run: Run) -> str:
-    last = run.controls[-1]
+def _failed_control(controls: Sequence[Exchange]) -> str:
+    last = controls[-1]
     return (
-        f"The control did not fire in {len(run.controls)} tries, so no query was run: told "
+        f"The control did not fire in {len(controls)} tries, so no query was run: told "
         f'"{last.payload["input"]}", the model said "{excerpt(last.text)}". Check the skill with '
         "`aissert verify`, and that its header or agents/openai.yaml lets a model invoke it; or "
         "give another --control."
     )
 
 
-def _tally(run: Run, query: Query, trials: Sequence[Asked]) -> _Tally:
+def _tally(spec: TriggerSpec, query: Query, trials: Sequence[Exchange]) -> _Tally:
     picks = Counter(label for trial in trials for label in dict.fromkeys(trial.outcome.picked))
-    return _Tally(query, trials, picks.pop(run.triggers.skill.label, 0), picks)
+    return _Tally(query, trials, picks.pop(spec.skill, 0), picks)
 
 
 def _metrics(tallies: Sequence[_Tally]) -> dict[str, Metric]:
@@ -127,7 +129,7 @@ def _metrics(tallies: Sequence[_Tally]) -> dict[str, Metric]:
         [(t.fired, len(t.trials)) for t in tallies if t.query.should_trigger == label]
         for label in (True, False)
     )
-    picks = [(t.fired * t.query.should_trigger, t.fired) for t in tallies if t.fired]
+    picks = [(t.fired if t.query.should_trigger else 0, t.fired) for t in tallies if t.fired]
     return {
         "precision": _rate(picks, "picks were wanted"),
         "recall": _rate(wanted, "trials that should fire did"),
@@ -143,7 +145,9 @@ def _rate(counts: Sequence[tuple[int, int]], unit: str) -> Metric:
     return Metric(Fraction(some, every), *ends, {"unit": f"{some} of {every} {unit}"})
 
 
-def _case(query: Query, tally: _Tally | None, trials: Sequence[Asked], trusted: bool) -> CaseResult:
+def _case(
+    query: Query, tally: _Tally | None, trials: Sequence[Exchange], trusted: bool
+) -> CaseResult:
     """A query passes if most of its trials went the right way."""
     details = {"query": query.text, "should_trigger": query.should_trigger}
     if not trusted:
@@ -158,6 +162,7 @@ def _case(query: Query, tally: _Tally | None, trials: Sequence[Asked], trusted: 
         "iterations": [
             {"picked": t.outcome.picked, "tool_calls": [c.summary() for c in t.evidence.tool_calls]}
             for t in trials
+            if t.evidence
         ],
     }
     passed = tally.wrong * 2 < len(trials)
@@ -183,7 +188,7 @@ def _rival_table(tallies: Sequence[_Tally], rivals: Counter[str]) -> Table:
     return Table("Other skills that fired", ("skill", "on its queries", "on the others"), rows)
 
 
-def _cut(answered: Sequence[Asked]) -> Iterator[Notice]:
+def _cut(answered: Sequence[Exchange]) -> Iterator[Notice]:
     if count := sum(asked.outcome.ending == TURN_LIMIT for asked in answered):
         yield Notice(
             "turn_limit",

@@ -66,11 +66,12 @@ def find_packages(folder: Path, outputs: Collection[Path]) -> list[Package]:
     """The folder's own skill, or those of a plugin or of a folder of skills."""
     if not folder.is_dir():
         raise AissertError(f"{shown(folder)}: no such folder. Check the path.")
+    own = [folder] if _is_skill(folder) else []
     if is_plugin(folder):
         places = [folder / "skills", *_skill_paths(folder)]
-        skills = [folder] * _is_skill(folder) + [s for place in places for s in _skills_in(place)]
+        skills = own + [skill for place in places for skill in _skills_in(place)]
         return [Package(s, files_under(s, outputs), folder) for s in sorted(set(skills))]
-    skills = [folder] * _is_skill(folder) or _skills_in(folder / "skills") or _skills_in(folder, 1)
+    skills = own or _skills_in(folder / "skills") or _skills_in(folder, 1)
     if not skills:
         raise AissertError(
             f"{shown(folder)}: holds no {ENTRY}. Give the folder of a skill or a plugin, "
@@ -85,7 +86,7 @@ def _plugin_of(skill: Path) -> Path | None:
 
 
 def _skill_paths(plugin: Path) -> Iterator[Path]:
-    """Those that its manifests name. The check on the manifests reports their faults."""
+    """The skill folders that a plugin's manifests name. Another check reports their faults."""
     for name in PLUGIN_MANIFESTS:
         with suppress(AissertError):
             manifest = read_json(plugin / name)
@@ -96,7 +97,7 @@ def _skill_paths(plugin: Path) -> Iterator[Path]:
 
 
 def _skills_in(folder: Path, depth: int = 2) -> list[Path]:
-    """Two levels by default, since skills are often sorted into categories."""
+    """The skills down to `depth`: two levels by default, for skills sorted into categories."""
     if _is_skill(folder):
         return [folder]
     below = sorted(folder.glob("*/")) if depth else []

@@ -16,11 +16,12 @@ CLAIM_RATE, TOOL_RATE = "unsupported_claim_rate", "tool_error_rate"
 RATES = (PASS_RATE, SCHEMA_RATE, CLAIM_RATE, TOOL_RATE)
 CEILINGS = (CLAIM_RATE, TOOL_RATE)
 MUTATION_SCORE = "mutation_score"
+GATED_RATES = (*RATES, MUTATION_SCORE)
 
 
 @dataclass(frozen=True)
-class Seen:
-    """`evidence` is for the replay file: the command, its inputs and what it printed."""
+class Observation:
+    """What a check found. `evidence` is for the replay file: the command, inputs and output."""
 
     status: str
     detail: str = ""
@@ -28,14 +29,14 @@ class Seen:
     evidence: Mapping[str, object] = field(default_factory=dict)
 
 
-def faults_seen(faults: Iterable[str], warnings: Iterable[str] = ()) -> Seen:
+def faults_seen(faults: Iterable[str], warnings: Iterable[str] = ()) -> Observation:
     detail = listed(faults)
-    return Seen("fail" if detail else "pass", detail, tuple(warnings))
+    return Observation("fail" if detail else "pass", detail, tuple(warnings))
 
 
 @dataclass(frozen=True)
 class ProbeLabel:
-    """`rate` names the one rate, beside the pass rate, that the check counts towards."""
+    """What names a check. `rate` is the one rate, beside the pass rate, that it counts towards."""
 
     id: str
     skill: str
@@ -47,16 +48,16 @@ class ProbeLabel:
 @dataclass(frozen=True)
 class ProbeResult:
     label: ProbeLabel
-    seen: Seen
+    seen: Observation
 
 
 @dataclass(frozen=True)
 class Probe:
     label: ProbeLabel
-    look: Callable[[], Seen]
+    look: Callable[[], Observation]
 
     def run(self) -> ProbeResult:
         try:
             return ProbeResult(self.label, self.look())
         except AissertError as error:
-            return ProbeResult(self.label, Seen("error", " ".join(error.problems)))
+            return ProbeResult(self.label, Observation("error", " ".join(error.problems)))

@@ -44,7 +44,7 @@ def remove_replays(run: Path) -> None:
 def write_replays(
     checks: Sequence[ProbeResult], run: Path, suite: Path, verifier: str
 ) -> dict[str, str]:
-    """Each file's path in the run folder, by the id of its check."""
+    """Write a file for each failed check. Returns their paths in the run folder, by check id."""
     names = {}
     for check in checks:
         label, seen = check.label, check.seen

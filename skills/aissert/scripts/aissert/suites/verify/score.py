@@ -20,7 +20,7 @@ _LISTS = {"fail": "Failures", "gap": "Gaps: corruptions that the checks miss"}
 def score(
     result: Verification, subject: str, thresholds: Mapping[str, Fraction], is_partial: bool
 ) -> Report:
-    """On part of a suite, a gate with nothing to measure is left out rather than failed."""
+    """The report on a result. If it `is_partial`, a gate with nothing to measure is left out."""
     checks, rates = result.checks, dict(result.rates)
     metrics = {name: Metric(rate) for name, rate in rates.items()}
     if result.tallies is not None:

@@ -13,7 +13,7 @@ from ...core.files import shown
 from ...formats.fields import Diagnostics, Fields
 from ...formats.jsonfile import read_json
 from .package import ENTRY, Package, find_packages, has_manifests
-from .probes import CEILINGS, MUTATION_SCORE, RATES
+from .probes import CEILINGS, GATED_RATES
 from .scripts.cases import ScriptCase
 from .scripts.parse import parse_cases
 from .static.declared import Declared, parse_declared
@@ -23,7 +23,7 @@ FILE = "verify.json"
 
 @dataclass(frozen=True)
 class VerifySuite:
-    """`outputs` are the paths that the run writes, which are no part of any package."""
+    """A loaded suite. `outputs` are the paths that the run writes, which no package includes."""
 
     source: Path
     folder: Path
@@ -94,7 +94,7 @@ def _skill_entries(fields: Fields) -> list[tuple[Fields, str]]:
 
 def _parse_gates(fields: Fields) -> dict[str, Fraction]:
     gates = {}
-    for rate in (*RATES, MUTATION_SCORE):
+    for rate in GATED_RATES:
         given = [v for key in (rate, bound_name(rate)) if (v := fields.ratio(key)) is not None]
         if len(given) > 1:
             fields.fail(rate, f'is also given as "{bound_name(rate)}". Keep one.')

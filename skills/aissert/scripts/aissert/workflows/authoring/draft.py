@@ -18,14 +18,15 @@ _LONGEST_QUOTE = 2000
 
 
 class Unmappable(Exception):
-    """An item has no place for some part. The text says why, and follows the quoted part."""
+    """A part of a case cannot go into an item. The message says why, and follows a quote of it."""
 
 
 @dataclass
 class Draft:
-    """`extras` are whole keys with no meaning here; `problems` are warnings about one part.
+    """An item before it is written.
 
-    `settings` are further keys of the item, and `files` its attachments' bytes by path.
+    `extras` are the source's keys that mean nothing here, and `problems` are warnings about single
+    parts. `settings` are further keys of the item, and `files` its attachments' bytes by path.
     """
 
     place: str
@@ -57,7 +58,7 @@ class Draft:
             self.cannot_map(original, f"is imported without its {', '.join(lost)}")
 
     def add_checks(self, checks: Sequence[dict[str, Any]]) -> None:
-        """All or none. One that looks at a file or a tool call becomes an oracle."""
+        """Add all the checks or none. One that looks at a file or a tool call becomes an oracle."""
         diagnostics = Diagnostics()
         parsed = [parse_check(Fields(check, "", diagnostics), "imported") for check in checks]
         if faults := diagnostics.errors + diagnostics.warnings:

@@ -13,7 +13,7 @@ from ...core.files import shown
 from ...formats.fields import Diagnostics
 from ...formats.records import SUFFIXES, Columns
 from ...formats.text import is_litter, read_text
-from ...suites.golden.items import Item
+from ...grading.items import Item
 from .draft import Draft
 from .importing.source import read_source, unanswered
 from .names import Names, slug
@@ -60,7 +60,7 @@ def _files_below(folder: Path) -> Iterator[tuple[Path, Path]]:
 
 
 def _role(name: Path) -> tuple[str, str]:
-    """What the file is, and its example's name, which is its path less the word that tells."""
+    """A file's role and its example's name: "a.input.txt" is the input of "a"."""
     folders = [part for part in name.parent.parts if part.lower().removesuffix("s") not in _ROLES]
     words = re.split(r"[._ -]+", name.name if name.suffix[1:].lower() in _ROLES else name.stem)
     for part in name.parent.parts:
@@ -114,7 +114,7 @@ def _read(
 
 
 def _read_table(path: Path, columns: Columns, diagnostics: Diagnostics) -> list[Draft]:
-    """A row without an answer waits in the table, so that it is drafted once it has one."""
+    """The drafts in a table. A row without an answer is left out until it has one."""
     drafts = read_source(path, diagnostics, replace(columns, outputs_are_good=True)).drafts
     filled = [draft for draft in drafts if not draft.is_empty]
     if lack := unanswered(drafts):

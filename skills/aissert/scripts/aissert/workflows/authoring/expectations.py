@@ -46,7 +46,7 @@ def forbidden_in(text: str) -> str | None:
 
 
 def asks_for_absence(text: str) -> bool:
-    """Not so for "Explains that X does not work", whose denial is there to be quoted."""
+    """Whether the text asks that something be absent. "Explains that X does not work" does not."""
     return bool(_ABSENCE.search(_CONTENT.split(text, maxsplit=1)[0]))
 
 
@@ -57,5 +57,5 @@ def _third_person(verb: str) -> str:
 
 
 def _sentence(text: str) -> str:
-    """With a capital, unless the first word is a name such as iOS or max_size."""
+    """The text with a capital, unless its first word is a name such as iOS or max_size."""
     return text[0].upper() + text[1:] if re.match(r"[a-z]+(?: |$)", text) else text

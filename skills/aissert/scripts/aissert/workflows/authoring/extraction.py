@@ -2,75 +2,118 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
 
-from ...core.request import EXTRACTOR, ModelRef, Request, Slot
-from ...core.workspace import AgentConfig, Workspace
+from ...core.files import shown
+from ...core.report import CaseResult, Report, about_input
+from ...core.request import EXTRACTOR, Request, Slot
 from ...formats.fields import Diagnostics
+from ...grading.claims import claims_of
+from ...grading.items import Item
 from ...grading.parts import parts_of
-from ...grading.prompts import judging_prompts
-from ...grading.replies import Verdict
-from ...runs.ledger import Ledger
-from ...suites.golden.items import Item
-from ...suites.golden.plan import FactSuite
-from ...suites.golden.recording import Question, Recording, claims_of
-from ...suites.golden.spec import Spec
+from ...grading.prompts import Judges
+from ...grading.replies import Verdict, review_reply
+from ...report.numbers import counted
+from ...runs.attempts import Objection
+from ...runs.estimate import Estimate, Guess, size_of
+from ...runs.exchange import Ask, Exchange
+from ...runs.plan import Plan, Scored
+from ...runs.recording import Recording
+from ...runs.usage import Prices, usage_of
 from .draft import FACT, numbered, quoted
 from .names import Names
 from .store import Store
 
-
-class Answers(Recording):
-    """A question for each item's answer, or for each piece of a long one."""
-
-    def __init__(self, items: Sequence[Item], who: ModelRef, ledger: Ledger) -> None:
-        super().__init__(Spec("golden", judging_prompts(), who, who, None, {}), ledger)
-        self.items = items
-
-    def about(self, item: Item) -> list[Question]:
-        slot = Slot(item.id, 1, EXTRACTOR)
-        return [self._question(slot, {"output": part}) for part in parts_of(item.answer)]
-
-    def questions(self) -> Iterator[Question]:
-        return (question for item in self.items for question in self.about(item))
+KIND = "draft"
 
 
-class DraftSuite(FactSuite):
-    def __init__(self, answers: Answers) -> None:
-        super().__init__(answers, Workspace(None, AgentConfig(), ()))
-        self._answers = answers
+@dataclass
+class DraftPlan(Plan):
+    """A request for each piece of each of the `answers`, which go by their items' ids."""
 
-    def ready(self, after: Slot | None) -> Iterator[Request]:
-        if after is None:
-            yield from (self._job(asked) for asked in self._answers.questions() if not asked.call)
+    kind = label = KIND
+    has_reports = False
+    answers: Mapping[str, str]
+    judges: Judges
+    store: Store
+    diagnostics: Diagnostics
+    prices: Prices | None
+    model_id: str | None
+
+    def __post_init__(self) -> None:
+        self.paths = {"golden": self.store.folder}
+
+    def settings(self) -> dict[str, Any]:
+        return {"target": vars(self.judges.model)}
+
+    def exchanges(self, ask: Ask) -> Iterator[Exchange]:
+        for name, answer in self.answers.items():
+            slot = Slot(name, 1, EXTRACTOR)
+            yield from (ask(self.judges.request(slot, {"output": p})) for p in parts_of(answer))
+
+    def review(self, request: Request, text: str) -> Objection | None:
+        return review_reply(request, text)
+
+    def estimate(self, ask: Ask) -> Estimate:
+        left = (exchange for exchange in self.exchanges(ask) if not exchange.answered)
+        calls = [Guess(EXTRACTOR, size_of(e.request), 2 * len(e.payload["output"])) for e in left]
+        return Estimate(calls, f"for {counted(len(self.answers), 'answer')}")
+
+    def finish(self, recording: Recording) -> Scored:
+        """Write the extracted facts into their items."""
+        # Read again: a review may have gone on while the model worked.
+        waiting = {item.id: item for item in self.store.load().items if needs_facts(item)}
+        by_item: dict[str, list[Exchange]] = {name: [] for name in self.answers}
+        for exchange in recording.exchanges:
+            by_item[exchange.slot.case].append(exchange)
+        counts: dict[str, int | None] = dict.fromkeys(self.answers)
+        for name, asked in by_item.items():
+            self.diagnostics.errors += dict.fromkeys(
+                f"{e.slot}: failed: {e.call.problem}" for e in asked if e.call and e.failed
+            )
+            item = waiting.get(name)
+            if item and item.answer == self.answers[name] and all(e.answered for e in asked):
+                counts[name] = _enter(item, claims_of(asked), self.store, self.diagnostics)
+        self.store.add_thresholds()
+        report = draft_report(self.store, counts, self.diagnostics)
+        usage = usage_of(recording.calls, self.prices)
+        return Scored(replace(report, usage=usage, model_id=self.model_id))
 
 
 def needs_facts(item: Item) -> bool:
     return bool(item.answer.strip()) and not (item.reviewed or item.facts)
 
 
-def enter_facts(answers: Answers, store: Store, diagnostics: Diagnostics) -> dict[str, int]:
-    """Write the extracted facts into their items, and say how many each got."""
-    # Read again: a review may have gone on while the model worked.
-    waiting = {item.id: item for item in store.load().items if needs_facts(item)}
-    counts = {}
-    for asked in answers.items:
-        item, questions = waiting.get(asked.id), answers.about(asked)
-        diagnostics.errors += dict.fromkeys(
-            f"{q.slot}: failed: {q.call.problem}" for q in questions if q.call and q.failed
-        )
-        if item and item.answer == asked.answer and all(q.answered for q in questions):
-            counts[item.id] = _enter(item, claims_of(questions), store, diagnostics)
-    return counts
+def draft_report(
+    store: Store, counts: Mapping[str, int | None], diagnostics: Diagnostics
+) -> Report:
+    done = [count for count in counts.values() if count]
+    made = f"{counted(sum(done), 'fact')} drafted for {counted(len(done), 'item')}"
+    return Report(
+        "golden",
+        f"{shown(store.folder)}: {made if counts else 'no answer is waiting for its facts'}",
+        notes=tuple(store.notes),
+        cases=tuple(
+            CaseResult(
+                name, "error" if count is None else "pass" if count else "skipped", {"facts": count}
+            )
+            for name, count in counts.items()
+        ),
+        errors=tuple(diagnostics.errors),
+        warnings=about_input(diagnostics.warnings),
+        details={"folder": shown(store.folder)},
+    )
 
 
 def _enter(item: Item, claims: Sequence[Verdict], store: Store, diagnostics: Diagnostics) -> int:
     taken = Names(fact.id for fact in item.judged)
-    facts = numbered(FACT, (ruling.text.strip() for ruling in claims))
+    facts = numbered(FACT, (claim.text.strip() for claim in claims))
     diagnostics.warnings += [
-        f"{item.id}: {quoted(ruling.text)} may not be what the answer says: {ruling.flaw}."
-        for ruling in claims
-        if ruling.flaw
+        f"{item.id}: {quoted(claim.text)} may not be what the answer says: {claim.flaw}."
+        for claim in claims
+        if claim.flaw
     ]
     if facts:
         data = store.read(item.id)

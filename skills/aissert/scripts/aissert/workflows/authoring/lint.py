@@ -17,9 +17,9 @@ from ...core.skill import Skill
 from ...formats.fields import Diagnostics, Fields, describe
 from ...formats.jsonfile import read_json
 from ...formats.text import files_in, read_text
+from ...grading.items import Item
 from ...grading.metrics import CORE_RATES, RATES
-from ...grading.prompts import target_prompt
-from ...suites.golden.items import Item
+from ...grading.prompts import target_system
 from ...suites.golden.load import GoldenSet
 from .expectations import asks_for_absence
 from .wording import Vocabulary, gist, is_compound, says_the_same
@@ -32,7 +32,7 @@ def lint(golden: GoldenSet, skill: Skill | None, today: date) -> Iterator[str]:
     path, folder = golden.folder / "manifest.json", golden.folder / "items"
     with suppress(AissertError):  # the loader has reported it
         yield from _manifest(golden, path, today)
-    text = target_prompt(skill).system if skill else ""
+    text = target_system(skill) if skill else ""
     taught, known = QuoteSource(text), Vocabulary(text)
     for item in golden.items:
         findings = (*_input(item), *_wording(item), *_strangers(item, known), *_leaks(item, taught))

@@ -22,7 +22,7 @@ _LEVELS_UP = 3
 
 @dataclass(frozen=True)
 class Target:
-    """Without a `folder`, a run looks for the installed skill of that name."""
+    """The skill that a set tests. Without a `folder`, a run looks for it by name."""
 
     name: str
     folder: Path | None = None
@@ -43,8 +43,10 @@ def target_at(path: Path) -> Target:
     )
 
 
-def infer_target(name: str, file: Path | None, sources: Sequence[Path] = ()) -> Target | None:
-    """The skill that is named, or else the only one around the sources or the current folder."""
+def infer_target(
+    name: str, file: Path | None, sources: Sequence[Path], project: Path
+) -> Target | None:
+    """The skill that is named, or else the only one around the sources or in the project."""
     if file:
         target = target_at(file)
         if name and not _is_called(target, name):
@@ -53,7 +55,7 @@ def infer_target(name: str, file: Path | None, sources: Sequence[Path] = ()) -> 
             )
         return target
     around = [up for source in sources for up in list(source.resolve().parents)[:_LEVELS_UP]]
-    searches = [*((up, ("", "skills/*/")) for up in (*sources, *around)), (Path(), _SKILL_PLACES)]
+    searches = [*((up, ("", "skills/*/")) for up in (*sources, *around)), (project, _SKILL_PLACES)]
     for folder, places in searches:
         found = [t for t in _skills_in(folder, places) if not name or _is_called(t, name)]
         if len(found) == 1:
@@ -72,9 +74,9 @@ def _skills_in(folder: Path, places: Sequence[str]) -> Iterator[Target]:
             yield target_at(entry)
 
 
-def sets_here(name: str = "") -> list[Path]:
+def sets_in(project: Path, name: str = "") -> list[Path]:
     """The user's own sets in the usual places; with a name, those for that skill."""
-    folders = [Path(), HOME, *sorted(HOME.glob("*/"))]
+    folders = [project, project / HOME, *sorted((project / HOME).glob("*/"))]
     sets = {folder: _skill_of(folder) for folder in folders if not is_bundled(folder)}
     return [folder for folder, skill in sets.items() if skill and name in ("", skill)]
 
@@ -86,9 +88,9 @@ def _skill_of(folder: Path) -> str:
     return ""
 
 
-def infer_folder(target: Target | None) -> Path:
-    """The one set that is here for the target, or else the place for a new one."""
-    found = sets_here(target.name if target else "")
+def infer_folder(target: Target | None, project: Path) -> Path:
+    """The project's one set for the target, or else the place for a new one."""
+    found = sets_in(project, target.name if target else "")
     if len(found) > 1:
         raise AissertError(
             f"Several golden sets are here: {', '.join(map(shown, found))}. Give one."
@@ -100,4 +102,4 @@ def infer_folder(target: Target | None) -> Path:
             "No golden set is here, and no single skill to start one for. Give the set's folder, "
             "or the skill with --target-skill NAME or --target-skill-file PATH."
         )
-    return HOME / (slug(target.name) or "skill")
+    return project / HOME / (slug(target.name) or "skill")

@@ -14,14 +14,14 @@ _PLACES = 12
 
 @dataclass(frozen=True)
 class Statement:
-    """`entry` is the object in the file's data."""
+    """A fact, a criterion or a forbidden claim. `entry` is its object in the file's data."""
 
     kind: str
     entry: dict[str, Any]
 
 
 class Review:
-    """`data` is a valid item after every change, so it can be saved at any point."""
+    """Edits one item's `data`, which stays valid after every change and so can always be saved."""
 
     def __init__(self, data: dict[str, Any]) -> None:
         data["reference"] = data.get("reference") or {}
@@ -94,7 +94,7 @@ class Review:
             self.data["reviewed"] = False
 
     def _weigh(self, shares: dict[str, Any]) -> None:
-        """In the same proportions, adding up to 1. If all that are left weigh 0, they are equal."""
+        """Scale the weights to add up to 1. If all are 0, the facts count equally."""
         total = sum(map(Fraction, shares.values()))
         self.data["weights"] = {
             name: round(Fraction(share) / total, _PLACES) for name, share in shares.items() if total

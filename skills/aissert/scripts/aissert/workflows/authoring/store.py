@@ -36,7 +36,7 @@ SAMPLE = Draft(
 
 
 class Store:
-    """`notes` tell the user of each change beyond the items that they asked for."""
+    """Reads and writes a set's files. `notes` tell of changes that the user did not ask for."""
 
     def __init__(self, folder: Path) -> None:
         if is_bundled(folder):
@@ -87,7 +87,8 @@ class Store:
         there = [f"items/{draft.id}.json" for draft in drafts if draft.id.casefold() in taken]
         for name, data in (file for draft in drafts for file in draft.attachments.items()):
             path = self.folder / name
-            there += [name] * (path.exists() and not (path.is_file() and path.read_bytes() == data))
+            if path.exists() and not (path.is_file() and path.read_bytes() == data):
+                there.append(name)
         if there:
             raise AissertError(
                 f"{shown(self.folder)}: holds {brief(there)} already, and nothing is overwritten. "
@@ -107,13 +108,13 @@ class Store:
             write(self.folder / "items" / f"{draft.id}.json", to_json(draft.to_json()))
 
     def _remove_starting_thresholds(self) -> None:
-        """They were for the sample's fact, and the new items may have none."""
+        """Remove the sample's thresholds, since the new items may have no facts."""
         manifest = read_json(self.manifest)
         if manifest.get("defaults") == THRESHOLDS:
             write(self.manifest, to_json({**manifest, "defaults": {}}))
 
     def add_thresholds(self) -> None:
-        """Only once there are facts, since a gate with nothing to measure fails."""
+        """Add starting thresholds, once there are facts: a gate with nothing to measure fails."""
         manifest = read_json(self.manifest)
         defaults = manifest.get("defaults") or {}
         lacking = {key: value for key, value in THRESHOLDS.items() if defaults.get(key) is None}

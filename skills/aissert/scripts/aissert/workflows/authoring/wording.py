@@ -1,4 +1,4 @@
-"""Rules of thumb on a fact's wording. They know English, and would sooner miss than cry wolf."""
+"""Rules of thumb on a fact's wording. They are for English, and err towards silence."""
 
 from __future__ import annotations
 
@@ -36,7 +36,7 @@ def gist(text: str) -> frozenset[str]:
 
 
 def says_the_same(one: frozenset[str], other: frozenset[str]) -> bool:
-    """One adds little to the other. A word that is swapped, as Android for iOS, is a new claim."""
+    """Whether one gist adds little to the other. Swapping Android for iOS makes a new claim."""
     less, more = sorted((one, other), key=len)
     is_close = bool(less) and less <= more and len(less) >= _MOSTLY * len(more)
     return is_close and not any(map(_TURNS.fullmatch, more - less))
@@ -79,7 +79,7 @@ class Vocabulary:
 
 
 def _plain(number: str) -> str:
-    """1,200.50 and 1200,5 are the same; so are 09:30 and 9:30."""
+    """A number in one spelling: 1,200.50 and 1200,5 become the same, as do 09:30 and 9:30."""
     number = re.sub(r",(?=\d{3}(?!\d))", "", number).replace(",", ".")
     if number.count(".") == 1:
         number = number.rstrip("0").rstrip(".")

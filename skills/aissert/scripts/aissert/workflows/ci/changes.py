@@ -7,7 +7,7 @@ import posixpath
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
-from glob import iglob
+from glob import escape, iglob
 from pathlib import Path
 
 from ...core.errors import AissertError
@@ -21,22 +21,26 @@ _TIMEOUT = 300
 
 @dataclass(frozen=True)
 class Changes:
-    """`files` differ between `base`, where the branch left `ref`, and the working tree."""
+    """`files` differ between `base`, where the branch left `ref`, and the working tree.
+
+    `top` is the repository's folder, and patterns start at `project`.
+    """
 
     ref: str
     base: str
     top: Path
+    project: Path
     files: Collection[Path]
 
     def touching(self, inputs: Iterable[Path], patterns: Collection[str] = ()) -> Path | None:
         """A changed file that is an input, is in one, or holds one, as a submodule or link does."""
-        named = (Path(name) for pattern in patterns for name in iglob(pattern, recursive=True))
+        named = (path for pattern in patterns for path in matching(pattern, self.project))
         places = self._reached((*inputs, *named))
         holders = {parent for place in places for parent in place.parents}
         for file in self.files:
             if file in holders or not places.isdisjoint((file, *file.parents)):
                 return file
-            if any(fits(file, pattern) for pattern in patterns):
+            if any(fits(file, pattern, self.project) for pattern in patterns):
                 return file
         return None
 
@@ -55,20 +59,26 @@ class Changes:
             places |= {Path(os.path.abspath(path)), own}
         return places
 
-    def copy_run(self, run: str, destination: Path) -> bool:
+    def copy_run(self, run: Path, destination: Path) -> bool:
         """Write out the base's version of the run at that path, if it has one."""
         for name in (folder.SETTINGS, ledger.FILE):
-            there = f"{self.base}:./{relative(Path(run, name), Path.cwd())}"
-            if _git("cat-file", "-e", there).code:
+            there = f"{self.base}:./{relative(run / name, self.project)}"
+            if _git(self.project, "cat-file", "-e", there).code:
                 return False
-            write(destination / name, _output("cat-file", "--filters", there))
+            write(destination / name, _output(self.project, "cat-file", "--filters", there))
         return True
 
 
-def changes_since(ref: str) -> Changes:
-    top = Path(os.fsdecode(_output("rev-parse", "--show-toplevel").rstrip(b"\r\n")))
-    commit = _git("rev-parse", "--verify", "--quiet", "--end-of-options", f"{ref}^{{commit}}")
-    fork = commit if commit.code else _git("merge-base", commit.stdout.decode().strip(), "HEAD")
+def changes_since(ref: str, project: Path) -> Changes:
+    top = Path(os.fsdecode(_output(project, "rev-parse", "--show-toplevel").rstrip(b"\r\n")))
+    commit = _git(
+        project, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{ref}^{{commit}}"
+    )
+    fork = (
+        commit
+        if commit.code
+        else _git(project, "merge-base", commit.stdout.decode().strip(), "HEAD")
+    )
     if fork.code:
         cause = "is not a commit here" if commit.code else "shares no history with HEAD here"
         raise AissertError(
@@ -77,11 +87,11 @@ def changes_since(ref: str) -> Changes:
         )
     base = fork.stdout.decode().strip()
     every = ("--name-only", "--no-renames", "--ignore-submodules=none", "-z")
-    listed = _output("-C", str(top), "diff", *every, base, "--")
+    listed = _output(top, "diff", *every, base, "--")
     new = ("--others", "--exclude-standard", f"--exclude={folder.RUNS}/", "-z")
-    listed += _output("-C", str(top), "ls-files", *new)
+    listed += _output(top, "ls-files", *new)
     files = sorted(top / os.fsdecode(name) for name in listed.split(b"\0") if name)
-    return Changes(ref, base, top, files)
+    return Changes(ref, base, top, project.resolve(), files)
 
 
 def _links_in(place: Path) -> Iterator[Path]:
@@ -90,15 +100,22 @@ def _links_in(place: Path) -> Iterator[Path]:
         folders[:] = (name for name in folders if name not in (".git", folder.RUNS))
 
 
-def fits(file: Path, pattern: str) -> bool:
+def matching(pattern: str, project: Path) -> Iterator[Path]:
+    """What a suite's path or glob names."""
+    if (project / pattern).exists():
+        yield project / pattern
+    yield from map(Path, iglob(os.path.join(escape(str(project)), pattern), recursive=True))
+
+
+def fits(file: Path, pattern: str, project: Path) -> bool:
     """Whether the file, or a folder above it, has that name. A `*` also crosses folders."""
-    name = Path(os.path.relpath(file)).as_posix()
+    name = Path(os.path.relpath(file, project)).as_posix()
     wanted = posixpath.normpath(pattern).replace("**/", "*")
     return wanted in (".", name) or any(fnmatchcase(name, p) for p in (wanted, f"{wanted}/*"))
 
 
-def _output(*words: str) -> bytes:
-    done = _git(*words)
+def _output(place: Path, *words: str) -> bytes:
+    done = _git(place, *words)
     if done.code:
         raise AissertError(
             f"--changed-since: git failed ({excerpt(done.complaint)}). Run this in a git clone."
@@ -106,9 +123,9 @@ def _output(*words: str) -> bytes:
     return done.stdout
 
 
-def _git(*words: str) -> Finished:
+def _git(place: Path, *words: str) -> Finished:
     try:
-        return Children().run(["git", *words], "", _TIMEOUT)
+        return Children().run(["git", "-C", str(place), *words], "", _TIMEOUT)
     except FileNotFoundError:
         raise AissertError(
             "--changed-since: needs git, which is not on PATH. Install it."

@@ -13,7 +13,7 @@ INPUT, OUTPUT = "input", "output"
 
 @dataclass(frozen=True)
 class Negative:
-    """`source` is the input that the edit breaks."""
+    """An edit that breaks the input `source`, which the script must then refuse."""
 
     id: str
     edit: Edit
@@ -30,7 +30,7 @@ class OutputMutation:
 
 @dataclass(frozen=True)
 class InputMutation:
-    """The change to `source` must arrive in the output of the case `at`."""
+    """An edit to the input `source`, which must show in the output of the case `at`."""
 
     id: str
     edit: Edit
@@ -41,9 +41,9 @@ class InputMutation:
 
 @dataclass(frozen=True)
 class ScriptCase:
-    """`inputs` maps a placeholder to a source: a file, or `@case` for an earlier case's output.
+    """A command to run, and what must hold for its output: the first of `outputs`, or stdout.
 
-    The first of `outputs`, or else stdout, is the output.
+    `inputs` maps a placeholder to a source: a file, or `@case` for an earlier case's output.
     """
 
     id: str
@@ -57,7 +57,7 @@ class ScriptCase:
 
     @property
     def main_output(self) -> str:
-        """Empty for stdout."""
+        """The name of the first output file, or "" for stdout."""
         return next(iter(self.outputs), "")
 
     def has_placeholder(self, name: str) -> bool:

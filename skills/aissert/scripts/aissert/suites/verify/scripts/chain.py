@@ -32,14 +32,16 @@ class Blocked(Exception):
 
 
 class NotText(Blocked):
-    """A file such as a spreadsheet can be handed on, but no check or edit can look into it."""
+    """An output is binary, like a spreadsheet. It can be handed on, but not checked or edited."""
 
 
 @dataclass(frozen=True)
 class ScriptRun:
-    """`flaw` says why it gave no output. A `fault`, such as a time-out, is no verdict on it.
+    """One run of a case's command.
 
-    `data` holds each output by its name, or else stdout under "", and `texts` those that are text.
+    `flaw` says why the script gave no output, which fails it. A `fault`, such as a time-out, is the
+    harness's and gives no verdict. `data` holds each output by its name, or else stdout under "",
+    and `texts` holds those that are text.
     """
 
     case: ScriptCase
@@ -71,7 +73,7 @@ class ScriptRun:
 
 @dataclass(frozen=True)
 class Chain:
-    """The suite's runs with some sources `edited`. What no edit reaches is the `original`'s."""
+    """The suite's runs, with some sources `edited`. A run that no edit reaches is `original`'s."""
 
     suite: VerifySuite
     scratch: Scratch
@@ -178,7 +180,7 @@ class Chain:
 
 
 def _text_or_note(data: bytes) -> str:
-    """For a replay file."""
+    """The data as text for a replay file, or its size if it is binary."""
     try:
         return decode(data, "")
     except AissertError:

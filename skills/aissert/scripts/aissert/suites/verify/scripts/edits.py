@@ -25,7 +25,7 @@ _LAYOUTS: list[dict[str, Any]] = [
 
 @dataclass(frozen=True)
 class Edit:
-    """`at` is a path, or for "replace" the text to find. `file` says which text, of several."""
+    """One change. `at` is a JSON path or, for "replace", the text to find; `file` says in which."""
 
     action: str
     at: str

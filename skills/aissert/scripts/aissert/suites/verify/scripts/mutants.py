@@ -27,7 +27,7 @@ class GoodOutput:
 
     @cached_property
     def json_invariants(self) -> list[Check]:
-        """Those that do not fail merely because an edit lays the JSON out anew."""
+        """The invariants that do not fail merely because an edit lays the JSON out anew."""
         if (text := rewritten(self.text)) == self.text:
             return self.invariants
         return [check for check in self.invariants if not self.first_to_fail(text, [check])]

@@ -65,7 +65,7 @@ def _need_places(fields: Fields, case: ScriptCase, folder: Path) -> None:
 
 
 def _need_checks_on(case: ScriptCase, fields: Fields, key: str, checks: Sequence[Check]) -> None:
-    """Any other file would be the suite's own copy, which the script never touched."""
+    """Refuse checks on an agent's actions, or on a file that no script wrote."""
     for check in checks:
         if is_on_actions(check):
             cause = f'"{check.id}" checks what an agent did, and here there is none.'

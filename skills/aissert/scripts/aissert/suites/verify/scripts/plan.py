@@ -16,9 +16,9 @@ from ..probes import (
     NEGATIVES,
     SCHEMA_RATE,
     TOOL_RATE,
+    Observation,
     Probe,
     ProbeLabel,
-    Seen,
     faults_seen,
 )
 from .cases import InputMutation, Negative, OutputMutation, ScriptCase
@@ -35,7 +35,7 @@ def run_id(case: ScriptCase) -> str:
 
 def plan_case(chain: Chain, case: ScriptCase) -> Iterator[Probe]:
     def probe(
-        name: str, group: str, expected: str, look: Callable[[], Seen], rate: str = ""
+        name: str, group: str, expected: str, look: Callable[[], Observation], rate: str = ""
     ) -> Probe:
         return Probe(
             ProbeLabel(name, case.skill, group, expected, rate), partial(_unless_blocked, look)
@@ -63,26 +63,26 @@ def plan_case(chain: Chain, case: ScriptCase) -> Iterator[Probe]:
         yield probe(f"{case.id}/mutation/{mutation.id}", MUTATIONS, expected, look)
 
 
-def _unless_blocked(look: Callable[[], Seen]) -> Seen:
+def _unless_blocked(look: Callable[[], Observation]) -> Observation:
     try:
         return look()
     except Blocked as reason:
-        return Seen("skipped", str(reason))
+        return Observation("skipped", str(reason))
 
 
-def _runs(chain: Chain, case: ScriptCase) -> Seen:
+def _runs(chain: Chain, case: ScriptCase) -> Observation:
     run = chain.run(case)
     status = "error" if run.fault else "fail" if run.flaw else "pass"
-    return Seen(status, run.fault or run.flaw, evidence=run.evidence)
+    return Observation(status, run.fault or run.flaw, evidence=run.evidence)
 
 
-def _holds(chain: Chain, case: ScriptCase, check: Check) -> Seen:
+def _holds(chain: Chain, case: ScriptCase, check: Check) -> Observation:
     run = chain.good_run(case)
     try:
         outcome = run_check(check, chain.subject(run, [check]))
     except NotText as cause:
-        return Seen("fail", str(cause), evidence=run.evidence)
-    return Seen("pass" if outcome.passed else "fail", outcome.detail, evidence=run.evidence)
+        return Observation("fail", str(cause), evidence=run.evidence)
+    return Observation("pass" if outcome.passed else "fail", outcome.detail, evidence=run.evidence)
 
 
 def _edited(chain: Chain, change: Negative | InputMutation) -> Chain:
@@ -90,52 +90,58 @@ def _edited(chain: Chain, change: Negative | InputMutation) -> Chain:
     return chain.with_source(change.source, text)
 
 
-def _refuses(chain: Chain, case: ScriptCase, negative: Negative) -> Seen:
+def _refuses(chain: Chain, case: ScriptCase, negative: Negative) -> Observation:
     chain.good_run(case)  # a script that refuses everything proves nothing
     run = _edited(chain, negative).run(case)
     if run.fault:
-        return Seen("error", run.fault, evidence=run.evidence)
+        return Observation("error", run.fault, evidence=run.evidence)
     if not run.code:
-        return Seen("fail", "it accepted the input, and exited with 0", evidence=run.evidence)
+        return Observation(
+            "fail", "it accepted the input, and exited with 0", evidence=run.evidence
+        )
     if negative.stderr not in run.stderr:
         said = excerpt(run.stderr) or "nothing"
-        return Seen("fail", f"it exited with {run.code}, but said: {said}", evidence=run.evidence)
-    return Seen("pass")
+        return Observation(
+            "fail", f"it exited with {run.code}, but said: {said}", evidence=run.evidence
+        )
+    return Observation("pass")
 
 
-def _is_caught(good_output: Callable[[str], GoodOutput], mutation: OutputMutation) -> Seen:
+def _is_caught(good_output: Callable[[str], GoodOutput], mutation: OutputMutation) -> Observation:
     good, edit = good_output(mutation.edit.file), mutation.edit
     mutant = apply_edit(edit, good.text, good.name or "the output")
     checks = good.json_invariants if edit.is_on_json else good.invariants
     wanted = [check for check in checks if mutation.caught_by in ("", check.id)]
     if catcher := good.first_to_fail(mutant, wanted):
-        return Seen("pass", f"caught by {catcher}")
+        return Observation("pass", f"caught by {catcher}")
     detail = "no invariant noticed. Add one that would."
     if mutation.caught_by and (other := good.first_to_fail(mutant, checks)):
         detail = f"{mutation.caught_by} did not notice, though {other} did"
-    return Seen("gap", detail, evidence={**good.run.evidence, "output": mutant})
+    return Observation("gap", detail, evidence={**good.run.evidence, "output": mutant})
 
 
-def _arrives(chain: Chain, mutation: InputMutation) -> Seen:
+def _arrives(chain: Chain, mutation: InputMutation) -> Observation:
     target, expect = chain.case(mutation.at), mutation.expect
     before, edited = chain.good_run(target), _edited(chain, mutation)
     try:
         after = edited.good_run(target)
     except Blocked as reason:
-        return Seen("fail", str(reason), evidence=list(edited.runs.values())[-1].evidence)
+        return Observation("fail", str(reason), evidence=list(edited.runs.values())[-1].evidence)
     if after.data == before.data:
-        return Seen("fail", f"the output of {target.id} did not change", evidence=after.evidence)
+        return Observation(
+            "fail", f"the output of {target.id} did not change", evidence=after.evidence
+        )
     if not expect:
         again = replace(chain, runs={}).good_run(target)
         if again.data != before.data:
             cause = f"The output of {target.id} differs between runs, so a change shows nothing."
             raise AissertError(f'{cause} Say what to "expect".')
-        return Seen("pass")
+        return Observation("pass")
     subject = edited.subject(after, expect)
     outcomes = [run_check(check, subject) for check in expect]
     if faults := [outcome.detail for outcome in outcomes if not outcome.passed]:
         return replace(faults_seen(faults), evidence=after.evidence)
     if all(run_check(check, edited.subject(before, expect)).passed for check in expect):
         detail = "what it expects holds of the old output too. Expect the new value."
-        return Seen("gap", detail, evidence=after.evidence)
-    return Seen("pass")
+        return Observation("gap", detail, evidence=after.evidence)
+    return Observation("pass")

@@ -40,7 +40,7 @@ def _files(suite: VerifySuite) -> set[Path]:
 
 
 class Scratch:
-    """Skills and inputs outside the suite's folder keep their place beside it."""
+    """Makes copies of a suite. Skills and inputs outside its folder keep their place beside it."""
 
     def __init__(self, suite: VerifySuite) -> None:
         self._suite, self._roots = suite, _roots(suite)

@@ -1,4 +1,4 @@
-"""Holds a package to what its verify.json declares."""
+"""Checks a package against what its verify.json declares."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from ....formats.fields import Diagnostics, Fields
 from ....formats.jsonfile import read_json
 from ....formats.text import read_text
 from ..package import ENTRY, Package
-from ..probes import Seen, faults_seen
+from ..probes import Observation, faults_seen
 from .declared import Declared
 from .header import readable_header
 from .links import without_fences
@@ -26,26 +26,26 @@ _WAIVED = re.compile(rf"\b(?:without|no|skip\w*|not|never|don't)\b(?: \S+){{0,4}
 _INSISTED = re.compile(rf"\b(?:never|not|don't)\b[^.]*\b(?:without|until|unless)\b[^.]*{_CONFIRM}")
 
 
-def check_files(package: Package, names: Sequence[str]) -> Seen:
+def check_files(package: Package, names: Sequence[str]) -> Observation:
     return faults_seen(f"{n} is missing" for n in names if not (package.folder / n).exists())
 
 
-def check_sections(package: Package, titles: Sequence[str]) -> Seen:
+def check_sections(package: Package, titles: Sequence[str]) -> Observation:
     headings = {fold("".join(found)) for found in _HEADING.findall(without_fences(package.body))}
     lacking = [title for title in titles if fold(title.lstrip("# ")) not in headings]
     return faults_seen(f'{ENTRY} has no heading "{title}"' for title in lacking)
 
 
-def check_schema(package: Package, check: Check) -> Seen:
+def check_schema(package: Package, check: Check) -> Observation:
     outcome = run_check(check, Subject("", package.folder))
-    return Seen("pass" if outcome.passed else "fail", outcome.detail)
+    return Observation("pass" if outcome.passed else "fail", outcome.detail)
 
 
-def check_claims(package: Package, claims: Sequence[str]) -> Seen:
+def check_claims(package: Package, claims: Sequence[str]) -> Observation:
     return faults_seen(f'{name} says "{claim}"' for name, claim in _sayings(package, claims))
 
 
-def check_capability(package: Package, phrases: Sequence[str]) -> Seen:
+def check_capability(package: Package, phrases: Sequence[str]) -> Observation:
     declared = any(_sayings(package, phrases))
     return faults_seen([] if declared else ["no Markdown file of the package says so"])
 
@@ -57,7 +57,7 @@ def _sayings(package: Package, phrases: Sequence[str]) -> Iterator[tuple[str, st
             yield from ((package.relative(file), p) for p in phrases if source.holds(p))
 
 
-def check_tools(package: Package, declared: Declared) -> Seen:
+def check_tools(package: Package, declared: Declared) -> Observation:
     faults: list[str] = []
     header = readable_header(package)
     allowed = header.data.get("allowed-tools") if header else None
@@ -70,7 +70,7 @@ def check_tools(package: Package, declared: Declared) -> Seen:
     return faults_seen(faults)
 
 
-def check_write_tools(package: Package, declared: Declared) -> Seen:
+def check_write_tools(package: Package, declared: Declared) -> Observation:
     faults: list[str] = []
     tools = _definitions(package, declared, faults)
     marked = [name for name, tool in tools.items() if _writes(tool)]

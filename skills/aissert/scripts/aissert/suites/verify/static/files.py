@@ -16,7 +16,7 @@ from ....core.process import Children, Finished
 from ....core.secrets import excerpt
 from ....formats.jsonfile import read_json
 from ....formats.text import MAX_BYTES, read_text
-from ..probes import Seen, faults_seen
+from ..probes import Observation, faults_seen
 
 _LANGUAGES = {
     ".py": "python",
@@ -28,7 +28,7 @@ _PARSE_SECONDS = 60
 
 
 def language_of(file: Path) -> str:
-    """Empty if it is no script that can be checked. A `.sh` file may be for another shell."""
+    """A script's language, or "" if it cannot be checked. A `.sh` file may be for another shell."""
     if file.suffix in ("", ".sh"):
         with file.open("rb") as stream:
             first = stream.readline(200)
@@ -38,7 +38,7 @@ def language_of(file: Path) -> str:
     return _LANGUAGES.get(file.suffix, "")
 
 
-def check_scripts(files: Sequence[Path]) -> Seen:
+def check_scripts(files: Sequence[Path]) -> Observation:
     faults: list[str] = []
     unchecked = []
     for file in files:
@@ -58,12 +58,12 @@ def check_scripts(files: Sequence[Path]) -> Seen:
 
 
 def _parse_bash(bash: str, file: Path) -> Finished:
-    """The script's own `shopt -s extglob` is not run, so it is given here."""
+    """Check bash syntax, with extglob on, since the script's own `shopt` is not run."""
     return Children().run([bash, "-O", "extglob", "-n", str(file)], "", _PARSE_SECONDS)
 
 
 def _parse_node(node: str, file: Path) -> Finished:
-    """Left to guess the kind, node passes any file that it takes for a module, unparsed."""
+    """Check JavaScript syntax. The kind is given, since node skips what it takes for a module."""
     kinds = {".mjs": ["module"], ".cjs": ["commonjs"]}.get(file.suffix, ["commonjs", "module"])
     for kind in kinds:
         words = [node, f"--input-type={kind}", "--check"]
@@ -84,12 +84,12 @@ def _python_faults(file: Path) -> Iterator[str]:
 
 
 def is_json(file: Path) -> bool:
-    """TypeScript's and VS Code's files are named .json, but may hold comments."""
+    """Whether a file must be strict JSON. TypeScript's and VS Code's may hold comments."""
     relaxed = file.name.startswith(("tsconfig", "jsconfig")) or file.parent.name == ".vscode"
     return file.suffix.lower() == ".json" and not relaxed
 
 
-def check_json(files: Sequence[Path]) -> Seen:
+def check_json(files: Sequence[Path]) -> Observation:
     faults: list[str] = []
     for file in files:
         with collecting(faults):
@@ -97,7 +97,7 @@ def check_json(files: Sequence[Path]) -> Seen:
     return faults_seen(faults)
 
 
-def check_secrets(files: Sequence[Path]) -> Seen:
+def check_secrets(files: Sequence[Path]) -> Observation:
     faults, unchecked = [], []
     for file in files:
         if file.stat().st_size > MAX_BYTES:

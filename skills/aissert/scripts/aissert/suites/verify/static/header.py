@@ -12,7 +12,7 @@ from ....formats.fields import Diagnostics, Fields, describe
 from ....formats.frontmatter import Header
 from ....formats.yaml_scalars import Unsupported
 from ..package import ENTRY, Package
-from ..probes import Seen, faults_seen
+from ..probes import Observation, faults_seen
 
 _SPECIFIED = ("name", "description", "license", "compatibility", "metadata", "allowed-tools")
 _NAME = re.compile(r"[a-z0-9]+(-[a-z0-9]+)*")
@@ -28,7 +28,7 @@ def name_faults(name: Any) -> Iterator[str]:
         )
 
 
-def check_frontmatter(package: Package) -> Seen:
+def check_frontmatter(package: Package) -> Observation:
     try:
         header = package.header
     except Unsupported:
@@ -51,7 +51,7 @@ def check_frontmatter(package: Package) -> Seen:
     return faults_seen(fields.diagnostics.errors, lapses + fields.diagnostics.warnings)
 
 
-def check_name(package: Package) -> Seen:
+def check_name(package: Package) -> Observation:
     def judge(header: Header, fields: Fields) -> None:
         name = header.data.get("name")
         for fault in name_faults(name):
@@ -64,7 +64,7 @@ def check_name(package: Package) -> Seen:
     return _judged(package, judge)
 
 
-def check_description(package: Package) -> Seen:
+def check_description(package: Package) -> Observation:
     def judge(header: Header, fields: Fields) -> None:
         _limit(fields, "description", _LONGEST_DESCRIPTION, required=True)
         if lost := header.cut.get("description"):
@@ -75,17 +75,17 @@ def check_description(package: Package) -> Seen:
 
 
 def readable_header(package: Package) -> Header | None:
-    """None if there is none to go by, which `check_frontmatter` reports."""
+    """The header, or None if it is missing or broken, which `check_frontmatter` reports."""
     try:
         return package.header
     except AissertError:
         return None
 
 
-def _judged(package: Package, judge: Callable[[Header, Fields], None]) -> Seen:
+def _judged(package: Package, judge: Callable[[Header, Fields], None]) -> Observation:
     header = readable_header(package)
     if header is None:
-        return Seen("skipped", "the header could not be read")
+        return Observation("skipped", "the header could not be read")
     fields = Fields(dict(header.data), shown(package.folder / ENTRY), Diagnostics())
     judge(header, fields)
     return faults_seen(fields.diagnostics.errors)

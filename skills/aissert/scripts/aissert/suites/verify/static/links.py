@@ -8,7 +8,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from ..package import ENTRY, Package
-from ..probes import Seen, faults_seen
+from ..probes import Observation, faults_seen
 
 _FENCED = re.compile(r"^[ \t]*(`{3,}|~{3,}).*?(?:^[ \t]*\1|\Z)", re.DOTALL | re.MULTILINE)
 _UNRENDERED = re.compile(r"`[^`\n]+`|<!--.*?-->", re.DOTALL)
@@ -36,7 +36,7 @@ def _only_breaks(match: re.Match[str]) -> str:
     return "\n" * match[0].count("\n")
 
 
-def check_links(package: Package) -> Seen:
+def check_links(package: Package) -> Observation:
     missing: dict[str, int] = {}
     for line, target, bases in _mentions(package):
         name = _SKILL_DIR.sub(".", target)
@@ -49,7 +49,7 @@ def check_links(package: Package) -> Seen:
 
 
 def _mentions(package: Package) -> Iterator[tuple[int, str, list[Path]]]:
-    """Each one's line, its path, and the folders that the path may start from."""
+    """Each file that SKILL.md mentions: its line, its path, and the folders it may start from."""
     prose = _UNRENDERED.sub(_only_breaks, without_fences(package.text))
     for link in _LINK.finditer(prose):
         target = unquote(re.split(r"[#?]", link[1] or link[2])[0])
@@ -60,7 +60,7 @@ def _mentions(package: Package) -> Iterator[tuple[int, str, list[Path]]]:
 
 
 def _exists(base: Path, name: str) -> bool:
-    """In this very spelling, even where the file system would forgive the wrong case."""
+    """Whether the path exists in exactly this case, even on a file system that ignores case."""
     for part in Path(name).parts:
         if part != ".." and not (base.is_dir() and part in (p.name for p in base.iterdir())):
             return False

@@ -11,13 +11,13 @@ from ....formats.fields import Diagnostics, Fields
 from ....formats.jsonfile import read_json
 from ...skill_files import PLUGIN_MANIFESTS
 from ..package import MARKETPLACES
-from ..probes import Seen, faults_seen
+from ..probes import Observation, faults_seen
 from .header import name_faults
 
 _PATH_KEYS = ("skills", "commands", "agents", "hooks", "mcpServers", "outputStyles", "lspServers")
 
 
-def check_manifests(root: Path) -> Seen:
+def check_manifests(root: Path) -> Observation:
     diagnostics = Diagnostics()
     manifests = _read(root, PLUGIN_MANIFESTS, diagnostics)
     for fields in manifests:

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from ..package import Package, files_under
-from ..probes import CLAIM_RATE, SCHEMA_RATE, STATIC, Probe, ProbeLabel, Seen
+from ..probes import CLAIM_RATE, SCHEMA_RATE, STATIC, Observation, Probe, ProbeLabel
 from . import demands, files, header
 from .declared import Declared
 from .links import check_links
@@ -20,7 +20,9 @@ _PLUGIN_PARTS = {
 }
 
 
-def _probe(skill: str, name: str, expected: str, look: Callable[[], Seen], rate: str = "") -> Probe:
+def _probe(
+    skill: str, name: str, expected: str, look: Callable[[], Observation], rate: str = ""
+) -> Probe:
     return Probe(ProbeLabel(f"{skill}/static/{name}", skill, STATIC, expected, rate), look)
 
 
@@ -28,7 +30,7 @@ def _on(
     package: Package,
     name: str,
     expected: str,
-    check: Callable[..., Seen],
+    check: Callable[..., Observation],
     *of: object,
     rate: str = "",
 ) -> Probe:

@@ -1,1 +1,1 @@
-"""The verifiers. Each turns a `Request` into a `Verification`."""
+"""The verifiers. Each turns a `VerifyRequest` into a `Verification`."""

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from pathlib import Path
+
 from ....core.errors import AissertError
 from ....core.files import to_json
 from ....core.process import Children
@@ -10,20 +12,20 @@ from ....core.secrets import excerpt
 from ....formats.fields import Diagnostics, Fields
 from ....formats.jsonfile import parse_json
 from ....formats.text import decode
-from ..probes import RATES, STATIC, STATUSES, ProbeLabel, ProbeResult, Seen
+from ..probes import RATES, STATIC, STATUSES, Observation, ProbeLabel, ProbeResult
 from ..scripts.chain import MAX_OUTPUT
 from .interface import Verification, VerifyRequest
 
 _WHERE = "--command's output"
 
 
-def own_command(command: str, request: VerifyRequest) -> Verification:
+def own_command(command: str, folder: Path, request: VerifyRequest) -> Verification:
     skills = [
         {"name": p.name, "path": str(p.folder), "files": list(map(p.relative, p.files))}
         for p in request.packages
     ]
     asked = to_json({"skills": skills, "requirement": request.requirement, "spec": request.spec})
-    done = Children().run(command, asked, request.timeout, max_output=MAX_OUTPUT)
+    done = Children().run(command, asked, request.timeout, folder, max_output=MAX_OUTPUT)
     if done.timed_out:
         raise AissertError(f"--command: timed out after {request.timeout:g} s. Raise --timeout.")
     if done.overflowed:
@@ -49,4 +51,6 @@ def _checked(fields: Fields, skill: str, group: str) -> ProbeResult:
     label = ProbeLabel(
         fields.text("id", True), fields.text("skill") or skill, group, fields.text("expected")
     )
-    return ProbeResult(label, Seen(fields.choice("status", STATUSES, True), fields.text("seen")))
+    return ProbeResult(
+        label, Observation(fields.choice("status", STATUSES, True), fields.text("seen"))
+    )

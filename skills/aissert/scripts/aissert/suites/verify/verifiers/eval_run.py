@@ -9,12 +9,12 @@ from ....core.errors import AissertError
 from ....core.report import CaseResult, Report
 from ....core.request import PRECISION, RECALL
 from ....report.numbers import figure
-from ..probes import CLAIM_RATE, ProbeLabel, ProbeResult, Seen
+from ..probes import CLAIM_RATE, Observation, ProbeLabel, ProbeResult
 from .interface import Verification, VerifyRequest, rates_of, share
 
 
 def recorded_eval(check_run: Callable[[Path], Report], request: VerifyRequest) -> Verification:
-    """`check_run` scores the run, and refuses it if the skill in that folder has changed since."""
+    """Verify from a recorded run. `check_run` scores it, and refuses if the skill has changed."""
     package = request.only_package("--verifier eval")
     report = check_run(package.folder)
     if report.errors or report.kind != "eval":
@@ -30,4 +30,4 @@ def recorded_eval(check_run: Callable[[Path], Report], request: VerifyRequest) -
 def _checked(case: CaseResult, skill: str) -> ProbeResult:
     figures = ", ".join(f"{name} {figure(case.details.get(name))}" for name in (PRECISION, RECALL))
     label = ProbeLabel(case.id, skill, "cases", "the item meets the set's gates")
-    return ProbeResult(label, Seen(case.status, case.message or figures))
+    return ProbeResult(label, Observation(case.status, case.message or figures))

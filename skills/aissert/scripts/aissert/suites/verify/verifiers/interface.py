@@ -17,7 +17,7 @@ from ..suite import VerifySuite
 
 @dataclass(frozen=True)
 class Selection:
-    """An empty part selects everything."""
+    """Which checks to run. An empty field selects everything."""
 
     skills: tuple[str, ...] = ()
     groups: tuple[str, ...] = ()
@@ -30,7 +30,7 @@ class Selection:
 
 @dataclass(frozen=True)
 class VerifyRequest:
-    """`auto_mutants` is the most to derive from each output; 0 for none."""
+    """What a verifier is asked. `auto_mutants` is the most to derive from each output, or 0."""
 
     suite: VerifySuite
     selection: Selection
@@ -54,7 +54,7 @@ class VerifyRequest:
 
 @dataclass(frozen=True)
 class Verification:
-    """A rate that the verifier cannot measure is None. `gates` are any that it brings itself."""
+    """A verifier's result. A rate that it cannot measure is None, and `gates` are its own."""
 
     static: tuple[ProbeResult, ...]
     cases: tuple[ProbeResult, ...]

@@ -8,7 +8,7 @@ from dataclasses import replace
 from ....core.digest import digest
 from ....core.report import Notice, notices
 from ....report.numbers import counted
-from ..probes import STATIC, Probe, ProbeResult, Seen
+from ..probes import STATIC, Observation, Probe, ProbeResult
 from ..scripts.auto_mutate import MutationTally, auto_mutate
 from ..scripts.chain import Blocked, Chain
 from ..scripts.mutants import GoodOutput
@@ -54,12 +54,12 @@ def local(request: VerifyRequest) -> Verification:
 
 
 def flaky(request: VerifyRequest) -> Verification:
-    """Picks by the hash of a check's id, so the same ones fail each time, and at least one."""
+    """Run the checks, then fail at least one. A hash of the id picks the same ones each time."""
     real = local(replace(request, selection=replace(request.selection, check="")))
     hashes = {check.label.id: int(digest(check.label.id), 16) for check in real.checks}
     picked = {name for name, number in hashes.items() if number % _FORCED_ONE_IN == 0}
     picked = picked or set(sorted(hashes, key=hashes.__getitem__)[:1])
-    forced = Seen("fail", "forced to fail by the flaky verifier")
+    forced = Observation("fail", "forced to fail by the flaky verifier")
     result = from_checks(
         [replace(c, seen=forced) if c.label.id in picked else c for c in real.checks]
     )

@@ -9,7 +9,7 @@ from ....core.files import shown
 from ....core.report import about_input
 from ....formats.fields import Diagnostics, Fields
 from ....formats.jsonfile import read_json
-from ..probes import PASS_RATE, RATES, ProbeLabel, ProbeResult, Seen
+from ..probes import PASS_RATE, RATES, Observation, ProbeLabel, ProbeResult
 from .interface import Verification, VerifyRequest
 
 DEFAULT_CHECKOUT = Path("..", "agent-skill-verification-template")
@@ -47,4 +47,4 @@ def _case(fields: Fields, skill: str) -> ProbeResult:
     status = _STATUSES.get(fields.choice("result", list(_STATUSES), True), "error")
     passed, runs = fields.integer("passed", 0), fields.integer("runs", 0)
     detail = "" if None in (passed, runs) else f"{passed} of {runs} runs passed"
-    return ProbeResult(label, Seen(status, detail))
+    return ProbeResult(label, Observation(status, detail))

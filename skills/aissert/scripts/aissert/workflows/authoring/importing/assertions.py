@@ -20,7 +20,10 @@ _NOT = "not_"
 
 
 def add_expectation(draft: Draft, text: str, forbidden: bool = False) -> None:
-    """An item that has an answer gets its facts from that, in `golden draft`."""
+    """Add an expectation as a fact, a criterion or a forbidden claim.
+
+    It is never a fact if the item has an answer, since `golden draft` takes the facts from that.
+    """
     text = text.strip()
     if (positive := forbidden_in(text)) or forbidden:
         kind, wording = FORBIDDEN, positive or text
@@ -39,7 +42,7 @@ def add_expectation(draft: Draft, text: str, forbidden: bool = False) -> None:
 
 
 def add_assertion(draft: Draft, given: Any, forbidden: bool = False, original: Any = None) -> None:
-    """`original` is the check as its file gives it, if `given` was made from that."""
+    """Add one assertion. If `given` was derived, `original` is what the file says, for messages."""
     original = given if original is None else original
     if isinstance(given, str):
         add_expectation(draft, given, forbidden)
@@ -70,7 +73,8 @@ def _add(draft: Draft, record: Record, negated: bool) -> None:
         draft.answer = value.strip()
     elif checks := list(_checks(kind, value, record, negated)):
         record.take("text", "description")
-        draft.add_checks([{**check, "type": _NOT * negated + check["type"]} for check in checks])
+        prefix = _NOT if negated else ""
+        draft.add_checks([{**check, "type": prefix + check["type"]} for check in checks])
     else:
         _add_judged(draft, record, value if kind in _JUDGED else None, negated)
         if kind not in _JUDGED:
@@ -117,7 +121,7 @@ def _on_text(kind: str, value: Any, record: Record, negated: bool) -> Iterator[d
     texts = list(map(as_text, value if isinstance(value, list) else [value]))
     if match[2] == "any" and texts and all(texts):
         pattern = "|".join(map(re.escape, texts))
-        yield {"type": "regex", **regex_keys(pattern, "i" * any_case)}
+        yield {"type": "regex", **regex_keys(pattern, "i" if any_case else "")}
     elif match[2] == "all" and negated:
         raise Unmappable("has no counterpart here")
     else:
@@ -126,7 +130,7 @@ def _on_text(kind: str, value: Any, record: Record, negated: bool) -> Iterator[d
 
 
 def file_exists(path: Any) -> dict[str, Any]:
-    """An oracle's * spans folders already, and would take the slash of **/ as one that is due."""
+    """A `file_exists` oracle. `**/` becomes `*`, which already spans any number of folders."""
     return {"type": "file_exists", "path": path and as_text(path).replace("**/", "*")}
 
 

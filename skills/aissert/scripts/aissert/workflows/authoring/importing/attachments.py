@@ -20,7 +20,8 @@ def roots_of(source: Path) -> list[Path]:
     """Where a file's attachments may be: in the skill that holds it, or beside it."""
     above = list(source.resolve().parents)[:_LEVELS_UP]
     skills = [folder for folder in above if (folder / "SKILL.md").is_file()]
-    return [*skills[:1], *above[1:2] * (above[0].name == "evals"), above[0]]
+    around_evals = above[1:2] if above[0].name == "evals" else []
+    return [*skills[:1], *around_evals, above[0]]
 
 
 def attach(draft: Draft, given: Any, roots: Sequence[Path]) -> None:
@@ -40,7 +41,7 @@ def attach(draft: Draft, given: Any, roots: Sequence[Path]) -> None:
 
 
 def _workspace_path(path: Any) -> str:
-    """By the rules that the item will be loaded by."""
+    """An attachment's path in the workspace, checked by the rules that will load the item."""
     fields = Fields({"files": [{"path": path, "content": ""}]}, "", Diagnostics())
     allowed = list(parse_agent_config(fields, AgentConfig(), None).files)
     if allowed in ([], ["."]):

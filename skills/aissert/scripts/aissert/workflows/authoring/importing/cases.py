@@ -42,7 +42,7 @@ def dialect_of(record: Record) -> str:
 
 
 def map_case(record: Record, setting: SharedSettings) -> Draft:
-    """The draft's id is as the case gives it, and may be blank."""
+    """Turn a case into a draft, whose id is as the case gives it and may be blank."""
     columns = setting.columns
     answer = record.take(*_answer_names(record, columns))
     given = record.take(columns.input) if columns.input else None
@@ -69,7 +69,7 @@ def map_case(record: Record, setting: SharedSettings) -> Draft:
 
 
 def _answer_names(record: Record, columns: Columns) -> tuple[str, ...]:
-    """Beside a column of references, even a blank one, an output is what was being tested."""
+    """The keys that may hold the answer. Outputs count only if there is no column of references."""
     if columns.answer:
         return (columns.answer,)
     if columns.outputs_are_good and not record.has(*ANSWERS):

@@ -22,7 +22,7 @@ CASE_FILES = ("prompt.md", "case.yaml")
 
 
 def case_folders(path: Path) -> list[Path]:
-    """Those of a plugin's folder, its evals/, one case's folder, or that case's own file."""
+    """The case folders at `path`: a plugin, its evals/, one case's folder, or that case's file."""
     if path.name in CASE_FILES and path.is_file():
         return [path.parent]
     start = path / "evals" if (path / "evals").is_dir() else path

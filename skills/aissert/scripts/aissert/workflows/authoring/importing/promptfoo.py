@@ -21,7 +21,7 @@ def is_promptfoo(record: Record) -> bool:
 
 
 def fill(draft: Draft, record: Record, defaults: Mapping[str, Any]) -> None:
-    """The input and the assertions. `defaults` is the file's `defaultTest`."""
+    """Give the draft its input and assertions. `defaults` is the file's `defaultTest`."""
     shared = Record(defaults)
     variables = {**_object(shared, "vars"), **_object(record, "vars")}
     if not record.has("vars"):
@@ -40,7 +40,7 @@ def _object(record: Record, name: str) -> dict[str, Any]:
 
 
 def _add_input(draft: Draft, variables: Mapping[str, Any]) -> None:
-    """The skill stands in for the prompt's template, so it is given the variables alone."""
+    """Make the variables the input. The skill takes the place of the prompt's template."""
     given = Record(variables)
     if draft.snapshot:  # from the column that the user named
         draft.extras |= given.rest

@@ -23,7 +23,7 @@ _PLUGIN_EVAL = "claude plugin eval"
 
 @dataclass(frozen=True)
 class CaseSource:
-    """`skill` is the name that the file gives, if any."""
+    """The drafts from one file or folder. `skill` is the name that it gives, if any."""
 
     dialect: str
     drafts: list[Draft]
@@ -55,7 +55,7 @@ def read_source(path: Path, diagnostics: Diagnostics, columns: Columns) -> CaseS
 
 
 def _file_at(path: Path) -> Path:
-    """A skill's folder, or its evals/, stands for its evals.json."""
+    """The file to read: `path` itself, or the evals.json of a skill's folder or its evals/."""
     if not path.is_dir():
         return path
     return (path / "evals" if (path / "evals").is_dir() else path) / "evals.json"

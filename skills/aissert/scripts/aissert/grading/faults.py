@@ -1,0 +1,98 @@
+"""What makes a run's figures untrustworthy, and which requests to ask again to mend that."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from ..core.report import Gate
+from ..core.request import EXTRACTOR, ORACLE
+from ..report.gates import undecided
+from ..report.numbers import counted
+from ..runs.exchange import Exchange, models_of
+from .replies import brief, verdicts_in
+from .scores import ScoredTrial
+from .trial import Trial
+
+
+@dataclass(frozen=True)
+class Fault:
+    message: str
+    exchanges: Sequence[Exchange] = ()
+
+
+def to_repeat(faults: Iterable[Fault]) -> list[Exchange]:
+    return [exchange for fault in faults for exchange in fault.exchanges]
+
+
+def failed_jobs(exchanges: Iterable[Exchange]) -> list[Fault]:
+    by_cause: dict[str, list[Exchange]] = defaultdict(list)
+    for exchange in exchanges:
+        if exchange.call and exchange.failed:
+            lead = "" if exchange.call.text is None else "the reply was refused each time: "
+            by_cause[f"{lead}{exchange.call.problem}"].append(exchange)
+    return [
+        Fault(f"{brief(list(dict.fromkeys(str(e.slot) for e in failed)))}: {cause}", failed)
+        for cause, failed in by_cause.items()
+    ]
+
+
+def lost_workspaces(trials: Iterable[Trial]) -> list[Exchange]:
+    """The targets to run again, since their oracles have no result and their files are gone."""
+    return [
+        trial.target
+        for trial in trials
+        if not all(exchange.answered for exchange in trial.asked(ORACLE))
+        if trial.target.evidence and not trial.target.evidence.restorable
+    ]
+
+
+def missed_extractions(scored: Iterable[ScoredTrial]) -> list[Fault]:
+    return [
+        Fault(
+            f"{asked[0].slot}: found no fact, yet the recall judge found a covered one. "
+            "Run again, or try another --judge-model.",
+            asked,
+        )
+        for output in scored
+        if output.extractor_missed and (asked := output.trial.asked(EXTRACTOR))
+    ]
+
+
+def changed_judge(exchanges: Iterable[Exchange]) -> list[Fault]:
+    judging = [exchange for exchange in exchanges if exchange.is_judging]
+    models = models_of(judging)
+    if len(models) < 2:
+        return []
+    message = (
+        f"The judges changed model half-way: {', '.join(models)}. Pin one with --judge-model, "
+        f"or run again to repeat what {models[-1]} did not answer."
+    )
+    return [Fault(message, [e for e in judging if e.call and e.call.model in models[:-1]])]
+
+
+def doubtful_verdict(gates: Sequence[Gate], exchanges: Iterable[Exchange]) -> list[Fault]:
+    if not undecided(gates):
+        return []
+    open_gates = [gate.name for gate in gates if not gate.passed]
+    message = (
+        f"The verdict on {' and '.join(open_gates)} depends on unverified facts, whose quotes are "
+        "not in the text. Run again, or try another --judge-model."
+    )
+    return [Fault(message, doubted(exchanges))]
+
+
+def doubted(exchanges: Iterable[Exchange]) -> list[Exchange]:
+    """Those whose replies left a fact unverified."""
+    return [e for e in exchanges if any(verdict.flaw for verdict in verdicts_in([e]))]
+
+
+def unfinished(jobs: int) -> list[Fault]:
+    return [Fault(f"The run is unfinished: at least {counted(jobs, 'job')} to go.")] if jobs else []
+
+
+def faults_of(exchanges: Sequence[Exchange]) -> list[Fault]:
+    """Those of a run that has no canary."""
+    left = sum(exchange.call is None for exchange in exchanges)
+    return failed_jobs(exchanges) + changed_judge(exchanges) + unfinished(left)

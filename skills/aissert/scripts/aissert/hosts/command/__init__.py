@@ -1,0 +1,1 @@
+"""`--backend command`: the user's own program answers each request."""

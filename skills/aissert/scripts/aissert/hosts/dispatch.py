@@ -1,0 +1,58 @@
+"""Sends each request of a run to the host of its model."""
+
+from __future__ import annotations
+
+from collections.abc import Container, Sequence
+from pathlib import Path
+
+from ..core.request import ORACLE, UNDER_TEST, ModelRef, Reply, Request
+from .base import Host
+from .binding import BoundBackend
+from .mailbox import Mailbox
+from .trials import TrialRunner, needs_stage
+
+
+class Dispatcher:
+    """The backend that the scheduler calls. Opening it starts no process and writes no file."""
+
+    def __init__(self, bound: Sequence[BoundBackend], run_folder: Path) -> None:
+        self._hosts: dict[tuple[ModelRef, bool], Host] = {}
+        for backend in bound:
+            if (backend.model, backend.for_judges) not in self._hosts:
+                self._hosts[backend.model, backend.for_judges] = backend.open(run_folder)
+        self._trials = TrialRunner()
+        self._mailbox = Mailbox(run_folder)
+
+    def call(self, request: Request, timeout: float) -> Reply:
+        if request.role == ORACLE:
+            return self._trials.run_oracles(request, timeout)
+        host = self._host_for(request)
+        if host.capabilities.relayed:
+            self._mailbox.claim(request)
+        if needs_stage(host.capabilities, request.workspace):
+            return self._trials.run(host, request, timeout)
+        return host.complete(request, timeout)
+
+    def close(self) -> None:
+        for host in self._hosts.values():
+            host.close()
+        self._trials.close()
+
+    @property
+    def continuing(self) -> bool:
+        """Whether this start is only a relay's next round, which should not re-ask failures."""
+        is_relayed = any(host.capabilities.relayed for host in self._hosts.values())
+        return is_relayed and self._mailbox.is_waiting()
+
+    def waiting_ids(self) -> set[str]:
+        """The ids of the requests that the run's mailbox has published, or has a reply to."""
+        return self._mailbox.waiting_ids()
+
+    def publish(self, deferred: Sequence[Request], stored: Container[str]) -> list[dict[str, str]]:
+        """See `Mailbox.publish`. Call it after every run, to clear what an earlier one left."""
+        return self._mailbox.publish(deferred, stored)
+
+    def _host_for(self, request: Request) -> Host:
+        is_judging = request.role not in UNDER_TEST
+        own = self._hosts.get((request.model, is_judging))
+        return own or self._hosts[request.model, not is_judging]

@@ -1,0 +1,1 @@
+"""`--backend host`: the conversation's own subagents answer, through the run's mailbox."""

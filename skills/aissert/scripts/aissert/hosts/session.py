@@ -1,0 +1,118 @@
+"""One trial of an agent in a workspace. A host says how to start its agent, and how to read it."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from ..core.attempt import AttemptFailed, timed_out
+from ..core.errors import AissertError
+from ..core.evidence import MCP_PREFIX, Evidence, SessionOutcome, ToolUse
+from ..core.process import Children, Finished
+from ..core.request import Reply, Request, Usage
+from .faults import raise_for_faults
+from .stage import Stage
+from .texts import without_keys
+
+_MOST_RESULT = 4000
+
+
+@dataclass(frozen=True)
+class Launch:
+    """How to start an agent. A case's "env" outranks `env`, and `fixed_env` outranks both.
+
+    It starts in the workspace, unless `folder` is given.
+    """
+
+    command: str | Sequence[str]
+    stdin: str
+    env: Mapping[str, str]
+    fixed_env: Mapping[str, str] = field(default_factory=dict)
+    folder: Path | None = None
+
+
+@dataclass(frozen=True)
+class AgentResult:
+    """What an agent said and did in one turn. `text` is the last of its `messages`.
+
+    `failure` says why it did not finish. `flaw` says why `text` cannot be scored as a skill's
+    output: the failure, or else a denied tool, a cut or a blank.
+    """
+
+    text: str
+    messages: Sequence[str] = ()
+    calls: Sequence[ToolUse] = ()
+    failure: Exception | None = None
+    flaw: Exception | None = None
+    model: str | None = None
+    usage: Usage = field(default_factory=Usage)
+    notes: tuple[str, ...] = ()
+    out_of_turns: bool = False
+    described: bool | None = None
+
+
+class Session(ABC):
+    """Call `send` once a turn, and then `evidence`. No host keeps the history between turns."""
+
+    def __init__(self, stage: Stage, children: Children) -> None:
+        self.stage, self.children = stage, children
+        self._turns: list[AgentResult] = []
+        self._outcome: SessionOutcome | None = None
+
+    @abstractmethod
+    def launch(self, request: Request) -> Launch:
+        """Mount what the agent needs, and say how to start it."""
+
+    @abstractmethod
+    def read(self, done: Finished) -> AgentResult:
+        """Make sense of the agent's output. Raises only if the agent was set up wrongly."""
+
+    def send(self, request: Request, timeout: float) -> Reply:
+        """Run one turn. Raises unless its last message can be scored."""
+        done = self._run(self.launch(request), timeout)
+        if done.timed_out:
+            raise timed_out(timeout)
+        result = self.read(done)
+        if result.flaw:
+            raise result.flaw
+        self._turns.append(result)
+        return Reply(result.text, result.model, result.usage, result.notes)
+
+    def evidence(self) -> Evidence:
+        """All that the agent said, did and left. Raises if the harness let it down."""
+        calls = tuple(_stored(call) for turn in self._turns for call in turn.calls)
+        messages = tuple(without_keys(text) for turn in self._turns for text in turn.messages)
+        usage = self._turns[-1].usage
+        raise_for_faults(self.stage, calls, usage)
+        files = self.stage.capture.states(usage)
+        return Evidence(calls, files, outcome=self._outcome, messages=messages)
+
+    def _environment(self, launch: Launch) -> dict[str, str]:
+        return {**launch.env, **self.stage.workspace.agent_config.env, **launch.fixed_env}
+
+    def _run(
+        self, launch: Launch, timeout: float, until: Callable[[bytes], bool] | None = None
+    ) -> Finished:
+        folder, env = launch.folder or self.stage.folder, self._environment(launch)
+        return self.children.run(launch.command, launch.stdin, timeout, folder, env, until=until)
+
+
+def raised_by(*checks: Callable[[], object]) -> Exception | None:
+    """What the first check to fail raises."""
+    try:
+        for check in checks:
+            check()
+    except (AttemptFailed, AissertError) as raised:
+        return raised
+    return None
+
+
+def _stored(call: ToolUse) -> ToolUse:
+    """The call as it is stored. An MCP reply grounds claims, so it is never cut."""
+    result = without_keys(call.result)
+    if len(result) > _MOST_RESULT and not call.tool.startswith(MCP_PREFIX):
+        result = f"{result[:_MOST_RESULT]}\n[{len(result) - _MOST_RESULT} more characters]"
+    arguments = without_keys(call.arguments)
+    return replace(call, target=without_keys(call.target), arguments=arguments, result=result)

@@ -1,0 +1,117 @@
+"""A request with what came of it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, TypeVar
+
+from ..core.evidence import Evidence, SessionOutcome
+from ..core.request import ORACLE, TARGET, Request, Slot, Usage
+
+T = TypeVar("T")
+
+ACCEPTED = "accepted"  # the request's answer
+REJECTED = "rejected"  # one of its attempts is spent, and it will be asked again
+BUSY = "busy"  # the service turned the call away, which costs no attempt
+FAILED = "failed"  # its last attempt
+
+
+@dataclass(frozen=True)
+class Call:
+    """One attempt. `text` is the reply as it came, or None if none did.
+
+    A call that was taken over from another run has that call's `identity` as its `origin`.
+    """
+
+    slot: Slot
+    key: str
+    status: str
+    text: str | None
+    problem: str | None
+    model: str | None
+    usage: Usage
+    seconds: float | None
+    at: float
+    notes: tuple[str, ...] = ()
+    evidence: Evidence | None = None
+    origin: str = ""
+    request: Request | None = field(default=None, compare=False)
+
+    @property
+    def identity(self) -> str:
+        """The same in every run that holds this call."""
+        return self.origin or f"{self.key}@{self.at}"
+
+
+@dataclass(frozen=True)
+class Exchange:
+    """`call` ended it, and `attempts` are all the calls made for it. `source` is their file."""
+
+    request: Request
+    call: Call | None = None
+    attempts: Sequence[Call] = ()
+    source: Path = Path()
+    _readings: dict[object, Any] = field(default_factory=dict, compare=False, init=False)
+
+    @property
+    def slot(self) -> Slot:
+        return self.request.slot
+
+    @property
+    def key(self) -> str:
+        return self.request.key
+
+    @property
+    def payload(self) -> Mapping[str, Any]:
+        return self.request.payload
+
+    @property
+    def answered(self) -> bool:
+        return self.call is not None and self.call.status == ACCEPTED
+
+    @property
+    def failed(self) -> bool:
+        return self.call is not None and self.call.status == FAILED
+
+    @property
+    def text(self) -> str:
+        return (self.call.text or "") if self.call and self.answered else ""
+
+    @property
+    def evidence(self) -> Evidence | None:
+        return self.call.evidence if self.call and self.answered else None
+
+    @property
+    def outcome(self) -> SessionOutcome:
+        """Of a scenario's or a trigger query's session that was answered."""
+        assert self.evidence and self.evidence.outcome
+        return self.evidence.outcome
+
+    @property
+    def is_judging(self) -> bool:
+        return self.slot.role not in (TARGET, ORACLE)
+
+    def read(self, reader: Callable[[Exchange], T]) -> T:
+        """What `reader` makes of it, worked out once."""
+        if reader not in self._readings:
+            self._readings[reader] = reader(self)
+        reading: T = self._readings[reader]
+        return reading
+
+
+Ask = Callable[[Request], Exchange]  # looks a request up, and makes no call
+
+
+def models_of(exchanges: Iterable[Exchange]) -> list[str]:
+    """The models known to have answered, the one that answered last at the end."""
+    calls = sorted((e.call for e in exchanges if e.call and e.answered), key=lambda call: -call.at)
+    return list(dict.fromkeys(call.model for call in calls if call.model))[::-1]
+
+
+def models_by_side(exchanges: Sequence[Exchange]) -> dict[str, list[str]]:
+    return {
+        "target": models_of(e for e in exchanges if e.slot.role == TARGET),
+        "judge": models_of(e for e in exchanges if e.is_judging),
+    }

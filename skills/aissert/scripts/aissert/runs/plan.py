@@ -1,0 +1,76 @@
+"""What the runner asks of a suite."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from ..core.report import Report
+from ..core.request import Request, Slot
+from .attempts import Objection
+from .estimate import Estimate
+from .exchange import Ask, Call, Exchange
+from .recording import Recording
+
+
+@dataclass(frozen=True)
+class Scored:
+    """`outputs` are files for the run folder. Running again asks `to_repeat` afresh."""
+
+    report: Report
+    outputs: Mapping[str, str] = field(default_factory=dict)
+    to_repeat: Sequence[Exchange] = ()
+
+
+class Plan(ABC):
+    """A run before it is made. Its requests may depend on earlier replies, which `ask` looks up.
+
+    `label` names a new run folder, and `paths` lead to what the run is made from.
+    """
+
+    has_reports = True  # False where the run's product is a file of the user's, and no score
+    kind: str
+    label: str
+    paths: Mapping[str, Path]
+
+    @abstractmethod
+    def settings(self) -> dict[str, Any]:
+        """All that scoring needs beside the exchanges, as JSON."""
+
+    @abstractmethod
+    def exchanges(self, ask: Ask) -> Iterable[Exchange]:
+        """Every request that is known so far."""
+
+    @abstractmethod
+    def estimate(self, ask: Ask) -> Estimate: ...
+
+    @abstractmethod
+    def finish(self, recording: Recording) -> Scored:
+        """Called once, when no call is in flight any more."""
+
+    def ready(self, ask: Ask, after: Slot | None) -> Iterable[Exchange]:
+        """Those that may be asked now: all, or the ones that the end of `after` may have freed."""
+        return () if after else self.exchanges(ask)
+
+    def review(self, request: Request, text: str) -> Objection | None:
+        """What is wrong with a reply, if it should be asked for again."""
+        return None
+
+    def halted(self) -> bool:
+        """Whether the requests that are still to be asked have become pointless."""
+        return False
+
+    def earlier_calls(self, request: Request, is_new: bool) -> Sequence[Call]:
+        """Calls from elsewhere that answer the request. It `is_new` if this run never asked it."""
+        return ()
+
+    def to_repeat(self, recording: Recording, continuing: bool) -> Iterable[Exchange]:
+        """What a new start asks afresh. A relay's next round is only `continuing`."""
+        return () if continuing else (e for e in recording.exchanges if e.failed)
+
+    def may_replace(self, held: Recording) -> bool:
+        """Whether it may go into the folder of this other run."""
+        return held.kind == self.kind

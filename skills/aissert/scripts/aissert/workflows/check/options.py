@@ -1,0 +1,37 @@
+"""The options of `check`, and what its kinds of run share."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from fractions import Fraction
+from pathlib import Path
+
+from ...core.outcome import Outcome
+from ...core.report import Notice
+from ...runs.usage import Prices, prices_from
+from ..gate_options import GateOptions
+
+NOT_FOUND = "not_found"
+Checked = tuple[Outcome, Mapping[str, str]]  # with the outputs to show in the run folder
+
+
+@dataclass(frozen=True)
+class CheckOptions(GateOptions):
+    """Each field but `run` is the option of the same name."""
+
+    run: Path = Path()
+    golden_set: Path | None = None
+    against: Path | None = None
+    target_skill: str | None = None
+    target_skill_file: Path | None = None
+    input_price: Fraction | None = None
+    output_price: Fraction | None = None
+
+    @property
+    def prices(self) -> Prices | None:
+        return prices_from(self.input_price, self.output_price)
+
+
+def not_found(what: str, mend: str) -> Notice:
+    return Notice(NOT_FOUND, f"The {what} was not found, so it may have changed. {mend}")

@@ -1,0 +1,66 @@
+"""Plans, answers and scores a golden set in this process, with no folder and no backend."""
+
+import json
+from dataclasses import replace
+from fractions import Fraction
+from itertools import count
+
+from aissert.core.request import ModelRef, Request, Slot, Usage
+from aissert.core.workspace import AgentConfig
+from aissert.formats.fields import Diagnostics, Fields
+from aissert.formats.jsonfile import parse_json
+from aissert.grading.grader import with_requests
+from aissert.grading.prompts import JUDGING_ROLES, Judges
+from aissert.grading.trial import Trial
+from aissert.runs.exchange import ACCEPTED, Call, Exchange
+from aissert.suites.golden.items import parse_item
+from aissert.suites.golden.score import score
+from aissert.suites.golden.spec import EVAL, Spec
+from support import model
+
+MODEL = ModelRef("scripted")
+_CLOCK = count()
+
+
+def answered(request, text, evidence=None):
+    used = Usage(10, 1, 0.25)
+    call = Call(request.slot, "", ACCEPTED, text, None, None, used, 2.0, next(_CLOCK), (), evidence)
+    return Exchange(request, call, [call])
+
+
+def misquoting(role, fact):
+    """A judge, or an extractor, whose quote for that fact is not in the text."""
+
+    def reply(request):
+        data = json.loads(model.answer(request.role, request.payload))
+        texts = {f["id"]: f["text"] for f in request.payload.get("facts", ())}
+        for entry in data.get("verdicts") or data.get("facts", ()):
+            if request.role == role and fact == entry.get("text", texts.get(entry.get("id"))):
+                entry["quotes"] = ["not there"]
+        return json.dumps(data)
+
+    return reply
+
+
+def scored(*cases, judge=None, gates=(), **settings):
+    """Each case is an item and then its outputs. An output may be a pair, with its evidence."""
+
+    def ask(request):
+        return answered(request, (judge or (lambda r: model.answer(r.role, r.payload)))(request))
+
+    items, diagnostics = [], Diagnostics()
+    for name, (data, *_) in zip("abcdefghij", cases):
+        fields = Fields(parse_json(json.dumps({"id": name, **data}), name), name, diagnostics)
+        items.append(parse_item(fields, AgentConfig()))
+    diagnostics.raise_all()
+    hashes = {"items": {item.id: item.hash("") for item in items}, "prompts": "same"}
+    thresholds = {name: Fraction(str(value)) for name, value in dict(gates).items()}
+    spec = Spec(EVAL, MODEL, MODEL, None, hashes, items=tuple(items), thresholds=thresholds)
+    spec = replace(spec, iterations=len(cases[0]) - 1, **settings)
+    judges, exchanges = Judges(MODEL, dict.fromkeys(JUDGING_ROLES, "")), []
+    for item, (_, *outputs) in zip(items, cases):
+        for number, output in enumerate(outputs, 1):
+            request = Request(Slot(item.id, number, "target"), MODEL, {"input": item.snapshot})
+            target = answered(request, *(output if isinstance(output, tuple) else (output,)))
+            exchanges += with_requests(Trial(item, target), spec.graders, judges, ask).exchanges
+    return score(spec, exchanges)
