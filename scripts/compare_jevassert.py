@@ -107,9 +107,9 @@ def _on_generated(lab: Lab, seeds: int) -> Iterator[list[str]]:
     for seed in range(1, seeds + 1):
         chance, gaps = random.Random(seed), 0.2 * (seed % 4 == 0)
         pack = write_pack(lab.folder, seed, chance.choice((23, 64, 157, 400)), 1 + seed % 5, gaps)
-        agent_config = ["--allow-missing"] * bool(gaps)
-        yield from _checks(lab, pack, pack / "a.jsonl", seed, agent_config)
-        yield _compared(lab, pack, pack / "a.jsonl", pack / "b.jsonl", agent_config)
+        flags = ["--allow-missing"] if gaps else []
+        yield from _checks(lab, pack, pack / "a.jsonl", seed, flags)
+        yield _compared(lab, pack, pack / "a.jsonl", pack / "b.jsonl", flags)
 
 
 def _on_recordings(lab: Lab) -> Iterator[list[str]]:

@@ -37,6 +37,10 @@ class Busy(AttemptFailed):
     """A rate limit or an overloaded service: the whole run slows, and the job is not at fault."""
 
 
+class CutOff(AttemptFailed):
+    """The reply reached the model's token limit. A judge may then be asked for less at a time."""
+
+
 class Pending(Exception):
     """The reply will be handed in later, from outside this process."""
 

@@ -20,6 +20,7 @@ class ToolUse:
 
     `native` is the host's own name for it, and `target` its path, command or skill. `reads` and
     `writes` are the paths that it touched, as far as a plain shell command shows them.
+    `messages_before` counts the agent's messages that came before it.
     """
 
     tool: str
@@ -31,6 +32,7 @@ class ToolUse:
     denied: bool = False
     reads: tuple[str, ...] = ()
     writes: tuple[str, ...] = ()
+    messages_before: int = 0
 
     def summary(self) -> dict[str, Any]:
         return {
@@ -49,11 +51,15 @@ class ToolUse:
 
 @dataclass(frozen=True)
 class FileState:
-    """`text` is None for a folder, a missing file, or one that is not text or is too large."""
+    """`text` is None for a folder or a missing file, and for a file with a `problem`.
+
+    `problem` says why the file cannot be read as text, and how to mend that.
+    """
 
     exists: bool
     changed: bool
     text: str | None = None
+    problem: str = ""
 
 
 @dataclass(frozen=True)

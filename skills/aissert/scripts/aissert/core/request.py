@@ -117,6 +117,11 @@ class Request:
         reason = escape_json(self.refusal)
         return f"{prompt}\nYour last reply was refused: {reason}\nGive the whole reply again."
 
+    @property
+    def agent(self) -> str:
+        """The plugin's subagent that answers it."""
+        return AGENTS[self.role]
+
     def public(self) -> dict[str, Any]:
         """The job as the `command` and `host` backends hand it out."""
         return {
@@ -150,6 +155,19 @@ class Reply:
     notes: tuple[str, ...] = ()
     is_timed: bool = True
     evidence: Evidence | None = None
+
+
+def all_required(schema: Any) -> Any:
+    """The schema with no optional property, since OpenAI's strict mode refuses those."""
+    if not isinstance(schema, Mapping):
+        return schema
+    strict = dict(schema)
+    if "items" in schema:
+        strict["items"] = all_required(schema["items"])
+    if properties := schema.get("properties"):
+        strict["properties"] = {name: all_required(inner) for name, inner in properties.items()}
+        strict["required"] = list(properties)
+    return strict
 
 
 def framed(instruction: str, data: object) -> str:

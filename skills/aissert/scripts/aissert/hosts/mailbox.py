@@ -13,7 +13,7 @@ from pathlib import Path
 from ..core.attempt import Pending
 from ..core.errors import AissertError
 from ..core.files import shown, to_json, write, write_new
-from ..core.request import AGENTS, TARGET, UNDER_TEST, Request
+from ..core.request import TARGET, UNDER_TEST, Request
 
 _JOB_ID = re.compile(r"[a-z]+-[0-9a-f]+")
 # Claude Code shows a subagent's answer indented, under a notice. A relay may copy that too.
@@ -63,7 +63,7 @@ class Mailbox:
             {
                 "id": job.id,
                 "role": job.role,
-                "agent": f"aissert:{AGENTS[job.role]}",
+                "agent": f"aissert:{job.agent}",
                 "message": f"messages/{job.id}.txt",
             }
             for job in jobs

@@ -14,7 +14,7 @@ from ..formats.fields import Diagnostics
 from ..suites.golden.load import GoldenSet
 from .authoring.draft import Draft
 from .authoring.extraction import needs_facts
-from .authoring.places import Target, infer_folder, infer_target, is_set, sets_in
+from .authoring.places import SkillPlace, infer_folder, infer_target, is_set, sets_in
 from .authoring.store import Store
 
 
@@ -33,7 +33,7 @@ class Place:
     """A set to write to, which may not exist yet. `target` and `owner` go into a new manifest."""
 
     store: Store
-    target: Target | None
+    target: SkillPlace | None
     owner: str
 
     def add(self, drafts: Sequence[Draft], diagnostics: Diagnostics) -> None:
@@ -47,7 +47,7 @@ class Place:
         folder = self.store.folder
         if is_set(folder):
             return
-        target = self.target or Target(folder.resolve().name or "skill")
+        target = self.target or SkillPlace(folder.resolve().name or "skill")
         self.store.create(target, self.owner)
         if self.target is None:
             diagnostics.warnings.append(

@@ -29,7 +29,7 @@ from ..suites.verify.suite import load_suite
 from ..suites.verify.verifiers.command import own_command
 from ..suites.verify.verifiers.eval_run import recorded_eval
 from ..suites.verify.verifiers.interface import (
-    Selection,
+    CheckFilter,
     Verification,
     Verifier,
     VerifyRequest,
@@ -110,7 +110,7 @@ def _request(options: VerifyOptions, replay: Replay | None) -> VerifyRequest:
     is_gated = MUTATION_SCORE in suite.gates and not (options.only or replay)
     return VerifyRequest(
         suite=suite,
-        selection=Selection(options.skill, options.only, replay.id if replay else ""),
+        selection=CheckFilter(options.skill, options.only, replay.id if replay else ""),
         timeout=options.timeout,
         requirement=read_text(options.requirement) if options.requirement else None,
         spec=read_text(options.spec) if options.spec else None,
@@ -156,7 +156,7 @@ def _report(
     options: VerifyOptions, request: VerifyRequest, name: str, result: Verification
 ) -> Report:
     subject = f"{shown(request.suite.folder)}, {counted(len(result.checks), 'check')}"
-    is_partial = request.selection != Selection()
+    is_partial = request.selection != CheckFilter()
     report = score(result, subject, {**request.suite.gates, **options.thresholds}, is_partial)
     texts = {"requirement": request.requirement, "spec": request.spec}
     hashes = {key: digest(text) for key, text in texts.items() if text is not None}

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from typing import Any, Protocol
 from urllib.parse import urlsplit
 
-from ...core.request import Reply, Request, Usage
+from ...core.request import Reply, Request, Usage, all_required
 from ..base import HostSettings
 from ..table import service_of
 
@@ -45,7 +45,8 @@ class OpenAI:
         return f"{root}/chat/completions", body
 
     def schema_fields(self, request: Request) -> dict[str, Any]:
-        named = {"name": "reply", "strict": True, "schema": request.exact_schema or request.schema}
+        schema = all_required(request.exact_schema or request.schema)
+        named = {"name": "reply", "strict": True, "schema": schema}
         return {"response_format": {"type": "json_schema", "json_schema": named}}
 
     def read(self, body: Mapping[str, Any]) -> tuple[Reply, str | None]:

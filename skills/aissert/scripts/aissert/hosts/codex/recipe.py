@@ -9,7 +9,7 @@ from typing import Any
 
 from ...core.errors import AissertError
 from ...core.files import write
-from ...core.request import Request
+from ...core.request import Request, all_required
 from ...core.session import SessionSpec
 from ...core.workspace import Workspace
 
@@ -76,7 +76,7 @@ def judge_flags(request: Request, is_tool_less: bool, scratch: Path) -> list[str
     flags = ["-s", "read-only"]
     flags += overrides(system, 'web_search="disabled"', "project_doc_max_bytes=0")
     if request.schema:
-        write(scratch / "schema.json", json.dumps(request.schema))
+        write(scratch / "schema.json", json.dumps(all_required(request.schema)))
         flags += ["--output-schema", str(scratch / "schema.json")]
     return flags
 

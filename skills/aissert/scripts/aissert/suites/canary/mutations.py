@@ -81,7 +81,9 @@ def _for_recall(facts: list[str], half: int) -> tuple[str, list[Label]]:
     whole, said, labels = "\n".join(facts), list(facts), []
     for index, fact in enumerate(facts):
         rest = "\n".join(facts[:index] + facts[index + 1 :])
-        options = [*_mutants(fact, whole), *[_MutatedFact("dropped fact", "")] * bool(rest)]
+        options = list(_mutants(fact, whole))
+        if rest:
+            options.append(_MutatedFact("dropped fact", ""))
         certain = [
             option
             for option in options

@@ -21,7 +21,7 @@ _LEVELS_UP = 3
 
 
 @dataclass(frozen=True)
-class Target:
+class SkillPlace:
     """The skill that a set tests. Without a `folder`, a run looks for it by name."""
 
     name: str
@@ -36,16 +36,16 @@ def is_skill(path: Path) -> bool:
     return path.name == "SKILL.md" or (path / "SKILL.md").is_file()
 
 
-def target_at(path: Path) -> Target:
+def target_at(path: Path) -> SkillPlace:
     entry = path / "SKILL.md" if path.is_dir() else path
-    return Target(
+    return SkillPlace(
         frontmatter.name_in(read_text(entry)) or entry.resolve().parent.name, entry.parent
     )
 
 
 def infer_target(
     name: str, file: Path | None, sources: Sequence[Path], project: Path
-) -> Target | None:
+) -> SkillPlace | None:
     """The skill that is named, or else the only one around the sources or in the project."""
     if file:
         target = target_at(file)
@@ -59,16 +59,16 @@ def infer_target(
     for folder, places in searches:
         found = [t for t in _skills_in(folder, places) if not name or _is_called(t, name)]
         if len(found) == 1:
-            return Target(name or found[0].name, found[0].folder)
-    return Target(name) if name else None
+            return SkillPlace(name or found[0].name, found[0].folder)
+    return SkillPlace(name) if name else None
 
 
-def _is_called(target: Target, name: str) -> bool:
+def _is_called(target: SkillPlace, name: str) -> bool:
     names = (target.name.rpartition(":")[2], target.folder and target.folder.resolve().name)
     return name.rpartition(":")[2] in names
 
 
-def _skills_in(folder: Path, places: Sequence[str]) -> Iterator[Target]:
+def _skills_in(folder: Path, places: Sequence[str]) -> Iterator[SkillPlace]:
     for entry in {path.resolve() for place in places for path in folder.glob(f"{place}SKILL.md")}:
         with suppress(AissertError):
             yield target_at(entry)
@@ -88,7 +88,7 @@ def _skill_of(folder: Path) -> str:
     return ""
 
 
-def infer_folder(target: Target | None, project: Path) -> Path:
+def infer_folder(target: SkillPlace | None, project: Path) -> Path:
     """The project's one set for the target, or else the place for a new one."""
     found = sets_in(project, target.name if target else "")
     if len(found) > 1:

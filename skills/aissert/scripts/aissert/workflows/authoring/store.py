@@ -19,7 +19,7 @@ from ...grading.metrics import CORE_RATES, RATES
 from ...grading.replies import brief
 from ...suites.golden.load import SCHEMA_VERSIONS, GoldenSet, load_golden
 from .draft import CRITERION, FACT, FORBIDDEN, Draft
-from .places import Target, is_set
+from .places import SkillPlace, is_set
 
 THRESHOLDS = {RATES["precision"].gate_key: Decimal("0.8"), RATES["recall"].gate_key: Decimal("0.7")}
 _UNSET = dict.fromkeys(CORE_RATES, Fraction())
@@ -70,7 +70,7 @@ class Store:
     def save(self, item: dict[str, Any]) -> None:
         write(self.path(item["id"]), to_json(item))
 
-    def create(self, target: Target, owner: str) -> None:
+    def create(self, target: SkillPlace, owner: str) -> None:
         place = {"target_path": relative(target.folder, self.folder)} if target.folder else {}
         manifest = {
             "schema_version": SCHEMA_VERSIONS[-1],

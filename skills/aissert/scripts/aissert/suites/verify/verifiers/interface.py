@@ -16,7 +16,7 @@ from ..suite import VerifySuite
 
 
 @dataclass(frozen=True)
-class Selection:
+class CheckFilter:
     """Which checks to run. An empty field selects everything."""
 
     skills: tuple[str, ...] = ()
@@ -33,7 +33,7 @@ class VerifyRequest:
     """What a verifier is asked. `auto_mutants` is the most to derive from each output, or 0."""
 
     suite: VerifySuite
-    selection: Selection
+    selection: CheckFilter
     timeout: float
     requirement: str | None = None
     spec: str | None = None
