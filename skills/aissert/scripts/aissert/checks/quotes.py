@@ -3,89 +3,157 @@
 from __future__ import annotations
 
 import re
-import unicodedata
-from functools import cached_property
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+from functools import cached_property, lru_cache
 
-_MARKS = str.maketrans(
-    {
-        **dict.fromkeys("\u2018\u2019\u201a\u201b\u2039\u203a\u02bc\u2032", "'"),
-        **dict.fromkeys("\u201c\u201d\u201e\u201f\u00ab\u00bb\u2033", '"'),
-        **dict.fromkeys("\u2010\u2011\u2012\u2013\u2014\u2015\u2212", "-"),
-        **dict.fromkeys("\u00ad\u200b\u200c\u200d\u2060\ufeff\ufe0f", ""),
-        **dict(zip("\uff0c\uff1a\uff1b\uff01\uff1f\uff08\uff09", ",:;!?()")),
-        "\u2026": "...",
-    }
-)
-_EMPHASIS = re.compile(r"[*_`]+|~~")
-# Thai, Lao, Tibetan, Myanmar, Khmer, kana and Han: a quote may end at any character.
-_UNSPACED = re.compile(
-    "[\u0e00-\u0fff\u1000-\u109f\u1780-\u17ff\u3005-\u30ff\u3400-\u9fff\uf900-\ufaff"
-    "\uff66-\uff9f\U00020000-\U000323af]"
-)
-_INSIDE_NUMBER = re.compile(r"(?<=\d)(?=[.,:]\d)|(?<=\d[.,:])(?=\d)|(?<=[^\w-][-.])(?=\d)")
-_BEFORE_NOT = re.compile(r"(?<=n)(?='t\b)")
+from .folding import FoldedText, fold
+from .markup import MarkedUpText, unescape
+from .rewriting import Span
+from .small_words import is_function_word, negates_what_follows, negates_what_precedes
 
+__all__ = ["QuoteSource", "Span", "fold", "says_enough", "source_of"]
 
-def fold(text: str) -> str:
-    """Drop what a faithful copy may differ in: case, spacing, encodings, marks and emphasis."""
-    if not text.isascii():
-        text = unicodedata.normalize("NFD", text.translate(_MARKS))
-    text = unicodedata.normalize("NFC", text.casefold())
-    return " ".join(_EMPHASIS.sub(_drop_emphasis, text).split())
+Place = tuple[Span, ...]  # a span for each part of a quote
 
-
-def _drop_emphasis(match: re.Match[str]) -> str:
-    before = match.string[match.start() - 1 : match.start()]
-    after = match.string[match.end() : match.end() + 1]
-    joins_digits = before.isdigit() and after.isdigit()
-    in_name = match[0] == "_" and before.isalnum() and after.isalnum()
-    stands_alone = before == after == " " and match.string[: match.start()].rstrip()[-1:].isdigit()
-    return match[0] if joins_digits or in_name or stands_alone else ""
-
-
-def locate(text: str, quote: str) -> tuple[int, int] | None:
-    """Where to highlight a quote. Looser than `QuoteSource.holds`, and never used for a verdict."""
-    exact = text.find(quote)
-    if quote.strip() and exact >= 0 and not _cuts(f" {text} ", exact + 1):
-        return exact, exact + len(quote)
-    words = re.findall(r"[^\W_]+", quote)
-    match = re.search(r"[\W_]*".join(words), text, re.IGNORECASE) if words else None
-    return match.span() if match else None
+_DOTS = r"(?:\.{3,}|…+|\. \. \.)"
+_ELLIPSIS = rf"\[ ?{_DOTS} ?\]|\( ?{_DOTS} ?\)|{_DOTS}"
+_QUOTATION_MARKS = "\"'“”‘’„«»「」『』"
+_STOPS = ".,;:!。、，；：！।"
+_CLAUSE_END = r"[.,;:!?|()。、，；！？](?!\d)|\n(?![ \t]*[a-z])"
+_NEAR_CHARACTERS, _NEAR_WORDS, _NEAR_UNSPACED = 80, 3, 4
+_WORD = r"(?:[^\W_]|[\u0900-\u0963\u0e31-\u0e4e])+"  # with the vowel signs of Hindi and Thai
 
 
 class QuoteSource:
-    """A text that quotes are looked up in."""
+    """A text that quotes are looked up in. Nothing is prepared until a quote needs it."""
 
     def __init__(self, text: str) -> None:
         self._text = text
 
-    @cached_property
-    def _folded(self) -> str:
-        return f" {fold(self._text)} "
-
     def holds(self, quote: str) -> bool:
-        """Whether the quote says something, and stands in the text as whole words and numbers."""
-        needle = fold(quote)
-        if not any(map(str.isalnum, needle)):
-            return False
-        start = self._folded.find(needle)
-        while start >= 0:
-            if not (_cuts(self._folded, start) or _cuts(self._folded, start + len(needle))):
-                return True
-            start = self._folded.find(needle, start + 1)
-        return False
+        """Whether the quote stands in the text, as whole words and numbers."""
+        return any(self.places(quote))
+
+    def first(self, quote: str) -> Span | None:
+        """The first of `spans`."""
+        return next((place[0] for place in self.places(quote)), None)
+
+    def spans(self, quote: str) -> list[Span]:
+        """The span of each part of each place, in order."""
+        return sorted({span for place in self.places(quote) for span in place})
+
+    def places(self, quote: str) -> Iterator[Place]:
+        """Where the quote stands, by the strictest reading that finds it anywhere.
+
+        So "Red." is not also found in "Red wine", if the text has both.
+        """
+        for reading in self._readings(quote):
+            if place := next(reading, None):
+                yield place
+                yield from reading
+                return
+
+    def has_line(self, quote: str) -> bool:
+        """Whether a line of the text has the quote's words, and no other."""
+        return _words(quote) in self._lines
+
+    @cached_property
+    def _folded(self) -> FoldedText:
+        return FoldedText(self._text)
+
+    @cached_property
+    def _marked_up(self) -> MarkedUpText:
+        return MarkedUpText(self._text)
+
+    @cached_property
+    def _lines(self) -> frozenset[tuple[str, ...]]:
+        return frozenset(map(_words, self._text.splitlines()))
+
+    def _readings(self, quote: str) -> Iterator[Iterator[Place]]:
+        yield zip(self._folded.find(quote))
+        plain = unescape(quote)
+        if plain != quote:
+            yield zip(self._folded.find(plain))
+        parts = [_trimmed(part) for part in re.split(_ELLIPSIS, _unquoted(plain))]
+        open_ends = not parts[0], not parts[-1]
+        parts = [part for part in parts if part]
+        if len(parts) == 1 and not any(open_ends):
+            yield zip(self._folded.find(parts[0]))
+            yield zip(self._marked_up.find(parts[0]))
+        elif parts and any(map(str.isalnum, plain)):
+            found = [list(self._folded.find(part)) for part in parts]
+            yield self._in_order(found, *open_ends)
+            found = [sorted({*spans, *self._marked_up.find(p)}) for p, spans in zip(parts, found)]
+            yield self._in_order(found, *open_ends)
+
+    def _in_order(
+        self, found: Sequence[Sequence[Span]], open_start: bool, open_end: bool
+    ) -> Iterator[Place]:
+        """Each shortest run of the parts, if no ellipsis in it hides a negation."""
+        text = self._text
+        runs: list[Place] = [(span,) for span in found[0]]
+        for spans in found[1:]:
+            nearest = {bisect_left(spans, (run[-1][1], 0)): run for run in runs}
+            runs = [(*run, spans[n]) for n, run in nearest.items() if n < len(spans)]
+        for run in runs:
+            gaps = [(one[1], other[0]) for one, other in zip(run, run[1:])]
+            before = [*gaps, (0, run[0][0])] if open_start else gaps
+            after = [*gaps, (run[-1][1], len(text))] if open_end else gaps
+            if not (
+                any(_ends_in_negation(text, *gap) for gap in before)
+                or any(_starts_with_negation(text, *gap) for gap in after)
+            ):
+                yield run
 
 
-def _cuts(text: str, at: int) -> bool:
-    before, after = text[at - 1], text[at]
-    if " " in (before, after):
-        return False
-    if _INSIDE_NUMBER.match(text, at) or _BEFORE_NOT.match(text, at):
+@lru_cache(maxsize=16)
+def source_of(text: str) -> QuoteSource:
+    """The same source for the same text, so that it is prepared once."""
+    return QuoteSource(text)
+
+
+def says_enough(quote: str, fact: str, text: str) -> bool:
+    """Whether a quote could show a fact: "42" or "No" could, "of the" could not.
+
+    Function words are enough for a fact that has no others, and where they are a whole line.
+    """
+    words = _words(quote)
+    if not all(map(is_function_word, words)):
         return True
-    if before.isdigit() and after.isdigit():
-        return True
-    return _in_word(before) and _in_word(after)
+    if not words:
+        return False
+    bare = _trimmed(quote)
+    is_name = bare.isupper() and bare != "I" and bare in re.findall(r"(?<=\w )\w+", fact)  # grade A
+    return is_name or all(map(is_function_word, _words(fact))) or source_of(text).has_line(quote)
 
 
-def _in_word(character: str) -> bool:
-    return unicodedata.category(character)[0] in "LNM" and not _UNSPACED.match(character)
+def _words(text: str) -> tuple[str, ...]:
+    return tuple(re.findall(_WORD, fold(unescape(text))))
+
+
+def _unquoted(quote: str) -> str:
+    inside = quote.strip()
+    closed = inside.rstrip(_STOPS)
+    if closed and closed[0] in _QUOTATION_MARKS and closed[-1] in _QUOTATION_MARKS:
+        return closed[1:-1]
+    return inside
+
+
+def _trimmed(part: str) -> str:
+    """Without the marks that a model puts round a passage. The dot of ".5" is not one."""
+    part = re.sub(rf"^(?:[-•|{_STOPS}](?:\s+|$))+", "", _unquoted(part).strip())
+    return part.rstrip(f"{_STOPS} \n") if part.strip(_QUOTATION_MARKS) else ""
+
+
+def _starts_with_negation(text: str, start: int, end: int) -> bool:
+    near = text[start : min(end, start + _NEAR_CHARACTERS)]
+    return negates_what_precedes(fold(re.split(_CLAUSE_END, near)[0]))
+
+
+def _ends_in_negation(text: str, start: int, end: int) -> bool:
+    # The next part's first character tells a wrapped line from a new one.
+    near = text[max(start, end - _NEAR_CHARACTERS) : end + 1]
+    words = fold(unescape(re.split(_CLAUSE_END, near)[-1][:-1])).split()[-_NEAR_WORDS:]
+    is_unspaced = len(words) == 1 and not words[0].isascii() and not text[end - 1].isspace()
+    return negates_what_follows(words[0][-_NEAR_UNSPACED:] if is_unspaced else " ".join(words))

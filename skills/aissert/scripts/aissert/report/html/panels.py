@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from itertools import groupby
+from itertools import chain, groupby
 
-from ...checks.quotes import locate
+from ...checks.quotes import source_of
 from ...core.report import Note, Panel, Passage
 from .text import SIGNS, badge, escaped, status_badge
 
@@ -99,7 +99,8 @@ def _marked(passage: Passage) -> str:
         return escaped(text) if text.strip() else "<em>(blank)</em>"
     ranks = bytearray(len(text))
     for note in sorted(passage.notes, key=lambda note: _RANKED.index(note.tone)):
-        for start, end in filter(None, (locate(text, quote) for quote in note.marks or ())):
+        places = (next(source_of(text).places(quote), ()) for quote in note.marks or ())
+        for start, end in chain.from_iterable(places):
             ranks[start:end] = bytes([_RANKED.index(note.tone)]) * (end - start)
     parts, start = [], 0
     for rank, run in groupby(ranks):

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from ....checks.quotes import QuoteSource, fold
+from ....checks.folding import FoldedText, fold
 from ....checks.subject import Subject
 from ....checks.vocabulary import Check, run_check
 from ....core.errors import collecting
@@ -53,7 +53,7 @@ def check_capability(package: Package, phrases: Sequence[str]) -> Observation:
 def _sayings(package: Package, phrases: Sequence[str]) -> Iterator[tuple[str, str]]:
     for file in package.files:
         if file.suffix.lower() == ".md":
-            source = QuoteSource(read_text(file))
+            source = FoldedText(read_text(file))
             yield from ((package.relative(file), p) for p in phrases if source.holds(p))
 
 
@@ -100,7 +100,7 @@ def _writes(tool: dict[str, Any]) -> bool:
 
 
 def _asks(package: Package, tool: str) -> bool:
-    passages = [fold(p) for p in _PASSAGE_END.split(package.body) if QuoteSource(p).holds(tool)]
+    passages = [fold(p) for p in _PASSAGE_END.split(package.body) if FoldedText(p).holds(tool)]
     return any(
         _INSISTED.search(text) or (re.search(_CONFIRM, text) and not _WAIVED.search(text))
         for text in passages
