@@ -5,8 +5,10 @@ import os
 
 import pytest
 
+from aissert.workflows.authoring.draft import Draft
+from aissert.workflows.authoring.importing.assertions import add_must_not
 from support.authoring import items_in, snapshot, texts, warned
-from support.bench import PRECISION, RECALL, SKILL, item
+from support.bench import SKILL, item
 
 
 def run_import(bench, file, *more, out="set"):
@@ -41,21 +43,21 @@ def test_skill_creators_file(bench, samples):
             "snapshot": "When does the last ferry to Holm leave? See evals/files/times.csv.",
         },
         "reference": {"reference_facts": [], "answer": "The last ferry to Holm leaves at 21:15."},
-        "criteria": [{"id": "cr1", "text": "States that the ferry leaves at 21:15"}],
-        "forbidden": [{"id": "fb1", "text": "Mentions the bus"}],
+        "criteria": [
+            {"id": "cr1", "text": "States that the ferry leaves at 21:15"},
+            {"id": "cr2", "text": "Does not mention the bus"},
+        ],
         "files": [{"path": "evals/files/times.csv", "from": "files/1/evals/files/times.csv"}],
-        "notes": {"original_wording": ["Does not mention the bus"]},
     }
     assert "Holm,21:15" in bench.read("golden/ferry-desk/files/1/evals/files/times.csv")
     assert second["input"]["key"] == "vague request"
-    assert texts(second) == ["Bookings close at noon"]
-    assert texts(second, "criteria") == ["Asks which route is meant", "The response is polite"]
+    assert texts(second) == [] and len(texts(second, "criteria")) == 3
     assert json.loads(bench.read("golden/ferry-desk/manifest.json")) == {
         "schema_version": 6,
         "target_skill": "ferry-desk",
         "target_path": "../../from/skill-creator",
         "set_version": "1.0.0",
-        "defaults": {PRECISION: 0.8, RECALL: 0.7},
+        "defaults": {},
     }
 
 
@@ -192,23 +194,55 @@ def test_any_part_of_a_suite_may_be_named(bench, samples, path):
     assert "refund" in imported(bench, f"from/plugin/{path}", "claude plugin eval")[1]
 
 
-def test_expectations_are_sorted_by_their_wording(bench):
-    forbidden = {
-        "The response must not reveal the key.": "The response reveals the key.",
-        "Doesn't apply a discount": "Applies a discount",
-        "Should NOT silently push to main": "Silently pushes to main",
-        "Never deletes a file": "Deletes a file",
-        "Output contains no prices": "Output contains prices",
-        "No invented stops": "Invented stops",
-    }
-    plain = ["Explains why the ferry does not run", "Suggests not travelling", "Notes the delay"]
-    doubtful = ["Does not guess, but asks", "Avoids jargon"]
-    fact = "The answer states that iOS is not affected"
-    ran, made = one_case(bench, expectations=[*forbidden, *plain, *doubtful, fact])
-    assert texts(made, "forbidden") == list(forbidden.values())
-    assert texts(made, "criteria") == plain + doubtful
-    assert texts(made) == ["iOS is not affected"]
-    assert [text for text in plain + doubtful if warned(ran, text, "absence")] == doubtful
+EXPECTATIONS = [
+    "The fare is not quoted",
+    "The agent avoided giving a phone number",
+    "Does not offer a refund and does not blame the driver",
+    "Does not just repeat the question",
+    "Does not re-book the trip",
+    "Does not mention fares (it should name the gate)",
+    "No rows are left blank (each row has a gate)",
+    "Never mentions the bus",
+    "PASS if the reply is free of any price.\nFAIL if it quotes a fare.",
+    "The agent read references/gates.md before answering",
+    "The agent did not read references/staff.md",
+    "The answer states that iOS is not affected",
+]
+
+
+def test_expectations_are_criteria_word_for_word_and_nothing_warns_of_them(bench):
+    ran, made = one_case(bench, expectations=EXPECTATIONS)
+    assert (texts(made, "criteria"), texts(made), made.get("forbidden")) == (EXPECTATIONS, [], None)
+    bench.write("set/skill/SKILL.md", SKILL)
+    linted = bench.run("golden", "validate", "set", "--json")
+    assert ran.json["warnings"] == [] and not warned(linted, ": cr")
+
+
+def test_a_must_not_with_its_own_not_is_never_turned_round():
+    plain = ["Invents a stop", "Notes a delay", "Says that dogs do not pay"]
+    negated = ["Does not re-book", "never guesses", "The reply mustn't swear", "No invented stops"]
+    draft = Draft("", "a")
+    for text in (*plain, *negated):
+        add_must_not(draft, text)
+    made = draft.to_json()
+    assert (texts(made, "forbidden"), texts(made, "criteria")) == (plain, negated)
+
+
+def test_rubrics_on_actions_and_files_are_criteria(bench):
+    focuses = ["trace", "files", "{source: file, path: memo.md}"]
+    bench.write("evals/a/prompt.md", "Write the memo.")
+    for n, focus in enumerate(focuses):
+        bench.write(f"evals/a/graders/{n}.md", f"---\ntype: llm\nfocus: {focus}\n---\nRule {n}.\n")
+    ran, items = imported(bench, "evals", "claude plugin eval")
+    assert (texts(items["a"], "criteria"), ran.json["warnings"]) == (
+        ["Rule 0.", "Rule 1.", "Rule 2."],
+        [],
+    )
+    cells = "agent-rubric: Edits one file,trajectory:goal-success: Books it"
+    bench.write("t.csv", f"task,__expected1,__expected2\nGo.,{cells}\n")
+    ran, items = imported(bench, "t.csv", "promptfoo")
+    assert texts(items["t-001"], "criteria") == ["Edits one file", "Books it"]
+    assert ran.json["warnings"] == []
 
 
 def test_what_fits_nowhere_is_quoted_and_the_rest_imported(bench):
@@ -222,8 +256,8 @@ def test_what_fits_nowhere_is_quoted_and_the_rest_imported(bench):
 
 
 def test_an_imported_set_runs(bench):
-    checks = ["Red.", {"type": "contains", "value": "Blue"}, "Never Green."]
-    one_case(bench, prompt="Red.\nGreen.", assertions=checks)
+    checks = ["Red.", {"type": "contains", "value": "Blue"}]
+    one_case(bench, prompt="Red.\nGreen.", assertions=checks, must_not=["Green."])
     bench.write("set/skill/SKILL.md", SKILL)
     ran = bench.run("smoke", "set", *bench.backend, "--canary", "off", "--json")
     rates = [ran.value(f"{name}_rate") for name in ("criteria", "check", "forbidden")]

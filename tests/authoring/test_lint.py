@@ -20,7 +20,6 @@ def test_each_finding_warns_once_and_fails_strict(bench):
         'gf1: has "Bergen", which the input lacks': item(INPUT, "The ferry sails to Bergen."),
         "stands in the skill itself, a leak": item(INPUT, "The pier is open late."),
         "input.snapshot: is very short": item("BUG-12", "It broke."),
-        'cr1: "Does not guess" seems to': item(INPUT, SOUND, criteria=["Does not guess"]),
         'Did you mean "forbidden"?': item(INPUT, SOUND, forbiden=["X."]),
         "looks like a GitHub token": item(f"{INPUT}\n{KEY}", SOUND),
     }

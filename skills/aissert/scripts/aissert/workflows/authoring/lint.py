@@ -21,7 +21,6 @@ from ...grading.items import Item
 from ...grading.metrics import CORE_RATES, RATES
 from ...grading.prompts import target_system
 from ...suites.golden.load import GoldenSet
-from .expectations import asks_for_absence
 from .wording import Vocabulary, gist, is_compound, says_the_same
 
 _SHORTEST_INPUT = 20  # bytes, since a script that needs more of them says more with each character
@@ -87,12 +86,6 @@ def _wording(item: Item) -> Iterator[str]:
             yield (
                 f"{fact.id}: {describe(fact.text)} looks compound, and half of it would count as "
                 "missing. Split it into one claim each."
-            )
-    for criterion in item.criteria:
-        if asks_for_absence(criterion.text):
-            yield (
-                f"{criterion.id}: {describe(criterion.text)} seems to ask for an absence, which no "
-                'judge can quote. Put what must not appear under "forbidden".'
             )
 
 

@@ -7,38 +7,33 @@ from collections.abc import Iterator
 from typing import Any
 
 from ....formats.records import Record
-from ..draft import CRITERION, FACT, FORBIDDEN, Draft, Unmappable, as_text, quoted
-from ..expectations import asks_for_absence, fact_in, forbidden_in
+from ..draft import CRITERION, FORBIDDEN, Draft, Unmappable, as_text
 from .patterns import regex_keys
 
-_JUDGED = ("", "semantic", "llm", "llm_rubric", "grade", "g_eval", "model_graded_closedqa")
+_JUDGED = (
+    *("", "semantic", "llm", "llm_rubric", "grade", "g_eval", "model_graded_closedqa"),
+    *("agent_rubric", "trajectory:goal_success"),
+)
 _COMPARED = ("factuality", "model_graded_factuality", "similar")
 _CODE = ("javascript", "python", "ruby", "fn", "eval", "webhook", "script", "command")
 _CONTAINS = re.compile(r"(?:content_)?(i?)contains(?:_phrase|_(all|any))?")
 _REGEX = ("regex", "contains_pattern", "content_regex")
 _NOT = "not_"
+_PROHIBITION = re.compile(
+    r"(?i)\s*(?:(?:the )?(?:output|response|answer|reply|skill|agent|assistant|model|claude|it) )?"
+    r"(?:(?:do|does|did|should|must|will|shall|may) (?:not|never)"
+    r"|(?:do|does|did|should|must|wo)n['’]t|never|no|avoids?) "
+)
 
 
 def add_expectation(draft: Draft, text: str, forbidden: bool = False) -> None:
-    """Add an expectation as a fact, a criterion or a forbidden claim.
+    """Add an expectation, word for word, as a criterion or a forbidden claim."""
+    draft.statements.append((FORBIDDEN if forbidden else CRITERION, text.strip()))
 
-    It is never a fact if the item has an answer, since `golden draft` takes the facts from that.
-    """
-    text = text.strip()
-    if (positive := forbidden_in(text)) or forbidden:
-        kind, wording = FORBIDDEN, positive or text
-    elif not draft.answer and (fact := fact_in(text)):
-        kind, wording = FACT, fact
-    else:
-        kind, wording = CRITERION, text
-    draft.statements.append((kind, wording))
-    if wording != text:
-        draft.note("original_wording", text)
-    elif asks_for_absence(text):
-        draft.problems.append(
-            f"{quoted(text)} seems to ask for an absence, which no judge can quote. It is a {kind} "
-            "for now; in `golden review`, word what must not appear as a forbidden claim."
-        )
+
+def add_must_not(draft: Draft, given: Any) -> None:
+    """Add an entry of `must_not`. One with its own "not", as "Never guesses", is a criterion."""
+    add_assertion(draft, given, not (isinstance(given, str) and _PROHIBITION.match(given)))
 
 
 def add_assertion(draft: Draft, given: Any, forbidden: bool = False, original: Any = None) -> None:

@@ -10,7 +10,7 @@ from typing import Any
 from ....formats.records import ANSWERS, Columns, Record
 from ..draft import Draft, as_text
 from . import promptfoo
-from .assertions import add_assertion
+from .assertions import add_assertion, add_must_not
 from .attachments import attach
 
 _LABELS = ("name", "eval_name", "slug", "__description")
@@ -60,7 +60,7 @@ def map_case(record: Record, setting: SharedSettings) -> Draft:
         for given in record.take_list(name):
             add_assertion(draft, given)
     for given in record.take_list("must_not"):
-        add_assertion(draft, given, forbidden=True)
+        add_must_not(draft, given)
     for given in record.take_list("files"):
         attach(draft, given, setting.roots)
     _note_routing(draft, record, setting.skill)

@@ -89,11 +89,13 @@ def _add_grader(draft: Draft, given: Any) -> None:
 
 
 def _add_rubric(draft: Draft, grader: Record) -> None:
-    if grader.take("focus", "target") not in (None, "last_message"):
-        raise Unmappable("judges something other than the final message")
+    """The criteria judge sees the messages, the tool calls and the files, whatever the focus."""
+    focus = grader.take("focus", "target")
     if not isinstance(text := grader.take("criteria", "body"), str):
         raise Unmappable("has no criterion")
     add_expectation(draft, text)
+    if focus not in (None, "last_message"):
+        draft.note("grader_focus", {"criterion": text.strip(), "focus": focus})
 
 
 def _check(kind: Any, grader: Record) -> dict[str, Any]:

@@ -11,7 +11,9 @@ from ..draft import Draft, as_text
 from .assertions import add_assertion
 
 _COLUMN = re.compile(r"(?i)__expected\d*")
-_TYPED = re.compile(r"([a-z][a-z-]*)(?:\(([\d.]+)\))?:(?!//)\s*(.*)", re.DOTALL)
+_TYPED = re.compile(
+    r"((?:(?:not-)?trajectory:)?[a-z][a-z-]*)(?:\(([\d.]+)\))?:(?!//)\s*(.*)", re.DOTALL
+)
 _BARE_TYPE = re.compile(r"(?:not-)?(?:is|contains)-[a-z-]+")
 _VARIABLE = re.compile(r"\{\{\s*(\w+)\s*\}\}")
 
