@@ -111,7 +111,7 @@ def test_a_hanging_server_times_out(bench, api):
 
 
 def test_a_call_takes_no_more_memory_than_its_reply_needs(serve):
-    endpoint = Endpoint(serve(lambda request: Turn("long " * 40_000)).url, {}, "", "KEY")
+    endpoint = Endpoint(serve(lambda request: Turn("long " * 40_000)).url, {}, {})
     tracemalloc.start()
     try:
         body = endpoint.post("/v1/chat/completions", {}, 60)
@@ -126,7 +126,7 @@ def test_a_call_takes_no_more_memory_than_its_reply_needs(serve):
 def test_a_senseless_token_count_is_unknown(count):
     choices = [{"message": {"content": "Red."}}]
     used = {"prompt_tokens": count, "completion_tokens": 2}
-    assert OpenAI().read({"choices": choices, "usage": used})[0].usage == Usage(None, 2)
+    assert OpenAI().read({"choices": choices, "usage": used}).usage == Usage(None, 2)
 
 
 def test_a_plain_proxy_gets_the_request_and_its_own_login(bench, api, serve):

@@ -39,7 +39,7 @@ def role_of(request):
 
 
 def payload_of(request):
-    return json.loads(re.search(r"<data>\n(.*)\n</data>", request.user_text)[1])
+    return json.loads(re.search(r"<data>\n(.*\n?.*)\n</data>", request.user_text)[1])
 
 
 def judge(request):

@@ -6,6 +6,8 @@ from typing import Protocol
 
 from .request import Reply, Request, Usage
 
+MOST_REPLY = 16 * 2**20  # bytes, from an API or a command
+
 
 class Backend(Protocol):
     """Called from several threads at once.
@@ -31,6 +33,12 @@ class AttemptFailed(Exception):
 
 def timed_out(seconds: float) -> AttemptFailed:
     return AttemptFailed(f"timed out after {seconds:g} s. Raise --timeout.")
+
+
+def too_large(what: str, most: int) -> AttemptFailed:
+    return AttemptFailed(
+        f"{what} is over {most // 2**20} MB, the most that is read. Find what makes it so large."
+    )
 
 
 class Busy(AttemptFailed):

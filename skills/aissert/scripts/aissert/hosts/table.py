@@ -53,11 +53,15 @@ class Capabilities:
 
 @dataclass(frozen=True)
 class Service:
-    """An HTTP API's public address, and the variables that hold its key and another address."""
+    """An HTTP API's public address, and the variables that hold its key and another address.
+
+    `token_variable` holds a bearer token, which serves in place of the key.
+    """
 
     default_url: str
     key_variable: str
     url_variable: str
+    token_variable: str = ""
 
     @property
     def usual_url(self) -> str:
@@ -65,7 +69,8 @@ class Service:
         return (os.environ.get(self.url_variable) or self.default_url).rstrip("/")
 
     def variables_set(self) -> list[str]:
-        return [name for name in (self.key_variable, self.url_variable) if os.environ.get(name)]
+        names = (self.key_variable, self.token_variable, self.url_variable)
+        return [name for name in names if name and os.environ.get(name)]
 
 
 @dataclass(frozen=True)
@@ -124,7 +129,12 @@ HOSTS = {
     "anthropic": HostRow(
         "api.host:AnthropicHost",
         Capabilities(judges=True, has_url=True),
-        Service("https://api.anthropic.com", "ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL"),
+        Service(
+            "https://api.anthropic.com",
+            "ANTHROPIC_API_KEY",
+            "ANTHROPIC_BASE_URL",
+            "ANTHROPIC_AUTH_TOKEN",
+        ),
     ),
     "command": HostRow(
         "command.host:CommandHost",

@@ -6,7 +6,6 @@ import base64
 import errno
 import http.client
 import json
-import math
 import socket
 import ssl
 import threading
@@ -15,23 +14,17 @@ import urllib.request
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from email.utils import parsedate_to_datetime
 from typing import Any
 from urllib.parse import SplitResult, quote, unquote, urlsplit
 
 from ... import __version__
-from ...core.attempt import AttemptFailed, Busy, timed_out
+from ...core.attempt import MOST_REPLY, AttemptFailed, Busy, timed_out, too_large
 from ...core.errors import AissertError
 from ...core.secrets import excerpt
+from .failures import error_within, failure, message_in, status_of
 
-_OUT_OF_CREDIT = ("insufficient_quota", "credit balance", "usage limits")
-_MOST_BYTES = 64 * 1024 * 1024
 _PIECE = 64 * 1024
 _CONNECT_SECONDS = 20.0
-
-
-class Refused(AttemptFailed):
-    """The server did not like this request's body."""
 
 
 @dataclass(frozen=True)
@@ -63,25 +56,29 @@ def parse_url(base_url: str) -> SplitResult:
 class Endpoint:
     """`headers` go to this URL alone: a redirect is an error, and is not followed.
 
-    `key_name` is the variable that holds `key`, for messages.
+    `keys` are the values in them that are secret, by the names of their variables.
     """
 
-    def __init__(self, base_url: str, headers: Mapping[str, str], key: str, key_name: str) -> None:
-        self._url, self._key, self._key_name = parse_url(base_url), key, key_name
-        if not (key.isascii() and key.isprintable()):
-            raise AissertError(f"{key_name}: holds characters that no key has. Set it again.")
+    def __init__(self, base_url: str, headers: Mapping[str, str], keys: Mapping[str, str]) -> None:
+        self._url, self._keys = parse_url(base_url), keys
+        for name, key in keys.items():
+            if not (key.isascii() and key.isprintable()):
+                raise AissertError(f"{name}: holds characters that no key has. Set it again.")
         self._name = f"{self._url.scheme}://{self._url.netloc}{self._url.path}"
         agent = {"Content-Type": "application/json", "User-Agent": f"aissert/{__version__}"}
         self._headers = {**agent, **headers}
         self._proxy = _proxy_for(self._url)
-        self._tls = ssl.create_default_context() if self._url.scheme == "https" else None
+        self._tls = _tls_context() if self._url.scheme == "https" else None
         self._guard = threading.Lock()
         self._idle: list[http.client.HTTPConnection] = []
         self._busy: set[socket.socket] = set()
         self._closed = self._has_answered = False
 
-    def post(self, path: str, body: Mapping[str, Any], timeout: float) -> dict[str, Any]:
-        deadline = time.monotonic() + timeout
+    def post(
+        self, path: str, body: Mapping[str, Any], timeout: float, began: float | None = None
+    ) -> dict[str, Any]:
+        """`timeout` counts from `began`, on the monotonic clock, or else from now."""
+        deadline = (time.monotonic() if began is None else began) + timeout
         try:
             answer = self._exchange(path, json.dumps(body).encode("ascii"), deadline)
         except (OSError, http.client.HTTPException) as error:
@@ -90,14 +87,16 @@ class Endpoint:
             raise self._breakdown(error) from None
         self._has_answered = True
         if answer.status != 200:
-            raise self._failure(answer)
+            raise self._failure(answer, answer.status, answer.body.decode("utf-8", "replace"))
         with suppress(ValueError, RecursionError):
             if isinstance(reply := json.loads(answer.body), dict):
+                if inner := error_within(reply):
+                    raise self._failure(answer, status_of(inner), json.dumps({"error": inner}))
                 return reply
         raise AttemptFailed(f"{self._name}: answered with something other than a JSON object.")
 
     def hide(self, message: str) -> str:
-        return excerpt(message, [self._key])
+        return excerpt(message, self._keys.values())
 
     def close(self) -> None:
         with self._guard:
@@ -129,7 +128,13 @@ class Endpoint:
             )
             if self._proxy:
                 connection.set_tunnel(url.hostname or "", url.port or 443, _login(self._proxy))
-        connection.connect()
+        # A proxy that trickles its answer would never meet the time-out on each read.
+        timer = threading.Timer(patience, lambda: _hang_up(connection.sock))
+        timer.start()
+        try:
+            connection.connect()
+        finally:
+            timer.cancel()
         connection.sock.settimeout(None)  # a timer bounds the whole exchange instead
         connection.sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         return connection
@@ -175,32 +180,37 @@ class Endpoint:
         mend = "Check that the server is running, and --base-url."
         return AttemptFailed(f"{self._name}: the connection failed ({said}). {mend}")
 
-    def _failure(self, answer: _Answer) -> Exception:
-        status, text = answer.status, answer.body.decode("utf-8", "replace")
-        said = f"{self._name}: HTTP {status}: {self.hide(_message(text)).rstrip('.')}."
+    def _failure(self, answer: _Answer, status: int | None, text: str) -> Exception:
+        message = self.hide(message_in(text)).rstrip(".")
+        if status is None:
+            return AttemptFailed(f"{self._name}: its answer holds no reply: {message}.")
         if 300 <= status < 400:
             return AissertError(
                 f"{self._name}: answers with a redirect, which a key must not follow. "
                 "Give the final address as --base-url."
             )
-        if status in (401, 403, 407):
-            return AissertError(f"{said} Set {self._key_name} to a key that this server accepts.")
-        if status == 402 or (status < 500 and any(m in text.lower() for m in _OUT_OF_CREDIT)):
-            return AissertError(f"{said} Add credit, or wait for the quota to reset.")
-        if status in (404, 405):
-            return AissertError(f"{said} Check the model's name, and the path of --base-url.")
-        if status in (400, 422, 501) or (status == 500 and "schema" in text.lower()):
-            return Refused(said)
-        if status in (408, 409, 429) or status >= 500:
-            return Busy(said, wait=_retry_after(answer.headers))
-        return AttemptFailed(said)
+        in_use = [name for name, key in self._keys.items() if key] or self._keys
+        said = f"{self._name}: HTTP {status}: {message}."
+        return failure(status, said, text, answer.headers, " or ".join(in_use))
+
+
+def _tls_context() -> ssl.SSLContext:
+    """Python 3.13 also demands optional fields of a certificate, which many private CAs omit.
+
+    The chain and the host's name are still verified, as in earlier Pythons, curl and Node.
+    """
+    context = ssl.create_default_context()
+    context.verify_flags &= ~ssl.VERIFY_X509_STRICT
+    return context
 
 
 def _read(response: http.client.HTTPResponse) -> bytes:
     """In pieces, since Python 3.9 fills as much memory as a read may return."""
     body = bytearray()
-    while len(body) < _MOST_BYTES and (piece := response.read(_PIECE)):
+    while piece := response.read(_PIECE):
         body += piece
+        if len(body) + (response.length or 0) > MOST_REPLY:
+            raise too_large("the server's reply", MOST_REPLY)
     return bytes(body)
 
 
@@ -209,9 +219,10 @@ def _is_out_of_reach(error: Exception) -> bool:
     return no_route or isinstance(error, (ConnectionRefusedError, socket.gaierror))
 
 
-def _hang_up(line: socket.socket) -> None:
-    with suppress(OSError):
-        socket.socket.shutdown(line, socket.SHUT_RDWR)  # below TLS, whose state another thread uses
+def _hang_up(line: socket.socket | None) -> None:
+    if line:
+        with suppress(OSError):  # below TLS, whose state another thread uses
+            socket.socket.shutdown(line, socket.SHUT_RDWR)
 
 
 def _proxy_for(url: SplitResult) -> SplitResult | None:
@@ -234,22 +245,3 @@ def _login(proxy: SplitResult) -> dict[str, str]:
         return {}
     pair = f"{unquote(proxy.username)}:{unquote(proxy.password or '')}"
     return {"Proxy-Authorization": f"Basic {base64.b64encode(pair.encode()).decode()}"}
-
-
-def _message(text: str) -> str:
-    with suppress(ValueError, LookupError, TypeError, RecursionError):
-        error = json.loads(text)["error"]
-        return error if isinstance(error, str) else str(error["message"])
-    return text or "no message"
-
-
-def _retry_after(headers: http.client.HTTPMessage) -> float | None:
-    for name, per_second in (("retry-after-ms", 1000), ("retry-after", 1)):
-        with suppress(ValueError):
-            if math.isfinite(wait := float(headers.get(name, ""))):
-                return max(wait / per_second, 0)
-    with suppress(ValueError, TypeError, OverflowError):
-        return max(
-            parsedate_to_datetime(headers.get("retry-after", "")).timestamp() - time.time(), 0
-        )
-    return None

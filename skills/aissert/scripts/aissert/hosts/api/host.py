@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import time
 from typing import Any, ClassVar
 
 from ...core.attempt import AttemptFailed
@@ -10,14 +11,19 @@ from ...core.errors import AissertError
 from ...core.request import Reply, Request
 from ..base import Host, HostSettings
 from ..table import service_of
-from .dialects import Anthropic, Dialect, OpenAI
-from .endpoint import Endpoint, Refused
+from .caching import CacheGate, shared_prefix
+from .completion import accepted
+from .dialects import Anthropic, Dialect, OpenAI, Quirks
+from .endpoint import Endpoint
+from .failures import Refused
 
-_CUT_OFF = ("length", "max_tokens", "model_context_window_exceeded")
 
-
-def key_of(settings: HostSettings) -> str:
-    return os.environ.get(settings.key_variable, "").strip()
+def keys_of(settings: HostSettings) -> dict[str, str]:
+    """The values of the variables that may hold the key. A token goes where the usual key does."""
+    service, names = service_of(settings.name), [settings.key_variable]
+    if service.token_variable and settings.key_variable == service.key_variable:
+        names.append(service.token_variable)
+    return {name: os.environ.get(name, "").strip() for name in names}
 
 
 class ChatHost(Host):
@@ -26,7 +32,7 @@ class ChatHost(Host):
     def __init__(self, settings: HostSettings) -> None:
         super().__init__(settings)
         self._endpoint = self._connect(settings)
-        self._takes_schemas = True
+        self._quirks, self._cache = Quirks(), CacheGate()
 
     @classmethod
     def check(cls, settings: HostSettings) -> None:
@@ -35,7 +41,8 @@ class ChatHost(Host):
             problems.append(
                 f"The {settings.name} backend needs a model. Give --model, or --judge-model."
             )
-        if not key_of(settings) and settings.url == service_of(settings.name).default_url:
+        is_hosted = settings.url == service_of(settings.name).default_url
+        if is_hosted and not any(keys_of(settings).values()):
             problems.append(f"{settings.key_variable}: is not set. Set it, or give --base-url.")
         if problems:
             raise AissertError(*problems)
@@ -44,37 +51,41 @@ class ChatHost(Host):
     @classmethod
     def _connect(cls, settings: HostSettings) -> Endpoint:
         """Refuses a URL or a key that cannot be sent. Opens no connection yet."""
-        key = key_of(settings)
-        return Endpoint(settings.url, cls.dialect.headers(key), key, settings.key_variable)
+        keys = keys_of(settings)
+        headers = cls.dialect.headers(keys[settings.key_variable])
+        if token := keys.get(service_of(settings.name).token_variable):
+            headers["Authorization"] = f"Bearer {token}"
+        return Endpoint(settings.url, headers, keys)
 
     def complete(self, request: Request, timeout: float) -> Reply:
-        body = self._post(request, timeout)
+        is_cached = self.dialect.caches_on_request and not self._quirks.no_cache
+        with self._cache.passing(shared_prefix(request) if is_cached else ""):
+            body = self._post(request, timeout)
         try:
-            reply, stopped = self.dialect.read(body)
+            completion = self.dialect.read(body)
         except (LookupError, TypeError, AttributeError):
             said = self._endpoint.hide(str(body))
             raise AttemptFailed(f"the server's answer holds no reply: {said}") from None
-        if stopped in _CUT_OFF:
-            mend = "Raise --max-tokens, or the server's context length."
-            raise AttemptFailed(f"the reply was cut off. {mend}", usage=reply.usage)
-        if stopped or not reply.text.strip():
-            cause = f'ended with "{stopped}"' if stopped else "was empty"
-            raise AttemptFailed(f"the reply {cause}.", usage=reply.usage)
-        return reply
+        return accepted(completion, request, self.settings.max_tokens)
 
     def close(self) -> None:
         self._endpoint.close()
 
     def _post(self, request: Request, timeout: float) -> dict[str, Any]:
-        """The prompt gives the reply's shape too, so a server may refuse or ignore the schema."""
-        path, body = self.dialect.encode(request, self.settings)
-        if not (request.schema and self._takes_schemas):
-            return self._endpoint.post(path, body, timeout)
-        try:
-            return self._endpoint.post(path, body | self.dialect.schema_fields(request), timeout)
-        except Refused:
-            answer = self._endpoint.post(path, body, timeout)
-            self._takes_schemas = False
+        """Asks in plainer ways until one is taken. The prompt gives the reply's shape too."""
+        path, began = self.dialect.path(self.settings), time.monotonic()
+        known = quirks = self._quirks
+        while True:
+            body = self.dialect.encode(request, self.settings, quirks)
+            try:
+                answer = self._endpoint.post(path, body, timeout, began)
+            except Refused as refusal:
+                quirks = quirks.after(str(refusal))
+                if self.dialect.encode(request, self.settings, quirks) == body:
+                    raise
+                continue
+            if quirks != known:
+                self._quirks = quirks
             return answer
 
 

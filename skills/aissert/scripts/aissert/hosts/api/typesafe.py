@@ -9,7 +9,7 @@ from ...core.errors import AissertError
 from ...core.request import Reply, Request, Usage
 from ..base import Host, HostSettings
 from .endpoint import Endpoint
-from .host import key_of
+from .host import keys_of
 
 
 class TypesafeHost(Host):
@@ -21,7 +21,7 @@ class TypesafeHost(Host):
 
     @classmethod
     def check(cls, settings: HostSettings) -> None:
-        if not key_of(settings):
+        if not any(keys_of(settings).values()):
             raise AissertError(
                 f"{settings.key_variable}: is not set. Set it, or give another --backend."
             )
@@ -44,8 +44,8 @@ class TypesafeHost(Host):
 
 def _connect(settings: HostSettings) -> Endpoint:
     """Refuses a URL or a key that cannot be sent. Opens no connection yet."""
-    key = key_of(settings)
-    return Endpoint(settings.url, {"Authorization": f"Bearer {key}"}, key, settings.key_variable)
+    keys = keys_of(settings)
+    return Endpoint(settings.url, {"Authorization": f"Bearer {keys[settings.key_variable]}"}, keys)
 
 
 def _count(value: object) -> int | None:
