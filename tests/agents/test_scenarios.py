@@ -6,6 +6,7 @@ import sys
 import pytest
 
 from aissert.hosts.scripted.turns import ToolCall, Turn
+from aissert.runs.recording import open_recording
 from support.bench import SKILL, item, wait_for
 from support.hosts import judge, role_of
 
@@ -269,3 +270,12 @@ def test_what_no_workspace_or_program_could_take_is_refused(play):
     ran = play(a={"script": [DONE], "files": files, "oracles": oracles, "skill": "~nobody9/x"})
     for slip in ('files: "a" is both', "oracles[0].command: holds a NUL", 'skill: "~nobody9/x"'):
         assert f"a.json: {slip}" in ran.err
+
+
+def test_an_own_agents_messages_and_calls_keep_their_order(bench, agent, play):
+    twice = f"{agent[1]}; echo Again. | {agent[1]}"
+    script = [WRITE, {"say": "Written."}, {"run": "cat out.txt"}, DONE]
+    assert play("--command", twice, a=script).code == 0
+    evidence = open_recording(bench.dir / "run").exchanges[0].evidence
+    assert [call.messages_before for call in evidence.tool_calls] == [0, 1]
+    assert [text.split()[-1] for text in evidence.messages] == ["Written.", "Done."]

@@ -19,7 +19,7 @@ from ...core.errors import AissertError
 from ...core.evidence import READ, RUN, WRITE, ToolUse
 from ...core.process import Children, Finished
 from ...core.request import Request
-from ...core.session import CALL, Step
+from ...core.session import CALL, SAY, Step
 from ..base import HostSettings
 from ..mount import folder_name, mount, places_of
 from ..scripted.environment import DUMMY_KEY, fresh_environment
@@ -84,12 +84,20 @@ class OwnAgentSession(WatchableSession):
     def read(self, done: Finished) -> AgentResult:
         requests = self.model_requests
         results = {n: text for request in requests for n, text in enumerate(request.tool_results)}
-        calls = [self._use(step, call, results.get(n)) for step, call, n in self._made]
+        messages, calls, made = list[str](), list[ToolUse](), iter(self._made)
+        # Each request took a step. The last step, if it is a message, is what the agent prints.
+        for number, step in enumerate(self.spec.script[: len(requests)], 1):
+            if step.action == SAY and number < len(requests):
+                messages.append(step.text)
+            elif step.action in (*_SHAPES, CALL) and (entry := next(made, None)):
+                use = self._use(*entry[:2], results.get(entry[2]))
+                calls.append(replace(use, messages_before=len(messages)))
         try:
             text = final_text(done)
         except AttemptFailed as failure:
-            return AgentResult("", calls=calls, failure=failure)
-        return AgentResult(text, [text] if text.strip() else [], calls, model=self._model or None)
+            return AgentResult("", messages, calls, failure=failure)
+        messages += [text] if text.strip() else []
+        return AgentResult(text, messages, calls, model=self._model or None)
 
     def _use(self, step: Step, call: ToolCall, result: str | None) -> ToolUse:
         """A call whose result never came back has failed."""
