@@ -152,10 +152,10 @@ def test_a_crash_or_time_out_is_an_error_and_is_asked_again(bench, host, trigger
         assert trigger(queries, *bench.backend).code == 0
 
 
-def test_a_trial_that_reaches_the_turn_limit_is_warned_of(bench, claude, trigger):
+def test_a_trial_that_reaches_the_turn_limit_is_no_miss(bench, claude, trigger):
     claude.script = model(GOOD=[NOTES], SLOW=[("Glob", {"pattern": "*"})] * 3 + [NOTES])
     ran = trigger({"GOOD": True, "SLOW": True}, "--min-recall", "0.5", max_turns=2)
-    assert (ran.code, ran.value("recall")) == (0, 0.5) and "turn limit" in ran.err
+    assert (ran.code, ran.value("recall")) == (2, None) and 'Raise "max_turns"' in ran.err
 
 
 def test_the_example_is_sound(bench, skills):

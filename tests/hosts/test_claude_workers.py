@@ -10,7 +10,7 @@ import pytest
 
 from aissert.hosts.scripted.turns import ToolCall, Turn
 from support.bench import SKILL, item
-from support.hosts import judge, need, pipeline, role_of, using
+from support.hosts import denials, judge, need, pipeline, role_of, using
 
 CLAUDE = ["--backend", "claude"]
 GREEDY = SKILL.replace("description:", "allowed-tools: Read, Grep, Bash\ndescription:")
@@ -112,7 +112,7 @@ def test_the_skill_reads_its_references_and_its_plugin_but_has_no_golden_set(ben
 
 
 @pytest.mark.parametrize("skill", [SKILL, GREEDY], ids=["plain", "granting itself tools"])
-def test_the_skill_cannot_read_the_answers_and_a_denial_is_an_error(bench, claude, skill):
+def test_the_skill_cannot_read_the_answers_and_each_denial_is_recorded(bench, claude, skill):
     bench.golden(item("Red.", "Red.", "THE-ANSWER"), skill=skill)
     answers = str(bench.dir / "golden/items/a.json")
     claude.script = pipeline(
@@ -124,9 +124,8 @@ def test_the_skill_cannot_read_the_answers_and_a_denial_is_an_error(bench, claud
             ("Grep", {"path": str(bench.dir), "pattern": "THE-", "output_mode": "content"}),
         )
     )
-    ran = bench.eval(backend=CLAUDE)
-    assert (ran.code, ran.value("recall")) == (2, None)
-    assert 'Add "Bash" to "tools"' in ran.err and "THE-ANSWER" not in sent(claude)
+    bench.eval(backend=CLAUDE)
+    assert denials(bench) == [True] * 5 and "THE-ANSWER" not in sent(claude, "target")
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="the sandbox is tested on Linux")

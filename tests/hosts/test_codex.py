@@ -10,7 +10,7 @@ import pytest
 from aissert.hosts.codex.config import read_config
 from aissert.hosts.scripted.turns import ToolCall, Turn
 from support.bench import SCRIPTS, SKILL, copy_plugin, item
-from support.hosts import judge, pipeline, role_of, using
+from support.hosts import denials, judge, pipeline, role_of, using
 
 CODEX = ["--backend", "codex"]
 
@@ -107,12 +107,11 @@ def test_the_skill_reads_its_plugin_but_not_the_answers(bench, codex):
 
 
 @pytest.mark.parametrize("delay", [0, 1], ids=["in-the-log", "in-the-events"])
-def test_a_denied_command_is_an_error(bench, codex, delay):
+def test_a_denied_command_is_recorded(bench, codex, delay):
     bench.golden(item("Red.", "Red."))
     codex.script = pipeline(shell(f"sleep {delay}; echo x > {bench.dir}/x"))
-    ran = bench.eval(backend=CODEX)
-    assert ran.code == 2 and "denied the skill" in ran.err
-    assert not (bench.dir / "x").exists()
+    bench.eval(backend=CODEX)
+    assert denials(bench) == [True] and not (bench.dir / "x").exists()
 
 
 def test_a_skill_that_codex_cannot_load_costs_no_call(bench, codex):

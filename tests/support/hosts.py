@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from aissert.hosts.scripted.turns import ToolCall, Turn
+from aissert.runs.recording import open_recording
 
 from . import model
 
@@ -73,3 +74,10 @@ def shell(host, command):
     if host.name == "claude":
         return "Bash", {"command": command}
     return "exec_command", {"cmd": command, "login": False}
+
+
+def denials(bench):
+    """For each tool call in the run's one accepted trial, whether it was denied."""
+    exchanges = open_recording(bench.dir / "run").exchanges
+    (trial,) = [exchange for exchange in exchanges if exchange.slot.role == "target"]
+    return [call.denied for call in trial.evidence.tool_calls]

@@ -38,7 +38,7 @@ class AgentResult:
     """What an agent said and did in one turn. `text` is the last of its `messages`.
 
     `failure` says why it did not finish. `flaw` says why `text` cannot be scored as a skill's
-    output: the failure, or else a denied tool, a cut or a blank.
+    output: the failure, or else a cut or a blank. A denied call is no flaw: it is evidence.
     """
 
     text: str
@@ -61,6 +61,13 @@ class Session(ABC):
         self._turns: list[AgentResult] = []
         self._outcome: SessionOutcome | None = None
 
+    @property
+    def is_offline(self) -> bool:
+        """Whether a command's network error is the sandbox's doing. A fixture may act one out."""
+        workspace = self.stage.workspace
+        has_fixtures = bool(workspace.session and workspace.session.commands)
+        return not has_fixtures and "WebFetch" not in workspace.agent_config.tools
+
     @abstractmethod
     def launch(self, request: Request) -> Launch:
         """Mount what the agent needs, and say how to start it."""
@@ -77,7 +84,7 @@ class Session(ABC):
         result = self.read(done)
         if result.flaw:
             raise result.flaw
-        self._turns.append(result)
+        self._keep(result)
         return Reply(result.text, result.model, result.usage, result.notes)
 
     def evidence(self) -> Evidence:
@@ -88,6 +95,11 @@ class Session(ABC):
         raise_for_faults(self.stage, calls, usage)
         files = self.stage.capture.states(usage)
         return Evidence(calls, files, outcome=self._outcome, messages=messages)
+
+    def _keep(self, result: AgentResult) -> None:
+        earlier = sum(len(turn.messages) for turn in self._turns)
+        calls = [replace(c, messages_before=c.messages_before + earlier) for c in result.calls]
+        self._turns.append(replace(result, calls=calls))
 
     def _environment(self, launch: Launch) -> dict[str, str]:
         return {**launch.env, **self.stage.workspace.agent_config.env, **launch.fixed_env}

@@ -1,6 +1,6 @@
 """A session that is watched as it goes, for a scenario or a trigger query.
 
-A denial or a turn limit is recorded and not retried, and the model may be a scripted one.
+A scenario's turn limit is recorded and not retried, and the model may be a scripted one.
 """
 
 from __future__ import annotations
@@ -13,7 +13,7 @@ from contextlib import ExitStack
 from dataclasses import replace
 from functools import lru_cache
 
-from ..core.attempt import timed_out
+from ..core.attempt import AttemptFailed, timed_out
 from ..core.evidence import CANCELLED, FINISHED, PROVIDER_ERROR, TURN_LIMIT, SessionOutcome
 from ..core.process import Children
 from ..core.request import Reply, Request
@@ -86,11 +86,20 @@ class WatchableSession(Session):
             picked=self.picked(done.stdout),
             described=result.described,
         )
-        if script:
+        if not script:  # what a script brings about is the scenario's own doing
+            self._raise_if_unfinished(result, self._outcome.ending)
+        else:
             result = replace(result, model=SCRIPTED, usage=player.usage)
-        self._turns.append(result)
+        self._keep(result)
         text = result.text if self._outcome.ending == FINISHED else ""
         return Reply(text, result.model, result.usage)
+
+    def _raise_if_unfinished(self, result: AgentResult, ending: str) -> None:
+        if ending == FINISHED and result.flaw:
+            raise result.flaw
+        if ending == TURN_LIMIT and self.spec.sought:
+            cause = 'the turn limit came before a pick or an answer. Raise "max_turns".'
+            raise AttemptFailed(cause, usage=result.usage)
 
     def _environment(self, launch: Launch) -> dict[str, str]:
         env = super()._environment(launch)

@@ -61,7 +61,7 @@ class ClaudeSession(WatchableSession):
 
     def read(self, done: Finished) -> AgentResult:
         stream = ClaudeStream(done, self._keys, self.stage.workspace.agent_config.mcp)
-        return stream.agent_result(self._invoked, self.stage.folder)
+        return stream.agent_result(self._invoked, self.stage.folder, self.is_offline)
 
     def call_for(self, step: Step, request: ModelRequest) -> ToolCall:
         path = str(self.stage.folder / step.target)

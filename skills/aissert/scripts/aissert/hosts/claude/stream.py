@@ -8,17 +8,15 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from ...core.attempt import AttemptFailed, Busy
+from ...core.attempt import AttemptFailed, Busy, CutOff
 from ...core.errors import AissertError
-from ...core.evidence import ToolUse
 from ...core.process import Finished
 from ...core.request import Reply, Usage
 from ...core.secrets import excerpt
 from ..events import json_lines
 from ..faults import no_sandbox
-from ..scripted.turns import text_of
 from ..session import AgentResult, raised_by
-from ..tool_uses import tool_use
+from .transcript import Transcript
 
 _LOG_IN = "Log in with `claude auth login`, or set ANTHROPIC_API_KEY."
 _TESTED = "(aissert is tested with 2.1.358)"
@@ -29,7 +27,10 @@ _HOPELESS = {
     "usage_limit_reached": _REFILL,
     "model_not_found": "Give another with --model or --judge-model.",
 }
-_BY_THE_SANDBOX = ("Read-only file system", "Operation not permitted")
+_NORMAL_STOPS = ("end_turn", "stop_sequence")
+_STOPPED_BY_A_HOOK = ("hook_stopped", "stop_hook_prevented")
+_TOO_LONG = ("max_tokens", "max_output_tokens", "model_context_window_exceeded")
+_ASKS_FOR_THE_REST = "Output token limit hit"
 _TOKENS_IN = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
 
 
@@ -45,80 +46,55 @@ def skills_picked(output: bytes) -> list[str]:
     ]
 
 
-def _is_blocked(tool: str, result: dict[str, Any]) -> bool:
-    """The host lists what its permissions deny, but not what its sandbox stops."""
-    failed = tool == "Bash" and bool(result.get("is_error"))
-    return failed and any(sign in text_of(result.get("content")) for sign in _BY_THE_SANDBOX)
+def _is_hooks_doing(result: dict[str, Any]) -> bool:
+    return result.get("terminal_reason") in _STOPPED_BY_A_HOOK
 
 
 class ClaudeStream:
     def __init__(self, done: Finished, keys: Iterable[str], servers: Iterable[str] = ()) -> None:
         self._done, self._keys, self._servers = done, list(keys), list(servers)
         self._events = json_lines(done.stdout)
+        self._transcript = Transcript(self._events)
+        # There is one more each time that work in the background wakes the agent.
+        self._results = [event for event in self._events if event.get("type") == "result"]
         self._result = self._last("result")
 
     def judge_reply(self, has_schema: bool) -> Reply:
         self._raise_for_failure()
         self._raise_if_uninstructed(has_schema)
+        if any(text.startswith(_ASKS_FOR_THE_REST) for text, _ in self._transcript.host_prompts()):
+            raise self._cut_off()  # a judge that goes on may give only its remaining verdicts
+        self._raise_if_broken()
         structured = self._result.get("structured_output")
         if structured is not None:
             return self._reply(json.dumps(structured, ensure_ascii=False))
-        return self._reply(self._whole_text())
+        self._raise_if_blank()
+        return self._reply(self._text)
 
-    def agent_result(self, command: str, folder: Path) -> AgentResult:
+    def agent_result(self, command: str, folder: Path, offline: bool) -> AgentResult:
         """`command` is the one that invoked the skill, if any. `folder` is the workspace."""
         self._raise_for_start(command)
-        for_failure, if_idle = self._raise_for_failure, partial(self._raise_if_idle, command)
-        reply = self._reply(str(self._result.get("result") or ""))
+        failure = raised_by(self._raise_for_failure, partial(self._raise_if_idle, command))
+        reply, messages = self._reply(self._text), self._transcript.messages
+        if reply.text.strip() and not failure:  # a forked skill's answer is only in the result
+            is_shown = "".join(messages[-1:]).split() == reply.text.split()
+            messages = [*(messages[:-1] if is_shown else messages), reply.text]
         return AgentResult(
             text=reply.text,
-            messages=self._messages(),
-            calls=self._calls(folder),
-            failure=raised_by(for_failure, if_idle),
-            flaw=raised_by(for_failure, self._raise_if_denied, if_idle, self._whole_text),
+            messages=messages,
+            calls=self._transcript.calls(folder, offline),
+            failure=failure,
+            flaw=failure or raised_by(self._raise_if_broken, self._raise_if_blank),
             model=reply.model,
             usage=reply.usage,
             out_of_turns=self._result.get("subtype") == "error_max_turns",
         )
 
-    def _own_messages(self) -> list[dict[str, Any]]:
-        """The model's messages, a block at a time. Not a subagent's, nor one the host made up."""
-        messages = (
-            event.get("message", {})
-            for event in self._events
-            if event.get("type") == "assistant" and not event.get("parent_tool_use_id")
-        )
-        return [message for message in messages if message.get("model") != "<synthetic>"]
-
-    def _messages(self) -> list[str]:
-        blocks = (block for m in self._own_messages() for block in m.get("content") or ())
-        texts = (str(block.get("text", "")) for block in blocks if block.get("type") == "text")
-        return [text for text in texts if text.strip()]
-
-    def _calls(self, folder: Path) -> list[ToolUse]:
-        contents = (
-            event.get("message", {}).get("content")
-            for event in self._events
-            if event.get("type") in ("assistant", "user")
-        )
-        blocks = [block for content in contents if isinstance(content, list) for block in content]
-        results = {b["tool_use_id"]: b for b in blocks if b.get("type") == "tool_result"}
-        denied = {
-            entry.get("tool_use_id") for entry in self._result.get("permission_denials") or []
-        }
-        return [
-            tool_use(
-                block["name"],
-                block.get("input") or {},
-                text_of(result.get("content")),
-                folder,
-                error=bool(result.get("is_error")),
-                denied=block["id"] in denied or _is_blocked(block["name"], result),
-            )
-            for block in blocks
-            if block.get("type") == "tool_use"
-            for result in [results.get(block["id"], {"is_error": True})]
-        ]
+    @property
+    def _text(self) -> str:
+        """Some versions report only the last block of the last message."""
+        text, last = str(self._result.get("result") or ""), "".join(self._transcript.messages[-1:])
+        return last if text.strip() and last.endswith(text) else text
 
     def _last(self, kind: str) -> dict[str, Any]:
         return next((event for event in reversed(self._events) if event.get("type") == kind), {})
@@ -182,6 +158,8 @@ class ClaudeStream:
             raise AissertError(f"claude: {self._said().rstrip('.')}. {mend or _LOG_IN}")
         if "sandbox" in self._said().lower() and not last:
             raise no_sandbox(self._said())
+        if last.get("error") in _TOO_LONG or last.get("api_error") in _TOO_LONG:
+            raise self._cut_off()
         if status == 429 or status >= 500:
             raise Busy(self._said())
         if self._result.get("subtype") == "error_max_turns":
@@ -189,40 +167,44 @@ class ClaudeStream:
             raise AttemptFailed(cause, usage=self._usage())
         raise AttemptFailed(self._said(), usage=self._usage())
 
-    def _whole_text(self) -> str:
-        # After a cut the host asks for the rest, and then reports only that last piece.
-        last_prompt = self._last("user")
-        if last_prompt.get("isSynthetic") and "token limit" in json.dumps(last_prompt):
-            raise AttemptFailed(
-                "the reply was cut off. Raise CLAUDE_CODE_MAX_OUTPUT_TOKENS.", usage=self._usage()
-            )
-        text = str(self._result.get("result") or "")
-        if not text.strip():
+    def _raise_if_broken(self) -> None:
+        """Only an ending that is known to be normal passes."""
+        for text, is_resumed in self._transcript.host_prompts():
+            if is_resumed and text.startswith(_ASKS_FOR_THE_REST):
+                raise self._cut_off()
+            if is_resumed:
+                cause = f'the reply was cut off: Claude Code said "{excerpt(text[:120])}"'
+                raise AttemptFailed(cause, usage=self._usage())
+        for result in self._results:
+            reason = result.get("stop_reason")
+            if reason in _TOO_LONG:
+                raise self._cut_off()
+            ends_in_a_call = "structured_output" in result or _is_hooks_doing(result)
+            is_forked = not self._transcript.models  # the main agent was never asked
+            if not (
+                reason in _NORMAL_STOPS or (reason == "tool_use" and ends_in_a_call) or is_forked
+            ):
+                cause = f"the reply was cut off: its stop reason is {reason or 'missing'}."
+                raise AttemptFailed(cause, usage=self._usage())
+
+    def _raise_if_blank(self) -> None:
+        if not (self._text.strip() or _is_hooks_doing(self._result)):
             raise AttemptFailed("the reply was empty.", usage=self._usage())
-        return text
 
-    def _raise_if_denied(self) -> None:
-        if denials := self._result.get("permission_denials"):
-            raise AttemptFailed(self._denied(denials[0]), usage=self._usage())
-
-    def _denied(self, denial: dict[str, Any]) -> str:
-        tool, arguments = denial.get("tool_name"), denial.get("tool_input") or {}
-        if path := arguments.get("file_path") or arguments.get("path"):
-            return (
-                f'the skill was denied {tool} on {path}. Whatever "tools" allows, it may only '
-                "read its own files and use its workspace: move what it needs into the skill."
-            )
-        return f'the skill was denied {tool}. Add "{tool}" to "tools" in manifest.json.'
+    def _cut_off(self) -> CutOff:
+        cause = "the reply was cut off. Raise CLAUDE_CODE_MAX_OUTPUT_TOKENS."
+        return CutOff(cause, usage=self._usage())
 
     def _reply(self, text: str) -> Reply:
         # `modelUsage` names the model that was asked for; a message names the one that answered.
-        models = [message["model"] for message in self._own_messages() if message.get("model")]
-        models = models or list(self._result.get("modelUsage") or {})
+        models = self._transcript.models or list(self._result.get("modelUsage") or {})
         return Reply(text, models[-1] if models else None, self._usage())
 
     def _usage(self) -> Usage:
-        counts = self._result.get("usage")
+        """Each result counts its own tokens, and the cost of all."""
+        counts = [result["usage"] for result in self._results if result.get("usage")]
         if not counts:
             return Usage()
-        tokens_in = sum(counts.get(name) or 0 for name in _TOKENS_IN)
-        return Usage(tokens_in, counts.get("output_tokens"), self._result.get("total_cost_usd"))
+        read = sum(count.get(name) or 0 for count in counts for name in _TOKENS_IN)
+        written = sum(count.get("output_tokens") or 0 for count in counts)
+        return Usage(read, written, self._result.get("total_cost_usd"))

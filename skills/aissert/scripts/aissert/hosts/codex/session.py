@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from pathlib import Path
 
+from ...core.homes import codex_home
 from ...core.process import Children, Finished
 from ...core.request import Reply, Request
 from ..session import AgentResult, Launch, Session
@@ -37,14 +38,12 @@ class CodexSession(Session):
             prompt = f"{mount_in(self.stage.folder, workspace.skill)} {prompt}"
         servers, secrets = recipe.mcp_servers(self.stage.servers())
         flags = [*recipe.confinement(workspace), *servers, "--json"]
-        if not self._isolation.private:  # leave no log in the user's own home
-            flags.append("--ephemeral")
         env = workers.environment(self._isolation, is_judge=False)
         return Launch(recipe.command(workers.program, workers.model, flags), prompt, env, secrets)
 
     def read(self, done: Finished) -> AgentResult:
         isolation = self._isolation
         env = self._workers.environment(isolation, is_judge=False)
-        home = Path(env["CODEX_HOME"]) if isolation.private else None
-        result = CodexStream(done).agent_result(home, self.stage.folder)
+        home = Path(env["CODEX_HOME"]) if isolation.private else codex_home()
+        result = CodexStream(done).agent_result(home, self.stage.folder, self.is_offline)
         return replace(result, model=self._workers.model, notes=isolation.notes(is_judge=False))

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from ...core.attempt import AttemptFailed, Busy
+from ...core.attempt import AttemptFailed, Busy, CutOff
 from ...core.errors import AissertError
 from ...core.evidence import ToolUse
 from ...core.process import Finished
@@ -16,13 +17,14 @@ from ...core.secrets import excerpt
 from ..events import json_lines
 from ..faults import no_sandbox
 from ..session import AgentResult, raised_by
-from .calls import calls_of
+from ..tool_uses import tool_use
+from .calls import REFUSED, CallReader
+from .messages import NOT_TOOLS, Messages
 
 ESCALATE = (
     "Codex workers cannot start inside Codex's own sandbox. "
     "Run this command with escalated permissions, or from a terminal."
 )
-_NOT_TOOLS = ("agent_message", "reasoning", "error")
 _TOOL_ERROR = re.compile(r"codex_core::tools::router: (.*)")
 _BUSY = re.compile(r"\b(429|50\d)\b|high demand|rate limit|at capacity|overloaded", re.IGNORECASE)
 _REJECTED = re.compile(r"\b(400|422)\b|invalid_request|not valid|unsupported", re.IGNORECASE)
@@ -48,26 +50,27 @@ class CodexStream:
         return Usage(used.get("input_tokens"), used.get("output_tokens"))
 
     def judge_text(self) -> str:
-        text = self._final_text()
-        used_a_tool = any(item.get("type") not in _NOT_TOOLS for item in self._items)
+        text = self._final_text(Messages(self._events, []))
+        used_a_tool = any(item.get("type") not in NOT_TOOLS for item in self._items)
         if used_a_tool or _TOOL_ERROR.search(self._done.complaint):
             raise AttemptFailed("the judge used a tool, so its reply is refused.", usage=self.usage)
         return text
 
-    def log(self, home: Path | None) -> list[dict[str, Any]]:
-        """The entries of the session's log, if it kept one in `home`."""
+    def log(self, home: Path) -> list[dict[str, Any]]:
+        """The entries of the session's log, which is in Codex's `home`."""
         thread = self._last("thread.started").get("thread_id")
-        logs = home.glob(f"sessions/**/*{thread}.jsonl") if home else ()
+        logs = home.glob(f"sessions/**/*{thread}.jsonl") if thread else ()
         return [line.get("payload") or {} for log in logs for line in json_lines(log.read_bytes())]
 
     def calls(self, folder: Path) -> list[ToolUse]:
         """The calls that the events show. The log, once it is written, has more."""
-        return calls_of(self._items, [], folder)
+        return CallReader(Messages(self._events, []), folder).calls(self._items, [])
 
-    def agent_result(self, home: Path | None, folder: Path) -> AgentResult:
-        """`home` is where the session's log is, if it kept one. `folder` is the workspace."""
+    def agent_result(self, home: Path, folder: Path, offline: bool) -> AgentResult:
+        """`home` is where the session's log is. `folder` is the workspace."""
         log, usage = self.log(home), self.usage
-        calls = calls_of(self._items, log, folder)
+        messages = Messages(self._events, log)
+        calls = CallReader(messages, folder, offline).calls(self._items, log)
         model = next((entry["model"] for entry in log if "model" in entry), None)
         failure = None if self._completed() else self._failure()
         if failure:  # only the log has the tokens of a turn that was cut short
@@ -75,11 +78,11 @@ class CodexStream:
             counts = (sum(u.get(key, 0) for u in used) for key in ("input_tokens", "output_tokens"))
             usage = Usage(*counts) if used else usage
         return AgentResult(
-            text=self._last_message(),
-            messages=[text for text in self._messages() if text.strip()],
-            calls=calls,
+            text=messages.final,
+            messages=messages.texts,
+            calls=[*calls, *self._refused_unseen(calls, folder, len(messages.texts))],
             failure=failure,
-            flaw=raised_by(self._final_text, lambda: self._raise_if_denied(calls)),
+            flaw=raised_by(lambda: self._final_text(messages)),
             model=model,
             usage=usage,
         )
@@ -91,16 +94,15 @@ class CodexStream:
             "Its SKILL.md needs a valid header with a name and a description."
         )
 
-    def _raise_if_denied(self, calls: Sequence[ToolUse]) -> None:
-        errors = _TOOL_ERROR.findall(self._done.complaint)
-        denials = [error for error in errors if re.search("(?i)reject|approval|sandbox", error)]
-        denials += [call.target for call in calls if call.denied]
-        if denials:
-            raise AttemptFailed(
-                f"the sandbox denied the skill a tool ({excerpt(denials[0])}). It may write only "
-                'in its workspace; for the network, add "WebFetch" to "tools" in manifest.json.',
-                usage=self.usage,
-            )
+    def _refused_unseen(self, calls: Sequence[ToolUse], folder: Path, said: int) -> list[ToolUse]:
+        """A script in code mode may swallow a refusal, which then shows only on stderr."""
+        refusals = filter(REFUSED.search, _TOOL_ERROR.findall(self._done.complaint))
+        seen = sum(bool(call.denied and REFUSED.search(call.result)) for call in calls)
+        uses = (
+            tool_use("command_execution", {"command": text}, text, folder, error=True, denied=True)
+            for text in list(refusals)[seen:]
+        )
+        return [replace(use, messages_before=max(said - 1, 0)) for use in uses]
 
     def _last(self, kind: str) -> dict[str, Any]:
         return next((event for event in reversed(self._events) if event.get("type") == kind), {})
@@ -108,19 +110,17 @@ class CodexStream:
     def _completed(self) -> bool:
         return not self._done.code and bool(self._last("turn.completed"))
 
-    def _messages(self) -> list[str]:
-        """After a dropped stream, the partial message stays among them."""
-        return [str(item["text"]) for item in self._items if item.get("type") == "agent_message"]
-
-    def _last_message(self) -> str:
-        return "".join(self._messages()[-1:])
-
-    def _final_text(self) -> str:
+    def _final_text(self, messages: Messages) -> str:
         if not self._completed():
             raise self._failure()
-        if not self._last_message().strip():
+        if messages.is_broken:
+            reason = excerpt(self._last("error").get("message") or "its stream broke")
+            is_too_long = "max_output_tokens" in reason
+            kind = CutOff if is_too_long else AttemptFailed
+            raise kind(f"the reply was cut off (codex: {reason}).", usage=self.usage)
+        if not messages.final:
             raise AttemptFailed("the reply was empty.", usage=self.usage)
-        return self._last_message()
+        return messages.final
 
     def _failure(self) -> Exception:
         cause = self._last("turn.failed").get("error", {}).get("message") or self._done.complaint
@@ -136,6 +136,8 @@ class CodexStream:
             return NotLoggedIn(f"{said} Log in with `codex login`, or set your provider's key.")
         if re.search(r"usage limit|Quota exceeded", cause):
             return AissertError(f"{said} Wait for the limit to reset, or add credit.")
+        if "max_output_tokens" in cause and "Incomplete response" in cause:
+            return CutOff(f"the reply was cut off ({said})")
         if "Incomplete response" in cause:
             return AttemptFailed(f"the reply was cut off ({said})")
         if _BUSY.search(cause):

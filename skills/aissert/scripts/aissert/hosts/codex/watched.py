@@ -92,7 +92,8 @@ class WatchedCodexSession(WatchableSession):
 
     def read(self, done: Finished) -> AgentResult:
         stream, sought = CodexStream(done), self.spec.sought
-        result, log = stream.agent_result(self._home, self.stage.folder), stream.log(self._home)
+        result = stream.agent_result(self._home, self.stage.folder, self.is_offline)
+        log = stream.log(self._home)
         if self.stage.workspace.skill and not result.failure and not is_injected(log):
             raise stream.not_loaded()
         return replace(result, described=is_described(sought, log) if sought else None)

@@ -81,7 +81,8 @@ class _Handler(BaseHTTPRequestHandler):
             )
             return
         turn = self.server.answer(request)
-        self._send(turn, render(request, turn))
+        response = render(request, turn)
+        self._send(turn, turn.edit(response) if turn.edit else response)
 
     def _send(self, turn: Turn, response: HttpResponse) -> None:
         if response.body is not None:
@@ -93,11 +94,13 @@ class _Handler(BaseHTTPRequestHandler):
         data = text.encode()
         self.send_response(turn.status)
         self.send_header("Content-Type", kind)
-        self.send_header("Content-Length", str(len(data)))
+        self.send_header("Content-Length", str(len(data) + 1 if response.dropped else len(data)))
         for name, value in turn.headers.items():
             self.send_header(name, value)
         self.end_headers()
         self.wfile.write(data)
+        if response.dropped:
+            self.close_connection = True
 
     def log_message(self, format: str, *args: Any) -> None:
         """`ScriptedModel.requests` is the log."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import uuid
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -34,7 +34,10 @@ class ToolCall:
 
 @dataclass(frozen=True)
 class Turn:
-    """The model's answer. With an HTTP error `status`, `text` is the error's message."""
+    """The model's answer. With an HTTP error `status`, `text` is the error's message.
+
+    `edit` changes it once it is in the API's format, to act out a fault.
+    """
 
     text: str = ""
     calls: tuple[ToolCall, ...] = ()
@@ -42,15 +45,20 @@ class Turn:
     cut_off: bool = False
     model: str | None = None
     headers: Mapping[str, str] = field(default_factory=dict)
+    edit: Callable[[HttpResponse], HttpResponse] | None = None
 
 
 @dataclass(frozen=True)
 class HttpResponse:
-    """A turn in one API's wire format: a JSON body, or server-sent events."""
+    """A turn in one API's wire format: a JSON body, or server-sent events.
+
+    If it is `dropped`, the connection closes while the client still expects more.
+    """
 
     body: Mapping[str, Any] | None = None
     events: tuple[Mapping[str, Any], ...] = ()
     last_data: str = ""
+    dropped: bool = False
 
 
 def new_id(kind: str) -> str:
@@ -62,8 +70,8 @@ def synthetic_tokens(value: object) -> int:
     return len(str(value)) // 4 + 1
 
 
-def text_of(content: Any) -> str:
+def text_of(content: Any, joint: str = "\n") -> str:
     """The text in a message's content, which is a string or a list of blocks."""
     if isinstance(content, list):
-        return "\n".join(block["text"] for block in content if "text" in block)
+        return joint.join(block["text"] for block in content if "text" in block)
     return content if isinstance(content, str) else ""
