@@ -8,6 +8,7 @@ from ..core.evidence import Evidence
 from ..core.workspace import CaptureSpec
 from ..formats.fields import Fields
 from . import trace_checks
+from .globs import spellings
 from .subject import CheckResult, Subject
 from .vocabulary import Check, parse_checks, run_check
 
@@ -46,6 +47,7 @@ def files_named(check: Check) -> list[str]:
 
 
 def capture_of(checks: Iterable[Check], *more: str) -> CaptureSpec:
+    """What the checks need of a workspace. `more` are paths or globs whose texts are needed too."""
     texts, paths, commands = {name for name in more if name}, set[str](), []
     for check in checks:
         (paths if is_on_actions(check) else texts).update(files_named(check))
@@ -54,7 +56,23 @@ def capture_of(checks: Iterable[Check], *more: str) -> CaptureSpec:
             and check.rule.command not in commands
         ):
             commands.append(check.rule.command)
-    return CaptureSpec(tuple(sorted(paths | texts)), tuple(commands), tuple(sorted(texts)))
+    # Spelled out, so that evidence from when `**` and braces matched nothing is never reused.
+    files = {glob for pattern in paths | texts for glob in (pattern, *spellings(pattern))}
+    return CaptureSpec(tuple(sorted(files)), tuple(commands), tuple(sorted(texts)))
+
+
+def needs_text(name: str, changed: bool, patterns: Iterable[str]) -> bool:
+    """A path asks for its file, and a glob only for files that the agent made or changed."""
+    return any(name == p or (changed and trace_checks.matches(name, p)) for p in patterns)
+
+
+def unreadable(evidence: Evidence | None, patterns: Sequence[str]) -> list[str]:
+    """A message for each file whose text is needed and cannot be had. A missing file has none."""
+    return [
+        f"{name}: {state.problem}"
+        for name, state in (evidence.files.items() if evidence else ())
+        if state.problem and needs_text(name, state.changed, patterns)
+    ]
 
 
 def subject_of(text: str, evidence: Evidence | None) -> Subject:

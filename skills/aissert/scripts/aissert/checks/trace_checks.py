@@ -11,6 +11,7 @@ from fnmatch import fnmatchcase
 from ..core.errors import AissertError
 from ..core.evidence import Evidence, FileState, ToolUse
 from ..formats.fields import Fields
+from .globs import spellings
 from .subject import CheckResult, Subject, read_file_name
 from .text_rules import read_pattern
 from .values import bounds
@@ -68,7 +69,11 @@ class FileUnchanged(FileExists):
 
 
 def matches(name: str, pattern: str) -> bool:
-    return name == pattern or fnmatchcase(name, pattern)
+    """Whether a path is `pattern`, or fits it as a glob.
+
+    `*` stands for anything, folders included, and `**/` for any number of folders, or none.
+    """
+    return name == pattern or any(fnmatchcase(name, glob) for glob in spellings(pattern))
 
 
 @dataclass(frozen=True)
