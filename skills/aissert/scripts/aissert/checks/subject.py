@@ -11,6 +11,7 @@ from typing import Any, Protocol
 
 from ..core.errors import AissertError
 from ..core.evidence import Evidence
+from ..formats.documents import ReaderMissing, is_document, text_of
 from ..formats.fields import Fields, describe
 from ..formats.jsonfile import parse_json
 from ..formats.text import read_text
@@ -19,7 +20,7 @@ _FENCE = re.compile(r"\s*(`{3,}|~{3,})[\w ]*\n(.*)\n[ \t]*\1\s*", re.DOTALL)
 
 
 class NoAnswer(AissertError):
-    """A check timed out, which neither passes nor fails its subject."""
+    """A check timed out or could not be made, which neither passes nor fails its subject."""
 
 
 @dataclass(frozen=True)
@@ -66,8 +67,15 @@ class Subject:
         """The named file as a subject; with no name, this one."""
         if not name:
             return self
-        text = self.files[name] if name in self.files else read_text(self.locate(name))
+        text = self.files[name] if name in self.files else self._read(name)
         return replace(self, text=text, name=name)
+
+    def _read(self, name: str) -> str:
+        path = self.locate(name)
+        try:
+            return text_of(path.read_bytes(), name) if is_document(name) else read_text(path)
+        except ReaderMissing as error:
+            raise NoAnswer(*error.problems) from None
 
 
 class Rule(Protocol):

@@ -24,10 +24,11 @@ FIGURE = re.compile(
     r"(?P<percent> ?%)?",
     re.ASCII,
 )
-# What a reader does not see as a figure: markup, link targets, and a list's own numbering.
+# What a reader does not see as a figure: markup, link targets, a list's own numbering, and the
+# labels in a document's text.
 _UNSEEN = re.compile(
     r"<(script|style)\b.*?</\1\s*>|<!--.*?-->|</?[A-Za-z!][^<>]*>|(?<=\])\([^()\s]*\)"
-    r"|&#?\w+;|^[ \t]*\d{1,3}[.)](?= )",
+    r"|&#?\w+;|^[ \t]*\d{1,3}[.)](?= )|^\[(?:Slide \d+[^]\n]*|Sheet: [^]\n]*)\]$|\[\^\d+\]",
     re.DOTALL | re.IGNORECASE | re.MULTILINE,
 )
 

@@ -7,7 +7,6 @@ import re
 import shutil
 import sys
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -17,6 +16,7 @@ from ....core.errors import AissertError
 from ....core.files import utf8, write
 from ....core.process import Children, Finished
 from ....core.secrets import excerpt
+from ....formats.documents import ReaderMissing, is_document, text_of
 from ....formats.text import decode, read_text
 from ..suite import VerifySuite
 from .cases import INPUT, OUTPUT, ScriptCase, maker_of, sources_of
@@ -32,7 +32,7 @@ class Blocked(Exception):
 
 
 class NotText(Blocked):
-    """An output is binary, like a spreadsheet. It can be handed on, but not checked or edited."""
+    """An output is binary, like a picture. It can be handed on, but not checked or edited."""
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class ScriptRun:
 
     `flaw` says why the script gave no output, which fails it. A `fault`, such as a time-out, is the
     harness's and gives no verdict. `data` holds each output by its name, or else stdout under "",
-    and `texts` holds those that are text.
+    `texts` holds the text of those that have one, and `problems` says why the others have none.
     """
 
     case: ScriptCase
@@ -50,11 +50,16 @@ class ScriptRun:
     stderr: str = ""
     data: Mapping[str, bytes] = field(default_factory=dict)
     texts: Mapping[str, str] = field(default_factory=dict)
+    problems: Mapping[str, AissertError] = field(default_factory=dict)
     flaw: str = ""
     fault: str = ""
 
     def text(self, file: str = "") -> str:
         name = file or self.case.main_output
+        if isinstance(problem := self.problems.get(name), ReaderMissing):
+            raise problem
+        if problem and is_document(name):
+            raise NotText(str(problem))
         if name not in self.texts:
             mend = f"Add a case that takes @{self.case.id}/{name}, and prints what it holds."
             raise NotText(f"{name} is not text. {mend}")
@@ -87,6 +92,12 @@ class Chain:
 
     def with_source(self, source: str, text: str) -> Chain:
         return replace(self, edited={source: text}, original=self, runs={})
+
+    def editable_text(self, source: str) -> str:
+        """A document's text is only a reading of it, and cannot be written back."""
+        if maker_of(source) and is_document(name := self._origin(source)[1]):
+            raise NotText(f"{name} is not text, so it cannot be edited. Edit what it is made from.")
+        return self.text_of(source)
 
     def text_of(self, source: str) -> str:
         if source in self.edited:
@@ -193,10 +204,12 @@ def _collect(run: ScriptRun, done: Finished, folder: Path) -> ScriptRun:
     if lacking := [name for name in run.case.outputs if not (folder / name).is_file()]:
         return replace(run, flaw=f"exited with 0, but did not write {', '.join(lacking)}")
     data = {name: (folder / name).read_bytes() for name in run.case.outputs} or {"": done.stdout}
-    texts = {}
+    texts, problems = {}, {}
     for name in data:
-        with suppress(AissertError):
-            texts[name] = decode(data[name], name)
+        try:
+            texts[name] = text_of(data[name], name)
+        except AissertError as error:
+            problems[name] = error
     if not (texts or run.case.outputs):
         return replace(run, flaw="what it printed is not text, or mixes encodings")
-    return replace(run, data=data, texts=texts)
+    return replace(run, data=data, texts=texts, problems=problems)

@@ -86,7 +86,7 @@ def _holds(chain: Chain, case: ScriptCase, check: Check) -> Observation:
 
 
 def _edited(chain: Chain, change: Negative | InputMutation) -> Chain:
-    text = apply_edit(change.edit, chain.text_of(change.source), change.source)
+    text = apply_edit(change.edit, chain.editable_text(change.source), change.source)
     return chain.with_source(change.source, text)
 
 

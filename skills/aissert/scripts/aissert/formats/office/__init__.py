@@ -1,0 +1,1 @@
+"""Word, Excel and PowerPoint files, as the lines of text that a reader sees."""
