@@ -279,3 +279,12 @@ def test_an_own_agents_messages_and_calls_keep_their_order(bench, agent, play):
     evidence = open_recording(bench.dir / "run").exchanges[0].evidence
     assert [call.messages_before for call in evidence.tool_calls] == [0, 1]
     assert [text.split()[-1] for text in evidence.messages] == ["Written.", "Done."]
+
+
+def test_a_file_that_cannot_be_read_is_an_error_and_the_session_is_kept(bench, play):
+    oracles = [{"type": "not_contains", "file": "out.docx", "value": "draft"}]
+    script = [{"write": "out.docx", "content": "42"}, DONE]
+    ran = play(fake={"script": script, "oracles": oracles, "expect": {"task_success": False}})
+    assert (ran.code, ran.statuses) == (2, {"fake": "error"})
+    assert "out.docx: is corrupt" in ran.err
+    assert [call["status"] for call in bench.calls()] == ["accepted"]

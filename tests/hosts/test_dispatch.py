@@ -142,14 +142,14 @@ def test_a_workspace_that_cannot_be_copied_serves_only_while_it_is_held(
 ):
     monkeypatch.setenv("SOME_API_KEY", "dummy-key-for-these-tests")
     evidence = trials.run(script, ("ls", "-d", "made"))
-    assert not (evidence.restorable or evidence.changes)
+    assert not evidence.restorable and set(evidence.changes) <= {"one", "made"}
     with pytest.raises(WorkspaceLost):
         trials.oracles(trials.dispatcher(), evidence)
     assert trials.oracles(trials.first, evidence)[0].code == 0
 
 
 def test_a_workspace_is_held_only_for_commands_and_only_until_the_run_ends(trials):
-    assert not trials.run("echo new > made").changes
+    assert not trials.run("echo new > made").restorable
     assert not list(trials.scratch.iterdir())
     trials.run("true", ("true",))
     assert list(trials.scratch.iterdir())

@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from aissert.hosts.scripted.turns import ToolCall, Turn
-from support.bench import SCRIPTS, item
+from support.bench import ROOT, SCRIPTS, item
 from support.hosts import pipeline, role_of, shell
 
 TICKETS = [{"name": "get", "replies": [{"when": {"id": 7}, "text": "Ticket 7 is open."}]}]
@@ -108,3 +108,28 @@ def test_a_sandbox_that_fails_at_the_first_command_is_no_score(bench, claude, sa
     claude.script = acts(("Bash", {"command": "echo > made"}), then="Done.")
     ran = bench.eval(backend=["--backend", "claude"])
     assert ran.code == 2 and "sandbox cannot start" in ran.err
+
+
+def test_a_setup_a_document_and_a_sequence_of_calls(bench, host, sandbox):
+    bench.add_programs("cp")
+    shutil.copy(ROOT / "tests/formats/documents/memo.docx", bench.write("golden/memo.docx", ""))
+    steps = [
+        {"tool": "run", "match": "cat out", "error": True},
+        {"tool": "run", "match": "ls", "result_match": r"out\.docx"},
+    ]
+    scenario = {
+        "task": "Go.",
+        "tools": ["Bash"],
+        "setup": [["cp", "${SUITE}/../golden/memo.docx", "form.docx"]],
+        "script": [{"run": "cat out.docx"}, {"run": "cp form.docx out.docx; ls"}, {"say": "Done."}],
+        "oracles": [
+            {"type": "contains", "file": "out.docx", "value": "North | 12"},
+            {"type": "file_unchanged", "path": "form.docx"},
+            {"type": "tool_sequence", "steps": steps},
+        ],
+    }
+    bench.write("suite/copy.json", scenario)
+    ran = bench.run("scenario", "suite", *bench.backend, "--run-dir", "run", "--json")
+    assert ran.code == 0, ran.json["cases"]
+    assert list(bench.calls()[0]["trace"]["changes"]) == ["out.docx"]
+    assert list(bench.calls()[0]["trace"]["files"]) == ["form.docx", "out.docx"]

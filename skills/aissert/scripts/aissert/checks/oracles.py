@@ -6,13 +6,19 @@ from collections.abc import Iterable, Sequence
 
 from ..core.evidence import Evidence
 from ..core.workspace import CaptureSpec
+from ..formats.documents import is_document
 from ..formats.fields import Fields
 from . import trace_checks
 from .globs import spellings
 from .subject import CheckResult, Subject
 from .vocabulary import Check, parse_checks, run_check
 
-_ON_CALLS = (trace_checks.ToolCalled, trace_checks.ToolOrder, trace_checks.ReadAfterWrite)
+_ON_CALLS = (
+    trace_checks.ToolCalled,
+    trace_checks.ToolOrder,
+    trace_checks.ToolSequence,
+    trace_checks.ReadAfterWrite,
+)
 _ON_DEEDS = (trace_checks.FileExists, trace_checks.CommandSucceeds, *_ON_CALLS)
 
 
@@ -61,18 +67,20 @@ def capture_of(checks: Iterable[Check], *more: str) -> CaptureSpec:
     return CaptureSpec(tuple(sorted(files)), tuple(commands), tuple(sorted(texts)))
 
 
-def needs_text(name: str, changed: bool, patterns: Iterable[str]) -> bool:
-    """A path asks for its file, and a glob only for files that the agent made or changed."""
-    return any(name == p or (changed and trace_checks.matches(name, p)) for p in patterns)
-
-
 def unreadable(evidence: Evidence | None, patterns: Sequence[str]) -> list[str]:
-    """A message for each file whose text is needed and cannot be had. A missing file has none."""
-    return [
-        f"{name}: {state.problem}"
-        for name, state in (evidence.files.items() if evidence else ())
-        if state.problem and needs_text(name, state.changed, patterns)
-    ]
+    """A message for each file whose text is needed and cannot be had. A missing file has none.
+
+    A path asks for its file, and a glob only for files that the agent made or changed.
+    """
+    messages = []
+    for name, state in evidence.files.items() if evidence else ():
+        is_named = name in patterns
+        fits = state.changed and any(trace_checks.matches(name, glob) for glob in patterns)
+        if state.problem and (is_named or fits):
+            messages.append(f"{name}: {state.problem}")
+        elif is_named and state.exists and state.text is None and is_document(name):
+            messages.append(f"{name}: was recorded by a version that read no documents. Run again.")
+    return messages
 
 
 def subject_of(text: str, evidence: Evidence | None) -> Subject:

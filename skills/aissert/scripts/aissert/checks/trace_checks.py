@@ -100,21 +100,48 @@ class CommandSucceeds:
         )
 
 
-def _fits(call: ToolUse, tool: str, pattern: str) -> bool:
-    arguments = json.dumps(call.arguments, ensure_ascii=False)
-    return call.is_a(tool) and any(re.search(pattern, text) for text in (call.target, arguments))
-
-
 @dataclass(frozen=True)
-class ToolCalled:
-    """Checks that a tool was called. `match` is a pattern for its path, command or arguments."""
+class CallPattern:
+    """A kind of call. `match` is a pattern for its path, command or arguments."""
 
     tool: str
     match: str = ""
-    min: int | None = None
-    max: int | None = None
+    result_match: str = ""
     error: bool | None = None
     denied: bool | None = None
+
+    @classmethod
+    def parse(cls, fields: Fields) -> CallPattern:
+        patterns = [read_pattern(fields, key, required=False) for key in ("match", "result_match")]
+        states = (fields.get(key, bool, "true or false") for key in ("error", "denied"))
+        return CallPattern(fields.text("tool", True), patterns[0], patterns[1], *states)
+
+    @property
+    def name(self) -> str:
+        return f"{self.tool} {self.match}".strip()
+
+    @property
+    def ending(self) -> str:
+        """How the call must have ended, in words that follow its name."""
+        how = {True: " with {}", False: " without {}", None: ""}
+        result = f" with a result that matches /{self.result_match}/" if self.result_match else ""
+        return how[self.error].format("an error") + how[self.denied].format("a denial") + result
+
+    def fits(self, call: ToolUse) -> bool:
+        is_of_kind = self.error in (None, call.error) and self.denied in (None, call.denied)
+        if not (is_of_kind and call.is_a(self.tool)):
+            return False
+        asked = (call.target, json.dumps(call.arguments, ensure_ascii=False))
+        is_asked = any(re.search(self.match, text) for text in asked)
+        return is_asked and bool(re.search(self.result_match, call.result))
+
+
+@dataclass(frozen=True)
+class ToolCalled(CallPattern):
+    """Checks how many calls fit."""
+
+    min: int | None = None
+    max: int | None = None
 
     @classmethod
     def parse(cls, fields: Fields) -> ToolCalled:
@@ -123,29 +150,50 @@ class ToolCalled:
             fields.fail("min", 'is above "max". Swap them.')
         if least == 0 and most is None:
             fields.fail("min", 'is 0, so the check cannot fail. Raise it, or add "max".')
-        states = (fields.get(key, bool, "true or false") for key in ("error", "denied"))
-        pattern = read_pattern(fields, "match", required=False)
-        return cls(fields.text("tool", True), pattern, least, most, *states)
+        return cls(**vars(CallPattern.parse(fields)), min=least, max=most)
 
     def claim(self) -> tuple[str, str]:
-        how = {True: " with {}", False: " without {}", None: ""}
-        states = how[self.error].format("an error") + how[self.denied].format("a denial")
         is_bounded = self.min is not None or self.max is not None
         times = f" {bounds(self.min, self.max)} times" if is_bounded else ""
-        return f"{self.tool} {self.match}".strip(), f"be called{times}{states}"
+        return self.name, f"be called{times}{self.ending}"
 
     def test(self, subject: Subject) -> Iterator[CheckResult]:
-        count = sum(
-            _fits(call, self.tool, self.match)
-            and self.error in (None, call.error)
-            and self.denied in (None, call.denied)
-            for call in _evidence(subject).tool_calls
-        )
+        count = sum(map(self.fits, _evidence(subject).tool_calls))
         least = self.min if self.min is not None else int(self.max is None)
         fits = least <= count and (self.max is None or count <= self.max)
         yield CheckResult(
             fits, f"there {'was 1 such call' if count == 1 else f'were {count} such calls'}"
         )
+
+
+@dataclass(frozen=True)
+class ToolSequence:
+    """Checks that calls which fit the steps occur in that order, whatever lies between them."""
+
+    steps: tuple[CallPattern, ...]
+
+    @classmethod
+    def parse(cls, fields: Fields) -> ToolSequence:
+        entries = fields.objects("steps", True)
+        steps = tuple(map(CallPattern.parse, entries))
+        for entry in entries:
+            entry.warn_of_unknown_keys()
+        return cls(steps)
+
+    def claim(self) -> tuple[str, str]:
+        return "the calls", f"include {', then '.join(s.name + s.ending for s in self.steps)}"
+
+    def test(self, subject: Subject) -> Iterator[CheckResult]:
+        calls, places = enumerate(_evidence(subject).tool_calls, 1), list[str]()
+        for number, step in enumerate(self.steps, 1):
+            place = next((place for place, call in calls if step.fits(call)), None)
+            if place is None:
+                after = f" after call {places[-1]}, which fits step {number - 1}" if places else ""
+                lack = f"step {number} ({step.name}{step.ending}) found no call{after}"
+                yield CheckResult(False, lack)
+                return
+            places.append(str(place))
+        yield CheckResult(True, f"the steps were calls {', '.join(places)}")
 
 
 @dataclass(frozen=True)
@@ -171,7 +219,8 @@ class ToolOrder:
     def test(self, subject: Subject) -> Iterator[CheckResult]:
         calls, places = _evidence(subject).tool_calls, []
         for tool, pattern in ((self.before, self.before_match), (self.after, self.after_match)):
-            place = next((n for n, call in enumerate(calls, 1) if _fits(call, tool, pattern)), None)
+            fits = CallPattern(tool, pattern).fits
+            place = next((n for n, call in enumerate(calls, 1) if fits(call)), None)
             if place is None:
                 raise AissertError(f"{tool} {pattern} was never called".replace("  ", " "))
             places.append(place)

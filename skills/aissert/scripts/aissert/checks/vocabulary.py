@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, is_dataclass
 from decimal import Decimal
 from typing import Any
 
@@ -38,6 +38,7 @@ RULES: dict[str, type[Rule]] = {
     "command_succeeds": trace_checks.CommandSucceeds,
     "tool_called": trace_checks.ToolCalled,
     "tool_order": trace_checks.ToolOrder,
+    "tool_sequence": trace_checks.ToolSequence,
     "read_after_write": trace_checks.ReadAfterWrite,
 }
 _NOT = "not_"
@@ -68,19 +69,21 @@ class Check:
 
     def to_json(self) -> dict[str, Any]:
         """What `parse_check` reads. A key at its default is left out, so new keys move no hash."""
-        keys = {
-            key: value
-            for key, value in vars(self.rule).items()
-            if value != getattr(type(self.rule), key, ...)
-        }
+        keys = _given(self.rule)
         if isinstance(self.rule, Equals) and not self.rule.to:
             keys["value"] = self.rule.value  # even null
         file = {"file": self.file} if self.file else {}
         return {"id": self.id, "type": self.type, **file, **_stable(keys)}
 
 
+def _given(rule: object) -> dict[str, Any]:
+    return {k: value for k, value in vars(rule).items() if value != getattr(type(rule), k, ...)}
+
+
 def _stable(value: Any) -> Any:
     """The value as it reads back from a JSON file, where 1.50 has become 1.5."""
+    if is_dataclass(value):
+        return _stable(_given(value))
     if isinstance(value, dict):
         return {key: _stable(member) for key, member in value.items()}
     if isinstance(value, (list, tuple)):

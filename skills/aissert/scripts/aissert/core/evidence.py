@@ -2,7 +2,11 @@
 
 from __future__ import annotations
 
+import base64
+import os
+import re
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
@@ -10,7 +14,13 @@ READ, WRITE, RUN = "read", "write", "run"
 MCP_PREFIX = "mcp__"
 FINISHED, CANCELLED = "finished", "cancelled"
 PROVIDER_ERROR, TURN_LIMIT = "provider_error", "turn_limit"
-FILE, FOLDER, LINK, DELETED = "file", "folder", "link", "deleted"
+FILE, FOLDER, LINK, DELETED, OMITTED = "file", "folder", "link", "deleted", "omitted"
+_UNSAFE_PART = re.compile(
+    r"\A[. ]*\Z|\A\.git[. ]*\Z|[\0-\x1f\\\ud800-\udfff]"
+    + (r'|[:*?"<>|]|\A(con|prn|aux|nul|com\d|lpt\d)(\.|\Z)' if os.name == "nt" else ""),
+    re.IGNORECASE,
+)
+_LONGEST_PART, _LONGEST_PATH = 255, 700  # bytes
 _IN_CLAUDE = {RUN: "Bash", "file_change": "Edit", "web_search": "WebSearch"}
 
 
@@ -61,17 +71,31 @@ class FileState:
     text: str | None = None
     problem: str = ""
 
+    @property
+    def is_made(self) -> bool:
+        """Whether it is a file that the agent created or changed, and no folder or tool's cache."""
+        return self.changed and (self.text is not None or bool(self.problem))
+
 
 @dataclass(frozen=True)
 class FileChange:
     """One path that is not as the case gave it. `kind` is file, folder, link or deleted.
 
     `content` is a file's bytes in base64, or a link's target. It is None if only the mode changed.
+    With `is_text` it is the file's own text, which a ledger then shares with its `FileState`.
+    A file that is not kept has the kind omitted, and the reason as its content.
     """
 
     kind: str
     mode: int = 0
     content: str | None = None
+    is_text: bool = False
+
+    @property
+    def data(self) -> bytes:
+        """A file's bytes. Raises ValueError if the record is damaged."""
+        content = self.content or ""
+        return content.encode("utf-8") if self.is_text else base64.b64decode(content, validate=True)
 
 
 @dataclass(frozen=True)
@@ -99,10 +123,11 @@ class SessionOutcome:
 
 @dataclass(frozen=True)
 class Evidence:
-    """What a trial left. `files` and `commands` hold all that oracles look at.
+    """What a trial left. `files` holds all that the agent changed, and all that checks name.
 
-    `messages` are the agent's, in order. If `restorable`, the case's files and `changes` together
-    make the workspace again. They are taken only for a case that has commands to run.
+    `messages` are the agent's, in order. `changes` holds the files that it made. For a case with
+    commands to run it holds the rest of the workspace too, and if `restorable`, the case's files
+    and `changes` together make the workspace again.
     """
 
     tool_calls: tuple[ToolUse, ...] = ()
@@ -112,6 +137,30 @@ class Evidence:
     messages: tuple[str, ...] = ()
     restorable: bool = False
     changes: Mapping[str, FileChange] = field(default_factory=dict)
+
+    def made_files(self) -> dict[str, bytes]:
+        """The files that the agent created or changed, under names that are safe to write.
+
+        A run folder may come from anyone, so no name leads out of a folder or through a file.
+        """
+        made: dict[str, bytes] = {}
+        for name, change in sorted(self.changes.items()):
+            parts, state = name.split("/"), self.files.get(name)
+            is_kept = change.kind == FILE and change.content is not None
+            is_below_a_file = any("/".join(parts[:end]) in made for end in range(len(parts)))
+            if state and state.is_made and is_kept and _is_safe(name) and not is_below_a_file:
+                with suppress(ValueError):
+                    made[name] = change.data
+        return made
+
+    def omitted_files(self) -> dict[str, str]:
+        """What the agent made that `made_files` lacks, each with the reason."""
+        kept, unusable = self.made_files(), "is a link, or has a name that is not safe to write"
+        return {
+            name: str(change.content) if change.kind == OMITTED else unusable
+            for name, change in self.changes.items()
+            if name not in kept and name in self.files and self.files[name].is_made
+        }
 
     def to_json(self) -> dict[str, Any]:
         optional = {
@@ -141,3 +190,11 @@ class Evidence:
             bool(data.get("restorable")),
             {name: FileChange(**change) for name, change in data.get("changes", {}).items()},
         )
+
+
+def _is_safe(name: str) -> bool:
+    parts = name.split("/")
+    if any(map(_UNSAFE_PART.search, parts)) or re.match(r"[A-Za-z]:", name):
+        return False
+    longest = max(len(part.encode()) for part in parts)
+    return longest <= _LONGEST_PART and len(name.encode()) <= _LONGEST_PATH

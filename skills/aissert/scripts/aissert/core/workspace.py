@@ -18,13 +18,19 @@ FREE_TOOLS = ("Read", "Write", "Edit", "Glob", "Grep", "Skill", "Agent")  # need
 
 @dataclass(frozen=True)
 class AgentConfig:
-    """`files` are laid in the workspace. `mcp` maps a server's name to its checked settings."""
+    """`files` are laid in the workspace. `mcp` maps a server's name to its checked settings.
+
+    The `setup` commands then run there. `setup_files` has a hash of each of the suite's files that
+    they name, so that an edited script makes another case.
+    """
 
     tools: tuple[str, ...] = ()
     env: Mapping[str, str] = field(default_factory=dict)
     max_turns: int | None = None
     files: Mapping[str, bytes] = field(default_factory=dict)
     mcp: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    setup: tuple[tuple[str, ...], ...] = ()
+    setup_files: Mapping[str, str] = field(default_factory=dict)
 
     def to_json(self) -> dict[str, Any]:
         """Hashed and stored, so a key at its default is left out."""
@@ -36,6 +42,8 @@ class AgentConfig:
                 {"path": path, **_content(data)} for path, data in sorted(self.files.items())
             ],
             "mcp": dict(self.mcp),
+            "setup": self.setup,
+            "setup_files": dict(self.setup_files),
         }
         return {key: value for key, value in keys.items() if value}
 

@@ -16,7 +16,7 @@ from .faults import raise_for_faults
 from .stage import Stage
 from .texts import without_keys
 
-_MOST_RESULT = 4000
+MOST_RESULT = 1024 * 1024  # characters, of one tool call
 
 
 @dataclass(frozen=True)
@@ -91,9 +91,8 @@ class Session(ABC):
         """All that the agent said, did and left. Raises if the harness let it down."""
         calls = tuple(_stored(call) for turn in self._turns for call in turn.calls)
         messages = tuple(without_keys(text) for turn in self._turns for text in turn.messages)
-        usage = self._turns[-1].usage
-        raise_for_faults(self.stage, calls, usage)
-        files = self.stage.capture.states(usage)
+        raise_for_faults(self.stage, calls, self._turns[-1].usage)
+        files = self.stage.capture.states()
         return Evidence(calls, files, outcome=self._outcome, messages=messages)
 
     def _keep(self, result: AgentResult) -> None:
@@ -122,9 +121,13 @@ def raised_by(*checks: Callable[[], object]) -> Exception | None:
 
 
 def _stored(call: ToolUse) -> ToolUse:
-    """The call as it is stored. An MCP reply grounds claims, so it is never cut."""
+    """The call as it is stored. An MCP reply grounds claims, so it is never cut.
+
+    Any other keeps both its ends, since a test run's verdict comes last.
+    """
     result = without_keys(call.result)
-    if len(result) > _MOST_RESULT and not call.tool.startswith(MCP_PREFIX):
-        result = f"{result[:_MOST_RESULT]}\n[{len(result) - _MOST_RESULT} more characters]"
+    if len(result) > MOST_RESULT and not call.tool.startswith(MCP_PREFIX):
+        half, cut = MOST_RESULT // 2, len(result) - MOST_RESULT
+        result = f"{result[:half]}\n[{cut} characters were left out here]\n{result[-half:]}"
     arguments = without_keys(call.arguments)
     return replace(call, target=without_keys(call.target), arguments=arguments, result=result)

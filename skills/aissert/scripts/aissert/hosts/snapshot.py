@@ -1,4 +1,4 @@
-"""What an agent changed in its workspace, kept so that an oracle can run after the folder is gone.
+"""What an agent made, kept for people to open and for an oracle to run on after the folder is gone.
 
 A snapshot has contents, modes, links and deletions. It has no times, and no `__pycache__`.
 """
@@ -8,42 +8,111 @@ from __future__ import annotations
 import base64
 import os
 import stat
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
 from ..core.attempt import WorkspaceLost
-from ..core.evidence import DELETED, FILE, FOLDER, LINK, FileChange
+from ..core.evidence import DELETED, FILE, FOLDER, LINK, OMITTED, FileChange
+from ..formats.documents import is_document, texts_within
 from .stage import given_mode, lay_out
 from .texts import without_keys
 
-MOST_BYTES = 1024 * 1024  # of changed files, in all
+MOST_BYTES = 8 * 1024 * 1024  # of changed files, in all
 MOST_CHANGES = 2000
 
 
-class _Unrestorable(Exception):
-    """A copy would be too large, would hold a key, or would not behave as the workspace does."""
+class _NotKept(Exception):
+    """Says why a path cannot be stored."""
 
 
-def take(folder: Path, given: Mapping[str, bytes]) -> dict[str, FileChange] | None:
-    """How `folder` differs from the given files, by path. None if it cannot be restored.
+class Snapshot:
+    """How `folder` differs from the given files: `changes`, by path.
 
     The folder's parent is the trial's scratch folder. A file that names it would mislead an
     oracle in any other place.
     """
-    changes, missing, room = {}, set(given), MOST_BYTES
-    try:
-        for path in _walk(folder):
-            name = path.relative_to(folder).as_posix()
-            missing.discard(name)
-            if change := _change_at(path, folder, given.get(name), room):
-                changes[name] = change
-                room -= path.stat().st_size if change.kind == FILE and change.content else 0
-            if len(changes) > MOST_CHANGES:
-                return None
-        _require_storable(" ".join(changes).encode("utf-8"), folder)
-    except (_Unrestorable, OSError, UnicodeError):
-        return None
-    return changes | {name: FileChange(DELETED) for name in sorted(missing)}
+
+    def __init__(self, folder: Path, given: Mapping[str, bytes]) -> None:
+        self.changes: dict[str, FileChange] = {}
+        self._folder, self._given = folder, given
+        self._room, self._is_faithful = MOST_BYTES, True
+
+    def keep(self, names: Iterable[str]) -> None:
+        """Store the files that the agent made. One that is not kept is named with the cause."""
+        for name in names:
+            try:
+                if name.endswith("/") or len(self.changes) >= MOST_CHANGES:
+                    raise _NotKept(f"is past the {MOST_CHANGES:,} files that are kept of a trial")
+                self._store(name, None)
+            except (_NotKept, OSError) as error:
+                cause = (
+                    f"cannot be read ({error.strerror})" if isinstance(error, OSError) else error
+                )
+                self.changes[name] = FileChange(OMITTED, content=str(cause))
+                self._is_faithful = False
+
+    def complete(self) -> bool:
+        """Add all else that `restore` needs, what a setup made too. False if it cannot."""
+        kept, missing = dict(self.changes), set(self._given)
+        with suppress(_NotKept, OSError, RecursionError):
+            for path in _walk(self._folder):
+                missing.discard(name := path.relative_to(self._folder).as_posix())
+                if name not in kept:
+                    self._store(name, self._given.get(name))
+                if not self._is_faithful or len(self.changes) > MOST_CHANGES:
+                    break
+            else:
+                self.changes |= {name: FileChange(DELETED) for name in sorted(missing)}
+                if self._is_faithful:
+                    return True
+        self.changes = kept
+        return False
+
+    def _store(self, name: str, given: bytes | None) -> None:
+        path = self._folder / name
+        status = path.lstat()
+        mode = status.st_mode & 0o777
+        if self._storable(name) != name:
+            raise _NotKept("has a key in its name")
+        if stat.S_ISDIR(status.st_mode):
+            self.changes[name] = FileChange(FOLDER, mode)
+        elif stat.S_ISLNK(status.st_mode):
+            self.changes[name] = FileChange(LINK, content=self._link_target(path))
+        elif not stat.S_ISREG(status.st_mode):
+            raise _NotKept("is a pipe or a socket")
+        elif given is not None and status.st_size == len(given) and path.read_bytes() == given:
+            if mode != given_mode(given):
+                self.changes[name] = FileChange(FILE, mode)
+        elif status.st_size > self._room:
+            raise _NotKept(f"is past the {MOST_BYTES >> 20} MB that are kept of a trial")
+        else:
+            self.changes[name] = self._file(path.read_bytes(), name, mode)
+            self._room -= status.st_size
+
+    def _file(self, data: bytes, name: str, mode: int) -> FileChange:
+        """A key is hidden in plain text. A file that holds one in any other form is not kept."""
+        with suppress(UnicodeDecodeError):
+            if not is_document(name) and "\0" not in (text := data.decode("utf-8")):
+                return FileChange(FILE, mode, self._storable(text), is_text=True)
+        if any(self._storable(text) != text for text in texts_within(data, name)):
+            raise _NotKept("holds a key from the environment")
+        return FileChange(FILE, mode, base64.b64encode(data).decode("ascii"))
+
+    def _link_target(self, path: Path) -> str:
+        target = os.readlink(path)
+        if Path(target).is_relative_to(self._folder):
+            target = os.path.relpath(target, path.parent)
+        reached = Path(os.path.normpath(path.parent / target))
+        if not (os.path.isabs(target) or reached.is_relative_to(self._folder)):
+            raise _NotKept("is a link out of the workspace")
+        return self._storable(target)
+
+    def _storable(self, text: str) -> str:
+        stored: str = without_keys(text)
+        if stored != text or self._folder.parent.name in text:
+            self._is_faithful = False
+        return stored
 
 
 def restore(changes: Mapping[str, FileChange], given: Mapping[str, bytes], folder: Path) -> None:
@@ -57,7 +126,7 @@ def restore(changes: Mapping[str, FileChange], given: Mapping[str, bytes], folde
         for name, change in changes.items():
             if change.kind == FILE:
                 is_as_given = change.content is None
-                files[name] = given[name] if is_as_given else base64.b64decode(change.content or "")
+                files[name] = given[name] if is_as_given else change.data
         lay_out(files, folder)
         for path in (path for path, change in kinds.items() if change.kind == FOLDER):
             path.mkdir(parents=True, exist_ok=True)
@@ -79,41 +148,6 @@ def _walk(folder: Path) -> Iterator[Path]:
         if not (is_folder and path.name == "__pycache__"):
             yield path
             yield from _walk(path) if is_folder else ()
-
-
-def _change_at(path: Path, folder: Path, given: bytes | None, room: int) -> FileChange | None:
-    status = path.lstat()
-    mode = status.st_mode & 0o777
-    if stat.S_ISDIR(status.st_mode):
-        return FileChange(FOLDER, mode)
-    if stat.S_ISLNK(status.st_mode):
-        return FileChange(LINK, content=_link_target(path, folder))
-    if not stat.S_ISREG(status.st_mode):
-        raise _Unrestorable
-    if given is not None and status.st_size == len(given) and path.read_bytes() == given:
-        return None if mode == given_mode(given) else FileChange(FILE, mode)
-    if status.st_size > room:
-        raise _Unrestorable
-    data = path.read_bytes()
-    _require_storable(data, folder)
-    return FileChange(FILE, mode, base64.b64encode(data).decode("ascii"))
-
-
-def _link_target(path: Path, folder: Path) -> str:
-    target = os.readlink(path)
-    if Path(target).is_relative_to(folder):
-        target = os.path.relpath(target, path.parent)
-    reached = Path(os.path.normpath(path.parent / target))
-    if not (os.path.isabs(target) or reached.is_relative_to(folder)):
-        raise _Unrestorable
-    _require_storable(target.encode("utf-8"), folder)
-    return target
-
-
-def _require_storable(data: bytes, folder: Path) -> None:
-    text = data.decode("utf-8", "replace")
-    if folder.parent.name in text or without_keys(text) != text:
-        raise _Unrestorable
 
 
 def _inside(folder: Path, name: str) -> Path:

@@ -9,10 +9,12 @@ from pathlib import Path
 from typing import Any
 
 from ..core.files import write
+from ..core.process import Children
 from ..core.reaper import remove_folder
 from ..core.workspace import Workspace
 from . import fixture_commands
 from .capture import FileCapture
+from .oracle_commands import run_setup
 from .texts import filled
 
 
@@ -33,22 +35,29 @@ class Stage:
     """`folder` is the workspace. The rest of `scratch` is for the host's own files.
 
     `programs` holds a scenario's fixture commands, which must be able to write in `writable`.
+    Each of the case's setup commands is one of `children`, and may take `timeout` seconds.
     """
 
-    def __init__(self, workspace: Workspace, scratch: Path) -> None:
+    def __init__(
+        self,
+        workspace: Workspace,
+        scratch: Path,
+        children: Children | None = None,
+        timeout: float = 60,
+    ) -> None:
         self.workspace, self.scratch, self.folder = workspace, scratch, scratch / "workspace"
         self.programs, counts = scratch / "programs", scratch / "counts"
         self.writable: tuple[Path, ...] = ()
-        lay_out(workspace.agent_config.files, self.folder)
+        self._children, self._timeout = children or Children(), timeout
         if workspace.session and workspace.session.commands:
             fixture_commands.install(workspace.session, self.programs, counts, self.folder)
             self.writable = (counts,)
-        self.capture = FileCapture(workspace.capture, self.folder)
+        self.capture = self._prepare()
 
     def reset(self) -> None:
         """Put the workspace back as it was given, for a host that must start again."""
         remove_folder(str(self.folder))
-        lay_out(self.workspace.agent_config.files, self.folder)
+        self.capture = self._prepare()
 
     def servers(self) -> dict[str, dict[str, Any]]:
         """Each MCP server as `command`, `args` and `env`, or as `url`, `headers` and `type`."""
@@ -62,3 +71,9 @@ class Stage:
             else:
                 servers[name] = filled(settings, self.workspace.suite)
         return servers
+
+    def _prepare(self) -> FileCapture:
+        """What the setup makes is there before the capture begins, so it is not the agent's."""
+        lay_out(self.workspace.agent_config.files, self.folder)
+        run_setup(self.workspace, self.folder, self._children, self._timeout)
+        return FileCapture(self.workspace.capture, self.folder)

@@ -21,7 +21,7 @@ def filled(value: Any, suite: Path | None) -> Any:
     def look_up(variable: re.Match[str]) -> str:
         if variable[1] not in known:
             raise AissertError(
-                f"{variable[1]}: is not set, and an MCP server or oracle needs it. Set it."
+                f"{variable[1]}: is not set, and an MCP server, setup or oracle needs it. Set it."
             )
         return known[variable[1]]
 

@@ -10,6 +10,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from ..checks.trace_checks import matches
 from ..core.attempt import WorkspaceLost
 from ..core.evidence import Evidence
 from ..core.process import Children
@@ -27,10 +28,20 @@ def needs_stage(capabilities: Capabilities, workspace: Workspace | None) -> bool
     """Whether a request runs in a workspace. Only an agent needs one that holds nothing."""
     if workspace is None or not capabilities.workspace:
         return False
-    is_used = (
-        workspace.session or workspace.agent_config.files or workspace.capture != CaptureSpec()
-    )
+    is_prepared = workspace.agent_config.files or workspace.agent_config.setup
+    is_used = workspace.session or is_prepared or workspace.capture != CaptureSpec()
     return capabilities.agent or bool(is_used)
+
+
+def _with_snapshot(evidence: Evidence, stage: Stage) -> Evidence:
+    """The files whose text is needed are the first to be kept, and then the shallowest."""
+    capture = stage.workspace.capture
+    made = [name for name, state in evidence.files.items() if state.is_made]
+    made.sort(key=lambda name: (not any(matches(name, p) for p in capture.texts), name.count("/")))
+    copy = snapshot.Snapshot(stage.folder, stage.workspace.agent_config.files)
+    copy.keep(made)
+    restorable = bool(capture.commands) and copy.complete()
+    return replace(evidence, changes=copy.changes, restorable=restorable)
 
 
 @dataclass(frozen=True)
@@ -52,13 +63,11 @@ class TrialRunner:
         workspace = request.workspace
         assert workspace, "a trial has a workspace"
         with ExitStack() as stack:
-            stage = Stage(workspace, stack.enter_context(scratch_folder()))
+            stage = Stage(workspace, stack.enter_context(scratch_folder()), self._children, timeout)
             session = host.open(stage)
             reply = session.send(request, timeout)
-            evidence = session.evidence()
+            evidence = _with_snapshot(session.evidence(), stage)
             if workspace.capture.commands:
-                changes = snapshot.take(stage.folder, workspace.agent_config.files)
-                evidence = replace(evidence, changes=changes or {}, restorable=changes is not None)
                 self._hold(request.key, _HeldWorkspace(stage.folder, stack.pop_all()))
         return replace(reply, evidence=evidence)
 

@@ -1,4 +1,4 @@
-"""Reads what a case gives its agent: tools, variables, files and MCP servers."""
+"""Reads what a case gives its agent: tools, variables, files, MCP servers and setup."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from ..checks.subject import inner_path, read_file_name
+from ..checks.suite_files import suite_files
 from ..core.files import to_json, utf8
 from ..core.workspace import AgentConfig
 from ..formats.fields import Fields
@@ -22,7 +23,7 @@ _THE_HOSTS = (".agents", ".claude", ".codex", ".mcp.json")
 
 
 def parse_agent_config(fields: Fields, defaults: AgentConfig, folder: Path | None) -> AgentConfig:
-    """Read a case's tools, variables, files and servers, on top of `defaults`.
+    """Read a case's tools, variables, files, servers and setup, on top of `defaults`.
 
     Files named by path are in `folder`. It is None for a run's copy of an item, which holds them
     inline.
@@ -35,13 +36,27 @@ def parse_agent_config(fields: Fields, defaults: AgentConfig, folder: Path | Non
     folders = {".", *(above.as_posix() for name in files for above in Path(name).parents)}
     for name in sorted(folders.intersection(files)):
         fields.fail("files", f'"{name}" is both a file and a folder. Give the file another path.')
+    setup = tuple(_setup(fields))
     return AgentConfig(
         tools=fields.texts("tools") if fields.has("tools") else defaults.tools,
         env={**defaults.env, **{name: env.text(name) for name in env.data}},
         max_turns=fields.integer("max_turns", 1) or defaults.max_turns,
         files=files,
         mcp={**defaults.mcp, **{name: _server(servers, name) for name in servers.data}},
+        setup=(*defaults.setup, *setup),
+        setup_files={**defaults.setup_files, **(suite_files(setup, folder) if folder else {})},
     )
+
+
+def _setup(fields: Fields) -> Iterator[tuple[str, ...]]:
+    example = '[["git", "init"], ["python3", "${SUITE}/seed.py"]]'
+    for index, words in enumerate(fields.get("setup", list, f"a list such as {example}") or []):
+        is_words = isinstance(words, list) and all(isinstance(word, str) for word in words)
+        if is_words and words and words[0].strip() and "\0" not in "".join(words):
+            yield tuple(words)
+        else:
+            cause = "is not a list with a string for each word of a command"
+            fields.fail(f"setup[{index}]", f'{cause}. Write "setup" as {example}.')
 
 
 def _files(fields: Fields, folder: Path | None) -> Iterator[tuple[str, bytes]]:

@@ -71,4 +71,5 @@ def _needs(item: Item, backend: str) -> list[str]:
         needs["a produced file or an oracle"] = item.capture.files or item.oracles
     if not capabilities_of(backend).workspace and backend != SUPPLIED:
         needs |= {", ".join(agent_config.tools): agent_config.tools, "files": agent_config.files}
+        needs["its setup"] = agent_config.setup
     return [name for name, needed in needs.items() if needed]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from typing import Any
 
@@ -37,9 +37,9 @@ def score(spec: ScenarioSpec, recording: Recording) -> Scored:
         groups.setdefault(trial.item.id, []).append(
             ScenarioTrial(cases[trial.item.id], live, trial)
         )
-    done = [trial for group in groups.values() for trial in group if trial.trial.complete]
-    whole = {name: group for name, group in groups.items() if all(t.trial.complete for t in group)}
-    found = faults.faults_of(exchanges)
+    done = [trial for group in groups.values() for trial in group if trial.is_scored]
+    whole = {name: group for name, group in groups.items() if all(t.is_scored for t in group)}
+    found = [*faults.faults_of(exchanges), *_unreadable_files(groups.values())]
     # Figures over some of the scenarios would let a case leave the denominator.
     metrics, gates = _figures([] if found else list(groups.values()), spec.thresholds, live)
     found += faults.doubtful_verdict(gates, exchanges)
@@ -74,6 +74,12 @@ def score(spec: ScenarioSpec, recording: Recording) -> Scored:
     if not live and all(exchange.call for exchange in exchanges):
         return Scored(report, outputs, exchanges)
     return Scored(report, outputs, [*faults.to_repeat(found), *faults.lost_workspaces(trials)])
+
+
+def _unreadable_files(groups: Iterable[Sequence[ScenarioTrial]]) -> Iterator[faults.Fault]:
+    for trial in (trial for group in groups for trial in group):
+        for message in trial.unreadable:
+            yield faults.Fault(f"{trial.session.slot}: {message}", [trial.session])
 
 
 def _scope(spec: ScenarioSpec) -> str:
@@ -113,6 +119,8 @@ def _case(case: ScenarioCase, group: Sequence[ScenarioTrial], prices: Prices | N
     if not all(trial.trial.complete for trial in group):
         ended = (e.call.problem for t in group for e in t.trial.exchanges if e.call and e.failed)
         return CaseResult(name, "error", {"backend": case.host}, next(ended, None) or "Not run.")
+    if messages := [message for trial in group for message in trial.unreadable]:
+        return CaseResult(name, "error", {"backend": case.host}, messages[0])
     worst = max(group, key=lambda t: (bool(t.surprises), bool(t.claim and t.claim.yes)))
     details: dict[str, Any] = {"backend": case.host, **worst.to_json()}
     details["task_success"] = all(trial.success for trial in group)

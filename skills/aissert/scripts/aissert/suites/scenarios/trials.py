@@ -9,6 +9,7 @@ from fractions import Fraction
 from functools import cached_property
 from typing import Any
 
+from ...checks.oracles import capture_of, unreadable
 from ...core.evidence import FINISHED, RUN, ToolUse
 from ...core.report import Note, Passage
 from ...core.secrets import excerpt
@@ -43,6 +44,16 @@ class ScenarioTrial:
     @property
     def tool_calls(self) -> tuple[ToolUse, ...]:
         return self.session.evidence.tool_calls if self.session.evidence else ()
+
+    @cached_property
+    def unreadable(self) -> list[str]:
+        """The files whose text its checks need and cannot have."""
+        checks = (*self.case.item.oracles, *(() if self.live else self.case.expect.checks))
+        return unreadable(self.session.evidence, capture_of(checks).texts)
+
+    @property
+    def is_scored(self) -> bool:
+        return self.trial.complete and not self.unreadable
 
     @cached_property
     def oracles(self) -> tuple[Verdict, ...]:

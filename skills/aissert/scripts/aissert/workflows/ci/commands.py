@@ -84,7 +84,8 @@ def _of_workspace(
     folder: Path, agent_config: AgentConfig, checks: Iterable[Check]
 ) -> Iterator[Path]:
     """What servers and oracles take from `${SUITE}`, which may lead out of that folder."""
-    texts = [word for command in capture_of(checks).commands for word in command]
+    commands = (*agent_config.setup, *capture_of(checks).commands)
+    texts = [word for command in commands for word in command]
     for server in agent_config.mcp.values():
         texts += [server.get("command") or "", *(server.get("args") or ())]
         texts += (server.get("env") or {}).values()

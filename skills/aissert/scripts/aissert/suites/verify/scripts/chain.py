@@ -59,7 +59,7 @@ class ScriptRun:
         if isinstance(problem := self.problems.get(name), ReaderMissing):
             raise problem
         if problem and is_document(name):
-            raise NotText(str(problem))
+            raise NotText(f"{name} is not text, nor a readable document. {problem}")
         if name not in self.texts:
             mend = f"Add a case that takes @{self.case.id}/{name}, and prints what it holds."
             raise NotText(f"{name} is not text. {mend}")
