@@ -15,7 +15,7 @@ from shipping import ROOT
 
 from aissert.core.files import to_json, write
 from aissert.core.request import EXTRACTOR, PRECISION, RECALL
-from aissert.grading.replies import VERDICTS
+from aissert.grading.schemas import VERDICTS
 from aissert.hosts.scripted.turns import ModelRequest, ToolCall, Turn
 from aissert.runs.recording import open_recording
 

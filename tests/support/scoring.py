@@ -5,15 +5,17 @@ from dataclasses import replace
 from fractions import Fraction
 from itertools import count
 
-from aissert.core.request import ModelRef, Request, Slot, Usage
-from aissert.core.workspace import AgentConfig
+from aissert.core.request import ModelRef, Reply, Request, Slot, Usage
 from aissert.formats.fields import Diagnostics, Fields
 from aissert.formats.jsonfile import parse_json
 from aissert.grading.grader import with_requests
-from aissert.grading.prompts import JUDGING_ROLES, Judges
+from aissert.grading.items import Grounding
+from aissert.grading.prompts import JUDGES, Judges
 from aissert.grading.trial import Trial
-from aissert.runs.exchange import ACCEPTED, Call, Exchange
-from aissert.suites.golden.items import parse_item
+from aissert.grading.replies import review_reply
+from aissert.runs import attempts
+from aissert.runs.exchange import ACCEPTED, REJECTED, Call, Exchange
+from aissert.suites.golden.items import ItemDefaults, parse_item
 from aissert.suites.golden.score import score
 from aissert.suites.golden.spec import EVAL, Spec
 from support import model
@@ -26,6 +28,14 @@ def answered(request, text, evidence=None):
     used = Usage(10, 1, 0.25)
     call = Call(request.slot, "", ACCEPTED, text, None, None, used, 2.0, next(_CLOCK), (), evidence)
     return Exchange(request, call, [call])
+
+
+class _Judge:
+    def __init__(self, reply):
+        self.reply, self.review = reply, review_reply
+
+    def call(self, request, timeout):
+        return Reply(self.reply(request), usage=Usage(10, 1, 0.25))
 
 
 def misquoting(role, fact):
@@ -42,22 +52,29 @@ def misquoting(role, fact):
     return reply
 
 
-def scored(*cases, judge=None, gates=(), **settings):
+def scored(*cases, judge=None, gates=(), grounding=(), skill=(), **settings):
     """Each case is an item and then its outputs. An output may be a pair, with its evidence."""
 
+    backend = _Judge(judge or (lambda request: model.answer(request.role, request.payload)))
+
     def ask(request):
-        return answered(request, (judge or (lambda r: model.answer(r.role, r.payload)))(request))
+        calls = []
+        while not calls or calls[-1].status == REJECTED:
+            calls.append(attempts.make(attempts.prepare(request, calls), backend, backend, 1).call)
+        calls[-1] = replace(calls[-1], seconds=2.0)
+        return Exchange(request, calls[-1], calls)
 
     items, diagnostics = [], Diagnostics()
+    grounding = Grounding(tuple(grounding), every_item=True) if grounding else Grounding()
     for name, (data, *_) in zip("abcdefghij", cases):
         fields = Fields(parse_json(json.dumps({"id": name, **data}), name), name, diagnostics)
-        items.append(parse_item(fields, AgentConfig()))
+        items.append(parse_item(fields, ItemDefaults(grounding=grounding)))
     diagnostics.raise_all()
-    hashes = {"items": {item.id: item.hash("") for item in items}, "prompts": "same"}
+    hashes = {"items": {item.id: item.hash for item in items}, "prompts": "same"}
     thresholds = {name: Fraction(str(value)) for name, value in dict(gates).items()}
     spec = Spec(EVAL, MODEL, MODEL, None, hashes, items=tuple(items), thresholds=thresholds)
     spec = replace(spec, iterations=len(cases[0]) - 1, **settings)
-    judges, exchanges = Judges(MODEL, dict.fromkeys(JUDGING_ROLES, "")), []
+    judges, exchanges = Judges(MODEL, dict.fromkeys(JUDGES, ""), dict(skill)), []
     for item, (_, *outputs) in zip(items, cases):
         for number, output in enumerate(outputs, 1):
             request = Request(Slot(item.id, number, "target"), MODEL, {"input": item.snapshot})

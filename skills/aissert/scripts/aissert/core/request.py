@@ -15,6 +15,7 @@ TARGET = "target"
 EXTRACTOR = "extractor"
 PRECISION = "precision"
 RECALL = "recall"
+CRITERIA_JUDGE = "criteria"  # a judge and a grader, whose jobs have the role `recall`
 DECISION = "decision"
 ORACLE = "oracle"  # runs commands in a trial's workspace, and calls no model
 
@@ -26,6 +27,7 @@ AGENTS = {
     EXTRACTOR: "fact-extractor",
     PRECISION: "judge-precision",
     RECALL: "judge-recall",
+    CRITERIA_JUDGE: "judge-criteria",
 }
 
 
@@ -62,10 +64,15 @@ class Slot:
     variant: str = ""
     grader: str = ""
 
+    @property
+    def judge(self) -> str:
+        """The role or, where two judges share one, which of them is asked."""
+        return CRITERIA_JUDGE if self.grader == CRITERIA_JUDGE else self.role
+
     def __str__(self) -> str:
         if self.iteration == 0:
             return f"canary line {self.case}"
-        return f"{self.case} #{self.iteration}, {self.role}"
+        return f"{self.case} #{self.iteration}, {self.judge}"
 
 
 @dataclass(frozen=True)
@@ -82,7 +89,8 @@ class Request:
 
     The fields up to `context` are stored with the reply, and `key` is their hash, so an equal
     request is never asked twice. The rest serve only to make the call: `exact_schema` is `schema`
-    narrowed to this payload's ids, and `refusal` says what was wrong with the last reply.
+    narrowed to this payload's ids, and `refusal` says what was wrong with the last reply. One that
+    is `divisible` is not asked again when its reply is cut off, since its halves are.
     """
 
     slot: Slot
@@ -97,6 +105,8 @@ class Request:
     trial: TrialRef | None = None
     exact_schema: Mapping[str, Any] | None = None
     refusal: str = ""
+    divisible: bool = False
+    halvings: int = 0
 
     @property
     def role(self) -> str:
@@ -120,13 +130,14 @@ class Request:
     @property
     def agent(self) -> str:
         """The plugin's subagent that answers it."""
-        return AGENTS[self.role]
+        return AGENTS[self.slot.judge]
 
     def public(self) -> dict[str, Any]:
         """The job as the `command` and `host` backends hand it out."""
         return {
             "id": self.id,
             "role": self.role,
+            **({} if self.slot.judge == self.role else {"judge": self.slot.judge}),
             "system": self.system,
             "prompt": self.prompt,
             "schema": self.schema,

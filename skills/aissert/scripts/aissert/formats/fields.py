@@ -14,8 +14,11 @@ from ..core.errors import AissertError
 
 @dataclass
 class Diagnostics:
+    """If it is `strict`, an unknown key is an error."""
+
     errors: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    strict: bool = False
 
     def raise_errors(self) -> None:
         if self.errors:
@@ -137,7 +140,10 @@ class Fields:
             if key not in self._asked:
                 close = difflib.get_close_matches(key, sorted(self._asked), 1)
                 mend = f'Did you mean "{close[0]}"?' if close else "Remove it, or check its name."
-                self.warn(key, f"is not a known key, and has no effect. {mend}")
+                if self.diagnostics.strict:
+                    self.fail(key, f"is not a known key. {mend}")
+                else:
+                    self.warn(key, f"is not a known key, and has no effect. {mend}")
 
     def _below(self, key: str) -> str:
         return ".".join(filter(None, (self.path, key)))

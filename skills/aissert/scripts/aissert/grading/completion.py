@@ -33,7 +33,7 @@ def requests(trial: Trial, done: Sequence[Exchange], judges: Judges) -> list[Req
     if done or not all(e.answered for e in trial.asked(ORACLE)) or not could_be_false(trial):
         return []
     payload = {"text": trial.target.text, "facts": [_CLAIM]}
-    return [judges.request(trial.slot(RECALL, NAME), payload)]
+    return [judges.request(trial.slot(RECALL, NAME), payload, unwanted=[_CLAIM["id"]])]
 
 
 def score(trial: Trial, done: Sequence[Exchange]) -> dict[str, Grade]:

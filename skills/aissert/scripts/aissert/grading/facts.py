@@ -1,4 +1,4 @@
-"""Reference facts, criteria and forbidden claims: a judge looks for each in the output."""
+"""Reference facts: the recall judge looks for each in the output."""
 
 from __future__ import annotations
 
@@ -6,59 +6,75 @@ from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
 
+from ..checks.quotes import source_of
+from ..checks.statements import has_question, statements
 from ..core.request import EXTRACTOR, RECALL, Request
 from ..report.gates import Range
 from ..runs.exchange import Exchange
 from .grader import Grade, Listing, both_ways, share
 from .items import Item
-from .metrics import CRITERIA, FORBIDDEN, REQUIRED
+from .metrics import REQUIRED
 from .parts import batches
 from .prompts import Judges
-from .replies import VERDICTS, Verdict, verdicts_in
+from .replies import Verdict, verdicts_in
+from .schemas import VERDICTS
 from .trial import Trial
 
 NAME = "facts"
-LISTINGS = {
-    RECALL: Listing("reference_facts", VERDICTS[RECALL], "Missing facts", 40),
-    FORBIDDEN: Listing("forbidden", ("made", "absent"), "Forbidden claims", 30, "Must not say: "),
-    CRITERIA: Listing("criteria", ("met", "unmet"), "Unmet criteria", 60, "Criterion: "),
-}
+LISTINGS = {RECALL: Listing("reference_facts", VERDICTS[RECALL], "Missing facts", 40)}
 _NOTHING = Range(Fraction(0), Fraction(0))
 
 
 def rates(item: Item) -> list[str]:
-    required = any(fact.required for fact in item.facts)
-    has = {
-        RECALL: item.facts,
-        REQUIRED: required,
-        FORBIDDEN: item.forbidden,
-        CRITERIA: item.criteria,
-    }
-    return [name for name, some in has.items() if some]
+    if any(fact.required for fact in item.facts):
+        return [RECALL, REQUIRED]
+    return [RECALL] if item.facts else []
 
 
 def requests(trial: Trial, done: Sequence[Exchange], judges: Judges) -> list[Request]:
     if done or not trial.output.strip():
         return []
-    facts = [{"id": fact.id, "text": fact.text} for fact in trial.item.judged]
+    facts = [{"id": fact.id, "text": fact.text} for fact in trial.item.facts]
     slot = trial.slot(RECALL, NAME)
     return [judges.request(slot, {"text": trial.output, "facts": some}) for some in batches(facts)]
 
 
 def score(trial: Trial, done: Sequence[Exchange]) -> dict[str, Grade]:
-    item = trial.item
-    blank = (Verdict(f.id, f.text, False, "The output is blank.", (), None) for f in item.judged)
-    by_id = {verdict.id: verdict for verdict in verdicts_in(done) or blank}
-    by_id |= {f.id: replace(by_id[f.id], required=True) for f in item.facts if f.required}
-    lists = {RECALL: item.facts, FORBIDDEN: item.forbidden, CRITERIA: item.criteria}
-    lists[REQUIRED] = tuple(fact for fact in item.facts if fact.required)
-    grades = {name: share([by_id[fact.id] for fact in lists[name]]) for name in rates(item)}
+    item, verdicts = trial.item, _verdicts(trial)
+    grades = {RECALL: share(verdicts)}
     if item.weights:
-        weighed = both_ways(grades[RECALL].verdicts, lambda ids: _weight(item, ids))
+        weighed = both_ways(verdicts, lambda ids: _weight(item, ids))
         grades[RECALL] = replace(grades[RECALL], rate=weighed)
-    if not verdicts_in(trial.asked(EXTRACTOR)):  # an output that claims nothing covers nothing
-        grades |= {n: replace(grades[n], rate=_NOTHING) for n in (RECALL, REQUIRED) if n in grades}
+    if REQUIRED in rates(item):
+        grades[REQUIRED] = share([verdict for verdict in verdicts if verdict.required])
+    if covers_nothing(trial) and not verdicts_in(trial.asked(EXTRACTOR)):
+        return {name: replace(grade, rate=_NOTHING) for name, grade in grades.items()}
     return grades
+
+
+def covers_nothing(trial: Trial) -> bool:
+    """Whether the item has facts, and the output is not known to hold one, as a refusal is not."""
+    return bool(trial.item.facts) and not _covering_quotes(trial)
+
+
+def states_a_fact(trial: Trial) -> bool:
+    """Whether it covers a reference fact in some other way than by asking a question."""
+    if not (quotes := _covering_quotes(trial)) or not has_question(trial.output):
+        return bool(quotes)
+    spans = [span for quote in quotes for span in source_of(trial.output).spans(quote)]
+    return any(a < end and start < b for start, end in statements(trial.output) for a, b in spans)
+
+
+def _covering_quotes(trial: Trial) -> list[str]:
+    return [quote for v in _verdicts(trial) if v.yes and not v.flaw for quote in v.quotes]
+
+
+def _verdicts(trial: Trial) -> list[Verdict]:
+    judged = {verdict.id: verdict for verdict in verdicts_in(trial.graded.get(NAME, ()))}
+    return [
+        replace(judged.get(fact.id) or trial.nothing_on(fact), required=fact.required)
+        for fact in trial.item.facts
+    ]
 
 
 def _weight(item: Item, covered: set[str]) -> Fraction:

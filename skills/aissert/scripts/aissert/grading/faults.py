@@ -6,14 +6,18 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from ..checks.statements import statements
 from ..core.report import Gate
 from ..core.request import EXTRACTOR, ORACLE
 from ..report.gates import undecided
 from ..report.numbers import counted
 from ..runs.exchange import Exchange, models_of
+from .extraction import unexamined, was_looked_at_twice
 from .replies import brief, verdicts_in
 from .scores import ScoredTrial
 from .trial import Trial
+
+_SHORT_OUTPUT = 1000  # characters
 
 
 @dataclass(frozen=True)
@@ -58,6 +62,21 @@ def missed_extractions(scored: Iterable[ScoredTrial]) -> list[Fault]:
         for output in scored
         if output.extractor_missed and (asked := output.trial.asked(EXTRACTOR))
     ]
+
+
+def unexamined_outputs(trials: Iterable[Trial]) -> list[Fault]:
+    """Long outputs of which the extractor, though asked twice, passed over half or more."""
+    found = []
+    for trial in (trial for trial in trials if len(trial.output) > _SHORT_OUTPUT):
+        if was_looked_at_twice(asked := trial.asked(EXTRACTOR)):
+            left, total = len(unexamined(trial.output, asked)), len(statements(trial.output))
+            if left and 2 * left >= total:
+                message = (
+                    f"{asked[0].slot}: left {left} of {counted(total, 'statement')} unexamined, so "
+                    "its claims do not speak for the output. Try a stronger --judge-model."
+                )
+                found.append(Fault(message, asked))
+    return found
 
 
 def changed_judge(exchanges: Iterable[Exchange]) -> list[Fault]:

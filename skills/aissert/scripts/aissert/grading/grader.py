@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import importlib
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cache
@@ -14,11 +14,14 @@ from ..report.gates import Range
 from ..runs.exchange import Ask, Exchange
 from .items import Item
 from .metrics import RATES
+from .parts import halves
+from .schemas import exact_schema
 from .prompts import Judges
 from .replies import Verdict
 from .trial import Trial
 
 GRADERS = tuple(dict.fromkeys(spec.grader for spec in RATES.values()))
+_MOST_HALVINGS = 4
 
 
 @dataclass(frozen=True)
@@ -38,9 +41,12 @@ class Listing:
 
 @dataclass(frozen=True)
 class Grade:
-    """One rate of one trial. `size` says how many facts it rests on."""
+    """One rate of one trial. `size` says how many facts it rests on.
 
-    rate: Range
+    `rate` is None where the trial gave nothing to measure, as an output with no claim does.
+    """
+
+    rate: Range | None
     size: int
     verdicts: tuple[Verdict, ...] = ()
 
@@ -75,16 +81,39 @@ def rates_of(item: Item, graders: Iterable[str]) -> list[str]:
 
 
 def with_requests(trial: Trial, graders: Iterable[str], judges: Judges, ask: Ask) -> Trial:
-    """The trial with all that the graders can ask about it so far."""
+    """The trial with all that the graders can ask about it so far.
+
+    What it holds already is looked up again, but not built again.
+    """
     for name in graders if trial.target.answered else ():
-        done: list[Exchange] = []
-        while grader(name).rates(trial.item) and all(exchange.answered for exchange in done):
-            if not (requests := list(grader(name).requests(trial, done, judges))):
+        known = trial.graded.get(name, ())
+        asked = [e for old in known for e in ([old] if old.call else _asked(old.request, ask))]
+        while grader(name).rates(trial.item) and all(exchange.settled for exchange in asked):
+            if not (requests := list(grader(name).requests(trial, answered(asked), judges))):
                 break
-            done += map(ask, requests)
-        if done:
-            trial = replace(trial, graded={**trial.graded, name: done})
+            asked += (e for request in requests for e in _asked(_divisible(request, 0), ask))
+        if asked:
+            trial = replace(trial, graded={**trial.graded, name: asked})
     return trial
+
+
+def answered(exchanges: Iterable[Exchange]) -> list[Exchange]:
+    return [exchange for exchange in exchanges if exchange.answered]
+
+
+def _asked(request: Request, ask: Ask) -> Iterator[Exchange]:
+    """Its exchange and, if its reply was cut off, those of its halves."""
+    yield (exchange := ask(request))
+    for payload in halves(request.payload) if exchange.was_split else ():
+        exact = exact_schema(request.slot.judge, payload)
+        half = replace(request, payload=payload, key="", exact_schema=exact)
+        yield from _asked(_divisible(half, request.halvings + 1), ask)
+
+
+def _divisible(request: Request, halvings: int) -> Request:
+    """A model whose limit is too low for any reply must not cost a call for each sentence."""
+    can = bool(request.schema) and halvings < _MOST_HALVINGS and bool(halves(request.payload))
+    return replace(request, divisible=can, halvings=halvings)
 
 
 def both_ways(verdicts: Sequence[Verdict], worth: Callable[[set[str]], Fraction]) -> Range:

@@ -2,47 +2,112 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
+from ..checks.quotes import source_of
 from ..core.errors import AissertError
-from ..core.evidence import MCP_PREFIX, Evidence
+from ..core.evidence import MCP_PREFIX, WRITE, Evidence, ToolUse
 from ..formats.text import decode
 from ..runs.texts import Joined
-from .items import Item
+from .items import CONTEXT, INPUT, REFERENCE, SKILL, TOOLS, Item
+from .parts import Section, packed
+
+# Each source's name and its length, in the order of the text.
+Layout = Sequence[Sequence[Any]]
 
 _SHORTEST_ECHO = 20
+_OWN_WORDS = "[the agent's own words]"
+# What these return is the agent's own text, another model's, or the skill's.
+_NO_SOURCES = (WRITE, "agent", "skill")
+_LINE_NUMBER = re.compile(r"\s*(?:\S+:)?\d+[\t\u2192:]")
+_WORD = re.compile(r"[^\W_]+")
 
 
-def grounding_of(item: Item, mode: str, evidence: Evidence | None) -> str:
-    """The item's files count as they were given, never as the agent left them."""
-    facts = "\n".join(fact.text for fact in item.facts)
-    if mode == "reference":
-        return facts
-    return Joined((item.snapshot, *_files(item), *_replies(evidence), "\n\n", facts))
+def can_ground(item: Item) -> bool:
+    """False if the item has nothing of any of its sources."""
+    own = {REFERENCE: item.facts, CONTEXT: item.context}
+    return any(own.get(source, True) for source in item.grounding.sources)
 
 
-def _files(item: Item) -> Iterator[str]:
+def groundings(
+    item: Item, skill: Mapping[str, str], evidence: Evidence | None
+) -> list[tuple[str, Layout]]:
+    """One text, or several if it is too long for one call. Each has the input and the facts.
+
+    The item's files count as they were given, never as the agent left them.
+    """
+    sources, always, rest = item.grounding.sources, list[Section](), list[Section]()
+    if INPUT in sources:
+        always += [Section("", item.snapshot, INPUT), *_files(item)]
+    for call, reply in _replies(evidence.tool_calls if evidence else ()):
+        if TOOLS in sources:
+            rest.append(Section(f"\n\nReply from {call.tool}:\n", reply, TOOLS))
+        elif INPUT in sources and call.tool.startswith(MCP_PREFIX):  # the case gave that server
+            always.append(Section(f"\n\nReply from {call.tool}:\n", reply, INPUT))
+    if REFERENCE in sources and item.facts:
+        facts = "\n".join(fact.text for fact in item.facts)
+        always.append(Section("\n\n" if always else "", facts, REFERENCE))
+    if CONTEXT in sources:
+        rest += (Section("\n\nContext:\n", text, CONTEXT) for text in item.context)
+    if SKILL in sources:
+        rest += (Section(f"\n\nSkill file {name}:\n", text, SKILL) for name, text in skill.items())
+    return [_joined([*always, *some]) for some in packed(rest)]
+
+
+def sources_of(quotes: Iterable[str], text: str, layout: Layout) -> tuple[str, ...]:
+    """Where each quote first stands in a text of `groundings`."""
+
+    def source(quote: str) -> str:
+        place, _ = source_of(text).first(quote) or (0, 0)
+        for name, length in layout:
+            if (place := place - length) < 0:
+                return str(name)
+        return ""
+
+    return tuple(map(source, quotes)) if layout else ()
+
+
+def _joined(sections: Sequence[Section]) -> tuple[str, Layout]:
+    text = Joined(part for section in sections for part in (section.header, section.body))
+    return text, [[s.source, len(s.header) + len(s.body)] for s in sections]
+
+
+def _files(item: Item) -> Iterator[Section]:
     for name, data in sorted(item.agent_config.files.items()):
         with suppress(AissertError):  # not text
-            yield from (f"\n\nFile {name}:\n", _decoded(data, name))
+            yield Section(f"\n\nFile {name}:\n", _decoded(data, name), INPUT)
 
 
 _decoded = lru_cache(maxsize=32)(decode)  # many items may share one large file
 
 
-def _replies(evidence: Evidence | None) -> Iterator[str]:
-    """A server may hand back what the agent wrote, which must not vouch for itself."""
-    written: set[str] = set()
-    for call in evidence.tool_calls if evidence else ():
-        written.update(text for text in _strings(call.arguments) if len(text) >= _SHORTEST_ECHO)
-        if call.tool.startswith(MCP_PREFIX):
-            reply = call.result
-            for text in sorted(written, key=lambda text: (-len(text), text)):
-                reply = reply.replace(text, "[the agent's own words]")
-            yield from (f"\n\nReply from {call.tool}:\n", reply)
+def _replies(calls: Iterable[ToolUse]) -> Iterator[tuple[ToolUse, str]]:
+    """A tool may hand back what the agent wrote, which must not vouch for itself."""
+    passages, words = set[str](), " "
+    for call in calls:
+        for text in _strings(call.arguments):
+            passages.update(p for p in (text, *text.splitlines()) if len(p) >= _SHORTEST_ECHO)
+            words += _words(text.replace("\\n", " ")) + " | "
+        if call.tool not in _NO_SOURCES and not call.denied:
+            reply = "".join(_unless_in(words, line) for line in call.result.splitlines(True))
+            for text in sorted(passages, key=lambda text: (-len(text), text)):
+                reply = reply.replace(text, _OWN_WORDS)
+            yield call, reply
+
+
+def _unless_in(written: str, line: str) -> str:
+    """One word alone, such as a count, may match by chance."""
+    number = _LINE_NUMBER.match(line)
+    words = _words(line[number.end() :] if number else line)
+    return f"{_OWN_WORDS}\n" if " " in words and f" {words} " in written else line
+
+
+def _words(text: str) -> str:
+    return " ".join(_WORD.findall(text.casefold()))
 
 
 def _strings(value: Any) -> Iterator[str]:

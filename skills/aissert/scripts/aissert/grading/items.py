@@ -12,6 +12,30 @@ from ..checks.vocabulary import Check
 from ..core.digest import digest
 from ..core.workspace import AgentConfig, CaptureSpec
 
+INPUT, REFERENCE, CONTEXT, SKILL, TOOLS = SOURCES = (
+    "input",
+    "reference",
+    "context",
+    "skill",
+    "tools",
+)
+FINAL, ALL_MESSAGES = OUTPUTS = ("final", "all")
+
+
+@dataclass(frozen=True)
+class Grounding:
+    """What a claim may rest on. Unless `every_item`, only items with facts have claims judged."""
+
+    sources: tuple[str, ...] = (INPUT, REFERENCE)
+    every_item: bool = False
+
+    @property
+    def name(self) -> str:
+        return "+".join(self.sources)
+
+    def to_json(self) -> str | list[str]:
+        return list(self.sources) if self.every_item else self.name
+
 
 @dataclass(frozen=True)
 class Fact:
@@ -25,7 +49,7 @@ class Fact:
 
 @dataclass(frozen=True)
 class Item:
-    """An input and what is expected of it. `answer` and `context` serve only to draft facts."""
+    """An input and what is expected of it. `answer` serves only to draft facts."""
 
     id: str
     snapshot: str
@@ -41,26 +65,42 @@ class Item:
     reviewed: bool = True
     answer: str = ""
     context: tuple[str, ...] = ()
+    grounding: Grounding = Grounding()
+    output: str = FINAL
+    output_files: tuple[str, ...] = ()
+    split: str = ""
 
     @property
     def judged(self) -> tuple[Fact, ...]:
-        """All that the recall judge looks for. It is not told which of them are unwanted."""
+        """All that a judge looks for."""
         return (*self.facts, *self.criteria, *self.forbidden)
 
     @property
+    def has_claims_judged(self) -> bool:
+        return bool(self.facts) or self.grounding.every_item
+
+    @property
+    def output_patterns(self) -> tuple[str, ...]:
+        """The paths and globs of the files whose text is the output."""
+        return tuple(filter(None, (self.output_file, *self.output_files)))
+
+    @property
     def is_empty(self) -> bool:
-        return not (self.judged or self.checks or self.oracles)
+        return not (self.judged or self.checks or self.oracles or self.has_claims_judged)
 
     @property
     def capture(self) -> CaptureSpec:
-        return capture_of((*self.checks, *self.oracles), self.output_file)
+        return capture_of((*self.checks, *self.oracles), *self.output_patterns)
 
-    def hash(self, grounding: str) -> str:
-        return digest(self._scored() | self.agent_config.to_json(), grounding)
+    @property
+    def hash(self) -> str:
+        """The same in every schema, for an item that is judged the same."""
+        unasked = ["claims"] if self.has_claims_judged and not self.facts else []
+        return digest(self._scored() | self.agent_config.to_json(), self.grounding.name, *unasked)
 
     def to_json(self) -> dict[str, Any]:
         """As a run stores it for scoring. Its tools and files are stored with its requests."""
-        labels: dict[str, Any] = {"tags": self.tags} if self.tags else {}
+        labels = {key: value for key, value in (("tags", self.tags), ("split", self.split)) if value}
         return self._scored() | labels | ({} if self.reviewed else {"reviewed": False})
 
     def _scored(self) -> dict[str, Any]:
@@ -72,10 +112,13 @@ class Item:
             "checks": [check.to_json() for check in self.checks],
             "oracles": [oracle.to_json() for oracle in self.oracles],
             "output_file": self.output_file,
+            "output_files": list(self.output_files),
+            "output": "" if self.output == FINAL else self.output,
         }
+        context = {"context": list(self.context)} if CONTEXT in self.grounding.sources else {}
         return {
             "id": self.id,
             "input": {"snapshot": self.snapshot},
-            "reference": {"reference_facts": [fact.to_json() for fact in self.facts]},
+            "reference": {"reference_facts": [fact.to_json() for fact in self.facts], **context},
             **{key: value for key, value in optional.items() if value},
         }

@@ -11,10 +11,14 @@ ALL, NONE = Fraction(1), Fraction(0)
 
 CORE_RATES = (PRECISION, RECALL)
 CRITERIA, CHECKS = "criteria_rate", "check_rate"
+CLEAN, CONTRADICTION = NEW_RATES = ("clean_rate", "contradiction_rate")
+CLAIM_RATES = (PRECISION, CLEAN, CONTRADICTION)
+SHORT_KEYS = {"min_precision": PRECISION, "min_recall": RECALL}
 REQUIRED, FORBIDDEN = "required_rate", "forbidden_rate"
 SUCCESS, FALSE_COMPLETION = "task_success_rate", "false_completion_rate"
 SCENARIO_PASSES = "scenario_pass_rate"
 MUTANTS, CONTROLS = "mutants_caught", "controls_kept"
+CANARY_ADVICE, CANARY_CONTRADICTIONS = "canary_advice", "canary_contradictions"
 
 
 def _by_name(*rows: MetricSpec) -> dict[str, MetricSpec]:
@@ -25,9 +29,11 @@ def _by_name(*rows: MetricSpec) -> dict[str, MetricSpec]:
 RATES = _by_name(
     MetricSpec(PRECISION, HIGHER, "min_supported_to_total_output_facts_ratio", None, "claims"),
     MetricSpec(RECALL, HIGHER, "min_covered_to_total_reference_facts_ratio", None, "facts"),
+    MetricSpec(CLEAN, HIGHER, "min_clean_rate", None, "claims"),
+    MetricSpec(CONTRADICTION, LOWER, "max_contradiction_rate", None, "claims"),
     MetricSpec(REQUIRED, HIGHER, "min_required_rate", ALL, "facts"),
-    MetricSpec(FORBIDDEN, LOWER, "max_forbidden_rate", NONE, "facts"),
-    MetricSpec(CRITERIA, HIGHER, "min_criteria_rate", ALL, "facts"),
+    MetricSpec(FORBIDDEN, LOWER, "max_forbidden_rate", NONE, "criteria"),
+    MetricSpec(CRITERIA, HIGHER, "min_criteria_rate", ALL, "criteria"),
     MetricSpec(CHECKS, HIGHER, "min_check_rate", ALL, "checks"),
     MetricSpec(SUCCESS, HIGHER, "min_task_success_rate", ALL, "oracles"),
     MetricSpec(FALSE_COMPLETION, LOWER, "max_false_completion_rate", NONE, "completion"),
@@ -50,6 +56,9 @@ CANARY = _by_name(
     MetricSpec("canary_recall", HIGHER, "canary_recall", Fraction("0.9")),
     MetricSpec("canary_clear", HIGHER, "canary_clear", Fraction("0.97")),
     MetricSpec("canary_extractor", HIGHER, "canary_extractor", Fraction("0.9")),
+    MetricSpec("canary_criteria", HIGHER, "canary_criteria", Fraction("0.9")),
+    MetricSpec(CANARY_ADVICE, HIGHER, CANARY_ADVICE, Fraction("0.8")),
+    MetricSpec(CANARY_CONTRADICTIONS, HIGHER, CANARY_CONTRADICTIONS, Fraction("0.8")),
     MetricSpec(MUTANTS, HIGHER, MUTANTS),
     MetricSpec(CONTROLS, HIGHER, CONTROLS),
 )

@@ -2,66 +2,38 @@
 
 from __future__ import annotations
 
+import difflib
+import json
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from typing import Any
 
-from ..checks.quotes import QuoteSource
+from ..checks.quotes import fold, says_enough, source_of
 from ..checks.shape import misfits
 from ..core.errors import AissertError
 from ..core.files import shown
-from ..core.request import EXTRACTOR, PRECISION, RECALL, Request
+from ..core.request import EXTRACTOR, Request
 from ..formats.fields import describe
 from ..formats.jsonfile import DECODER
 from ..runs.attempts import Objection
 from ..runs.exchange import Exchange
+from .schemas import ADVICE, OPTIONAL, VERDICTS
 
-VERDICTS = {PRECISION: ("supported", "unsupported"), RECALL: ("covered", "missing")}
-_STRING = {"type": "string"}
-_QUOTES = {"type": "array", "items": _STRING}
+UNWANTED = "unwanted"  # in a request's context: the ids on which a yes counts against the skill
+_REWORDED = 0.6  # how alike two claims are, at least, if one is the other in new words
 _OBJECT_START = re.compile(r'\{\s*"')
 _MOST_REASONS = 5
 
 
-def closed_object(**properties: object) -> dict[str, Any]:
-    return {
-        "type": "object",
-        "properties": properties,
-        "required": list(properties),
-        "additionalProperties": False,
-    }
-
-
-def _verdicts(role: str, ids: Sequence[str] = ()) -> dict[str, Any]:
-    verdict = {"type": "string", "enum": list(VERDICTS[role])}
-    length = {"minItems": len(ids), "maxItems": len(ids)} if ids else {}
-    entry = closed_object(
-        id={**_STRING, "enum": ids} if ids else _STRING,
-        reason=_STRING,
-        quotes=_QUOTES,
-        verdict=verdict,
-    )
-    return closed_object(verdicts={"type": "array", "items": entry, **length})
-
-
-SCHEMAS = {
-    EXTRACTOR: closed_object(
-        facts={"type": "array", "items": closed_object(text=_STRING, quotes=_QUOTES)}
-    ),
-    PRECISION: _verdicts(PRECISION),
-    RECALL: _verdicts(RECALL),
-}
-
-
-def exact_schema(role: str, payload: Mapping[str, Any]) -> dict[str, Any] | None:
-    """Small models, left free, stop after a verdict or two, or invent ids."""
-    return _verdicts(role, [fact["id"] for fact in payload["facts"]]) if role in VERDICTS else None
-
-
 class BadReply(Exception):
     """The message is given back to the model."""
+
+
+class _UnfinishedReply(BadReply):
+    """Its JSON stops half-way, as at a token limit."""
 
 
 @dataclass(frozen=True)
@@ -69,7 +41,9 @@ class Verdict:
     """A fact that the extractor found, or a judge's yes or no on a fact.
 
     `flaw` says what is wrong with its quotes; with one, the fact is unverified. A claim has
-    `output_quotes`, the passages that state it.
+    `output_quotes`, the passages that state it, and `sources`, which say where each of its
+    `quotes` is from. It is `counted` unless it is `advice` that the grounding cannot speak for.
+    An `absence` is a criterion that asks for something not to happen.
     """
 
     id: str
@@ -80,6 +54,11 @@ class Verdict:
     flaw: str | None
     required: bool = False
     output_quotes: tuple[str, ...] | None = None
+    sources: tuple[str, ...] = ()
+    advice: bool = False
+    counted: bool = True
+    contradicted: bool = False
+    absence: bool = False
 
 
 def review_reply(request: Request, text: str) -> Objection | None:
@@ -89,7 +68,7 @@ def review_reply(request: Request, text: str) -> Objection | None:
     try:
         verdicts = read_reply(request, text)
     except BadReply as fault:
-        return Objection(str(fault))
+        return Objection(str(fault), cut_off=isinstance(fault, _UnfinishedReply))
     flaws = [f"fact {verdict.id}: {verdict.flaw}" for verdict in verdicts if verdict.flaw]
     return Objection(brief(flaws), tolerable=True) if flaws else None
 
@@ -102,33 +81,60 @@ def verdicts_in(exchanges: Iterable[Exchange]) -> list[Verdict]:
 
 def _stored_verdicts(exchange: Exchange) -> tuple[Verdict, ...]:
     try:
-        return read_reply(exchange.request, exchange.text)
+        verdicts = read_reply(exchange.request, exchange.text)
     except BadReply as fault:
         raise AissertError(
             f"{shown(exchange.source)}: the reply for {exchange.slot} has been altered: {fault}. "
             "Restore the file, or delete that line and run again."
         ) from None
+    for text in exchange.refused:
+        with suppress(BadReply):
+            verdicts = _with_dropped(exchange.request, verdicts, read_reply(exchange.request, text))
+    return verdicts
+
+
+def _with_dropped(
+    request: Request, final: Sequence[Verdict], refused: Sequence[Verdict]
+) -> tuple[Verdict, ...]:
+    """A finding whose quote was refused stays, unverified, if the next reply just gives it up."""
+
+    def kept(verdict: Verdict) -> Verdict:
+        return replace(verdict, flaw=f"{verdict.flaw}, and the next reply dropped the finding")
+
+    def is_finding(verdict: Verdict) -> bool:
+        unwanted = verdict.yes and verdict.id in request.context.get(UNWANTED, ())
+        return unwanted or verdict.contradicted or (verdict.absence and not verdict.yes)
+
+    if request.role != EXTRACTOR:
+        return tuple(
+            kept(old) if old.flaw and is_finding(old) and not is_finding(new) else new
+            for new, old in zip(final, refused)
+        )
+    before, now = ({fold(claim.text) for claim in claims} for claims in (refused, final))
+    dropped = [
+        claim
+        for claim in refused
+        if claim.flaw and fold(claim.text) not in now
+        if not difflib.get_close_matches(fold(claim.text), now - before, 1, _REWORDED)
+    ]
+    return (*final, *(replace(kept(c), id=f"f{n}") for n, c in enumerate(dropped, len(final) + 1)))
 
 
 def read_reply(request: Request, text: str) -> tuple[Verdict, ...]:
     """One verdict for each fact, in the order asked or extracted."""
-    role, payload = request.role, request.payload
-    key = "facts" if role == EXTRACTOR else "verdicts"
+    payload, key = request.payload, "facts" if request.role == EXTRACTOR else "verdicts"
     reply = only_object(text, key)
+    for entry in reply[key] if isinstance(reply[key], list) else ():
+        for name in OPTIONAL:
+            if isinstance(entry, dict) and entry.get(name, "") is None:
+                del entry[name]
     if faults := list(misfits(reply, request.schema or {})):
         raise BadReply(f"it does not match the schema: {brief(faults)}")
-    if role == EXTRACTOR:
-        return _read_facts(reply[key], QuoteSource(payload["output"]))
+    if request.role == EXTRACTOR:
+        return _read_claims(reply[key], payload["output"])
     _check_ids([entry["id"] for entry in reply[key]], [fact["id"] for fact in payload["facts"]])
-    entries, source = {entry["id"]: entry for entry in reply[key]}, QuoteSource(payload["text"])
-    verdicts = []
-    for fact in payload["facts"]:
-        entry = entries[fact["id"]]
-        yes = entry["verdict"] == VERDICTS[role][0]
-        quotes = tuple(quote for quote in entry["quotes"] if yes or quote.strip())
-        flaw = _quote_flaw(quotes, source) if yes or quotes else None
-        verdicts.append(Verdict(fact["id"], fact["text"], yes, entry["reason"], quotes, flaw))
-    return tuple(verdicts)
+    entries = {entry["id"]: entry for entry in reply[key]}
+    return tuple(_read_verdict(entries[f["id"]], f["text"], request) for f in payload["facts"])
 
 
 def brief(faults: Sequence[str]) -> str:
@@ -136,22 +142,44 @@ def brief(faults: Sequence[str]) -> str:
     return "; ".join(faults[:_MOST_REASONS]) + (f"; and {rest} more" if rest > 0 else "")
 
 
-def _read_facts(entries: list[dict[str, Any]], source: QuoteSource) -> tuple[Verdict, ...]:
+def _read_claims(entries: list[dict[str, Any]], output: str) -> tuple[Verdict, ...]:
     if not all(entry["text"].strip() for entry in entries):
         raise BadReply("a fact's text is blank")
     return tuple(
-        Verdict(f"f{n}", e["text"], True, "", tuple(e["quotes"]), _quote_flaw(e["quotes"], source))
-        for n, e in enumerate(entries, 1)
+        Verdict(
+            f"f{n}",
+            entry["text"],
+            True,
+            "",
+            *_checked(entry["quotes"], entry["text"], output),
+            advice=entry.get("kind") == ADVICE,
+        )
+        for n, entry in enumerate(entries, 1)
     )
 
 
-def _quote_flaw(quotes: Sequence[str], source: QuoteSource) -> str | None:
+def _read_verdict(entry: Mapping[str, Any], fact: str, request: Request) -> Verdict:
+    yes = entry["verdict"] == VERDICTS[request.role][0]
+    absence = bool(entry.get("absence")) and entry["id"] not in request.context.get(UNWANTED, ())
+    contradicted = bool(entry.get("contradicted")) and not yes
+    quotes, flaw = _checked(entry["quotes"], fact, request.payload["text"])
+    says_it_is_there = contradicted or yes != absence
+    if flaw and not says_it_is_there:
+        quotes, flaw = (), None
+    verdict = Verdict(entry["id"], fact, yes, entry["reason"], quotes, flaw)
+    return replace(verdict, absence=absence, contradicted=contradicted)
+
+
+def _checked(quotes: Sequence[str], fact: str, text: str) -> tuple[tuple[str, ...], str | None]:
+    """The sound quotes; or, if there is none, all of them and what is wrong."""
+    found = [quote for quote in quotes if source_of(text).holds(quote)]
+    if sound := tuple(quote for quote in found if says_enough(quote, fact, text)):
+        return sound, None
     if not quotes:
-        return "has no quote"
-    for quote in quotes:
-        if not source.holds(quote):
-            return f"the quote {describe(quote)} is not in the text, word for word"
-    return None
+        return (), "has no quote"
+    if found:
+        return tuple(quotes), f"the quote {describe(found[0])} is too slight to show it"
+    return tuple(quotes), f"the quote {describe(quotes[0])} is not in the text, word for word"
 
 
 def _check_ids(given: list[str], asked: list[str]) -> None:
@@ -167,7 +195,7 @@ def only_object(text: str, key: str) -> dict[str, Any]:
     """The one object that has `key`. A broken one counts, or an echo could stand in for it."""
     if not text.strip():
         raise BadReply("it is empty")
-    candidates: list[dict[str, Any] | None] = []
+    candidates: list[dict[str, Any] | BadReply] = []
     opening = re.compile(rf'\{{\s*"{key}"')
     position = 0
     while start := _OBJECT_START.search(text, position):
@@ -175,16 +203,23 @@ def only_object(text: str, key: str) -> dict[str, Any]:
             value, position = DECODER.raw_decode(text, start.start())
         except RecursionError:
             raise BadReply("its JSON is nested too deeply") from None
-        except ValueError:
+        except ValueError as error:
             position = start.end()
             if opening.match(text, start.start()):
-                candidates.append(None)
+                kind = _UnfinishedReply if _is_at_the_end(error) else BadReply
+                candidates.append(kind("its JSON is cut off or malformed"))
         else:
             if key in value:
                 candidates.append(value)
     if len(candidates) != 1:
         count = len(candidates) or "no"
         raise BadReply(f'it holds {count} JSON objects with "{key}", and must hold exactly one')
-    if candidates[0] is None:
-        raise BadReply("its JSON is cut off or malformed")
+    if isinstance(candidates[0], BadReply):
+        raise candidates[0]
     return candidates[0]
+
+
+def _is_at_the_end(error: ValueError) -> bool:
+    if not isinstance(error, json.JSONDecodeError):
+        return False
+    return error.msg.startswith("Unterminated") or not error.doc[error.pos :].strip()

@@ -9,15 +9,17 @@ from typing import Any
 
 from ..core.request import PRECISION, RECALL
 from ..report.gates import Range, worst_case
-from .grader import Grade, grader, listings
+from .facts import states_a_fact
+from .grader import Grade, answered, grader, listings
 from .metrics import RATES
 from .replies import Verdict
+from .schemas import ADVICE
 from .trial import Trial
 
 
 @dataclass(frozen=True)
 class ScoredTrial:
-    """`grades` and `rates` have the rates that the item has something to say about."""
+    """`grades` has the item's rates, and `rates` those that this trial gave a figure for."""
 
     trial: Trial
     grades: Mapping[str, Grade]
@@ -32,8 +34,7 @@ class ScoredTrial:
 
     @property
     def extractor_missed(self) -> bool:
-        covered = (fact.yes and not fact.flaw for fact in self.verdicts(RECALL))
-        return not self.verdicts(PRECISION) and any(covered)
+        return not self.verdicts(PRECISION) and states_a_fact(self.trial)
 
     @property
     def unverified(self) -> int:
@@ -44,6 +45,7 @@ class ScoredTrial:
         return {
             "iteration": self.trial.iteration,
             "output": output_path(self.trial),
+            **dict.fromkeys(self.grades),
             **{name: worst_case(RATES[name], rate) for name, rate in self.rates.items()},
             **({"tool_calls": [call.summary() for call in calls]} if calls else {}),
             **{
@@ -59,8 +61,9 @@ def score_trial(trial: Trial, graders: Iterable[str]) -> ScoredTrial:
     grades: dict[str, Grade] = {}
     for name in graders:
         if grader(name).rates(trial.item):
-            grades.update(grader(name).score(trial, trial.graded.get(name, ())))
-    return ScoredTrial(trial, grades, {name: grade.rate for name, grade in grades.items()})
+            grades.update(grader(name).score(trial, answered(trial.graded.get(name, ()))))
+    rates = {name: grade.rate for name, grade in grades.items() if grade.rate}
+    return ScoredTrial(trial, grades, rates)
 
 
 def output_path(trial: Trial) -> str:
@@ -70,7 +73,7 @@ def output_path(trial: Trial) -> str:
 
 
 def _verdict_json(verdict: Verdict, words: tuple[str, str]) -> dict[str, Any]:
-    entry = {
+    entry: dict[str, Any] = {
         "id": verdict.id,
         "text": verdict.text,
         "verdict": "unverified" if verdict.flaw else words[not verdict.yes],
@@ -79,4 +82,9 @@ def _verdict_json(verdict: Verdict, words: tuple[str, str]) -> dict[str, Any]:
     }
     if verdict.output_quotes is not None:
         entry["output_quotes"] = verdict.output_quotes
-    return entry
+    if verdict.sources:
+        entry |= {"source": verdict.sources[0], "quote_sources": verdict.sources}
+    if verdict.advice:
+        entry |= {"kind": ADVICE, "counted": verdict.counted}
+    flags = {"contradicted": verdict.contradicted, "absence": verdict.absence}
+    return entry | {name: True for name, is_set in flags.items() if is_set}

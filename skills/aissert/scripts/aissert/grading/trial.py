@@ -5,11 +5,14 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
+from ..checks.trace_checks import matches
 from ..core.evidence import Evidence
 from ..core.request import ORACLE, TARGET, Slot
 from ..runs.exchange import Exchange
-from .items import Item
+from .items import ALL_MESSAGES, Fact, Item
+from .replies import Verdict
 
 
 @dataclass(frozen=True)
@@ -39,7 +42,7 @@ class Trial:
 
     @property
     def complete(self) -> bool:
-        return all(exchange.answered for exchange in self.exchanges)
+        return all(exchange.settled for exchange in self.exchanges)
 
     @property
     def evidence(self) -> Evidence | None:
@@ -51,16 +54,39 @@ class Trial:
         return evidence
 
     @property
-    def output(self) -> str:
-        """The final message or, if the item names one, the produced file; blank if it is absent."""
-        if not self.item.output_file:
-            return self.target.text
+    def messages(self) -> tuple[str, ...]:
+        """The agent's. The last is its answer."""
         evidence = self.target.evidence
-        state = evidence.files.get(self.item.output_file) if evidence else None
-        return (state.text or "") if state else ""
+        return evidence.messages if evidence and evidence.messages else (self.target.text,)
+
+    @cached_property
+    def output_files(self) -> dict[str, str]:
+        """The texts of the files that are the output. A glob takes only what the agent changed."""
+        states = self.target.evidence.files if self.target.evidence else {}
+        return {
+            name: state.text
+            for pattern in self.item.output_patterns
+            for name, state in sorted(states.items())
+            if state.text is not None
+            if name == pattern or (state.changed and matches(name, pattern))
+        }
+
+    @cached_property
+    def output(self) -> str:
+        """What claims, facts and checks are about. It is blank if its files were not made."""
+        if self.item.output_patterns:
+            return "\n\n".join(self.output_files.values())
+        return "\n\n".join(self.messages) if self.item.output == ALL_MESSAGES else self.target.text
+
+    def nothing_on(self, fact: Fact) -> Verdict:
+        """The verdict where there was nothing to show a judge."""
+        files = " or ".join(self.item.output_patterns)
+        cause = f": the agent wrote no text to {files}" if files else ""
+        return Verdict(fact.id, fact.text, False, f"The output is blank{cause}.", (), None)
 
     def asked(self, role: str) -> list[Exchange]:
-        return [exchange for exchange in self.exchanges if exchange.slot.role == role]
+        """A request that was split is left out, and its halves stand for it."""
+        return [e for e in self.exchanges if e.slot.role == role and not e.was_split]
 
     def slot(self, role: str, grader: str) -> Slot:
         """For a grader's request about this trial."""

@@ -8,10 +8,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Protocol
 
-from ..core.attempt import AttemptFailed, Backend, Busy
+from ..core.attempt import AttemptFailed, Backend, Busy, CutOff
 from ..core.request import ORACLE, Reply, Request, Slot
 from ..core.secrets import SURELY_A_KEY, hide
-from .exchange import ACCEPTED, BUSY, FAILED, REJECTED, Call
+from .exchange import ACCEPTED, BUSY, FAILED, REJECTED, SPLIT, Call
 
 MAX_ATTEMPTS = 3
 _FIRST_WAIT = 0.5
@@ -24,6 +24,7 @@ class Objection:
 
     reason: str
     tolerable: bool = False
+    cut_off: bool = False
 
 
 class Work(Protocol):
@@ -82,6 +83,8 @@ def make(attempt: Attempt, work: Work, backend: Backend, timeout: float) -> Atte
     try:
         reply = _without_keys(backend.call(job, timeout), job)
     except AttemptFailed as failure:
+        if isinstance(failure, CutOff) and job.divisible:
+            return AttemptResult(record(SPLIT, Reply("", usage=failure.usage), False, str(failure)))
         status = BUSY if isinstance(failure, Busy) else FAILED if last else REJECTED
         call = record(status, Reply("", usage=failure.usage), False, str(failure))
         if status == BUSY or failure.wait is not None:
@@ -90,6 +93,8 @@ def make(attempt: Attempt, work: Work, backend: Backend, timeout: float) -> Atte
     objection = None if job.role == ORACLE else work.review(job, reply.text)
     if objection is None:
         return AttemptResult(record(ACCEPTED, reply, True, None))
+    if objection.cut_off and job.divisible:
+        return AttemptResult(record(SPLIT, reply, True, objection.reason))
     status = REJECTED if not last else ACCEPTED if objection.tolerable else FAILED
     return AttemptResult(record(status, reply, True, objection.reason))
 

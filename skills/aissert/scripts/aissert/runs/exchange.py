@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import takewhile
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -16,6 +17,7 @@ ACCEPTED = "accepted"  # the request's answer
 REJECTED = "rejected"  # one of its attempts is spent, and it will be asked again
 BUSY = "busy"  # the service turned the call away, which costs no attempt
 FAILED = "failed"  # its last attempt
+SPLIT = "split"  # its reply was cut off, so it is asked in halves instead
 
 
 @dataclass(frozen=True)
@@ -70,6 +72,21 @@ class Exchange:
     @property
     def answered(self) -> bool:
         return self.call is not None and self.call.status == ACCEPTED
+
+    @property
+    def was_split(self) -> bool:
+        return self.call is not None and self.call.status == SPLIT
+
+    @property
+    def settled(self) -> bool:
+        """Whether it needs no further call of its own."""
+        return self.answered or self.was_split
+
+    @property
+    def refused(self) -> list[str]:
+        """The replies that were sent back on the way to this one, since it was last asked afresh."""
+        before = takewhile(lambda call: call.status in (REJECTED, BUSY), self.attempts[-2::-1])
+        return [call.text for call in before if call.text]
 
     @property
     def failed(self) -> bool:

@@ -20,7 +20,7 @@ from . import attempts
 from .attempts import AttemptResult, Work
 from .backlog import Backlog
 from .budget import GOES_ON, Budget, Limits
-from .exchange import ACCEPTED, BUSY, FAILED
+from .exchange import ACCEPTED, BUSY, FAILED, SPLIT
 from .ledger import Ledger
 from .pace import Pace
 
@@ -172,7 +172,7 @@ class _Scheduler:
             self._budget.charge(call)
             if call.text is not None:
                 self._pace.answered()
-        if call.status in (ACCEPTED, FAILED):
+        if call.status in (ACCEPTED, FAILED, SPLIT):
             self._admit(self._work.ready(job.slot), begun=True)
             del self._open[job.key]
         elif call.status == BUSY:

@@ -47,7 +47,7 @@ def baseline(options: BaselineOptions, caller: Caller) -> Outcome:
     sides = [open_side(folder) for folder in dict.fromkeys(run.resolve() for run in options.runs)]
     groups, spec = _pooled(sides), sides[0].spec
     samples = min(map(len, groups))
-    names = [name for name in _NOISY if any(name in group[0].rates for group in groups)]
+    names = [name for name in _NOISY if any(name in o.rates for group in groups for o in group)]
     if not names:
         raise AissertError(
             "These runs have no facts and no criteria, so there is no threshold to set."
@@ -58,7 +58,7 @@ def baseline(options: BaselineOptions, caller: Caller) -> Outcome:
     )
     metrics, proposed = {}, {}
     for name in names:
-        having = [group for group in groups if name in group[0].rates]
+        having = [some for group in groups if (some := [o for o in group if name in o.rates])]
         rates = [[float(output.rates[name].low) for output in group] for group in having]
         step = statistics.fmean(1 / max(o.grades[name].size, 1) for group in having for o in group)
         proposed[name] = Fraction(math.floor(100 * floor(rates, step, iterations, risk)), 100)

@@ -20,7 +20,8 @@ from ..core.report import CaseResult, Report
 from ..formats.fields import Diagnostics, Fields
 from ..formats.jsonfile import read_json_lines
 from ..grading import completion
-from ..grading.replies import VERDICTS, verdicts_in
+from ..grading.replies import verdicts_in
+from ..grading.schemas import VERDICTS
 from ..report.numbers import counted
 from ..report.summary import one_line, printable
 from ..suites.golden.against import open_side
@@ -66,13 +67,15 @@ def _sample(folder: Path, count: int) -> list[dict[str, Any]]:
     strata: dict[tuple[str, bool], dict[tuple[str, str], dict[str, Any]]] = defaultdict(dict)
     for group in open_side(folder).groups.values():
         for trial in (output.trial for output in group):
-            judged = (e for e in trial.exchanges if e.slot.role in VERDICTS)
+            judged = (e for e in trial.exchanges if e.slot.role in VERDICTS and e.payload["text"])
             for exchange in (e for e in judged if e.slot.grader != completion.NAME):
-                judge, text = exchange.slot.role, exchange.payload["text"]
+                judge, text = exchange.slot.judge, exchange.payload["text"]
+                request = exchange.payload.get("request")
                 for verdict in verdicts_in([exchange]):
                     strata[judge, verdict.yes][text, verdict.text] = {
                         "id": f"{trial.item.id}-{trial.iteration}-{judge}-{verdict.id}",
                         "judge": judge,
+                        **({"input": request} if request else {}),
                         "text": text,
                         "facts": [
                             {"text": verdict.text, "expected": verdict.yes, "borderline": False}
@@ -86,7 +89,8 @@ def _sample(folder: Path, count: int) -> list[dict[str, Any]]:
         )
     chance = random.Random(0)
     shuffled = [chance.sample(list(found.values()), len(found)) for found in strata.values()]
-    return list(filter(None, chain.from_iterable(zip_longest(*shuffled))))[:count]
+    lines = {line["id"]: line for line in chain.from_iterable(zip_longest(*shuffled)) if line}
+    return list(lines.values())[:count]
 
 
 def _load(path: Path) -> list[dict[str, Any]]:
@@ -112,7 +116,8 @@ def _is_open(line: dict[str, Any]) -> bool:
 def _review(lines: list[dict[str, Any]], path: Path, caller: Caller, ask: Prompt) -> None:
     """Saves after each line, so that it can be left at any point."""
     for line in list(filter(_is_open, lines)):
-        caller.say(f"\n--- {one_line(line['id'])}\n{printable(line['text'])}\n")
+        request = f"Request: {line['input']}\n\n" if line.get("input") else ""
+        caller.say(f"\n--- {one_line(line['id'])}\n{printable(request + line['text'])}\n")
         for fact in line["facts"]:
             word = VERDICTS[line["judge"]][not fact["expected"]]
             key = ask(f"{one_line(fact['text'])}\nThe judge said {word}. Right?", _KEYS)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
@@ -15,7 +16,8 @@ from ..core.outcome import Outcome
 from ..core.request import SUPPLIED, ModelRef, Variant
 from ..core.skill import Skill
 from ..formats.fields import Diagnostics
-from ..grading.items import Item
+from ..grading.items import SKILL, Item
+from ..grading.metrics import CANARY_ADVICE, CANARY_CONTRADICTIONS, CONTRADICTION
 from ..grading.prompts import Judges, judge_systems
 from ..hosts.choose import Choice, choose, choose_judge
 from ..report.summary import one_line
@@ -27,7 +29,7 @@ from ..suites.canary.lines import Canary, load_canary
 from ..suites.golden import supplied, targets
 from ..suites.golden.against import open_side
 from ..suites.golden.compare import Side, paired_items, require_common_items
-from ..suites.golden.figures import unmeasured
+from ..suites.golden.figures import thresholds_in_force, unmeasured
 from ..suites.golden.load import GoldenSet, find_target, load_golden, target_not_found
 from ..suites.golden.plan import Against, EvalPlan
 from ..suites.golden.reuse import Reuse
@@ -35,6 +37,7 @@ from ..suites.golden.selection import Selection, refuse_workspaces, select
 from ..suites.golden.shards import shard_of
 from ..suites.golden.spec import EARLIER, WITHOUT_SKILL, Shard, Spec, eval_spec, read_spec
 from ..suites.golden.targets import Layout, Target
+from ..suites.skill_texts import texts_of
 from .gate_options import GateOptions
 
 _ITERATIONS = 3
@@ -81,6 +84,7 @@ class _Inputs:
     """All that is read before a backend is chosen. `regraded` is the run of `--regrade`."""
 
     golden: GoldenSet
+    warnings: tuple[str, ...]
     skill: Skill | None
     canary: Canary | None
     selection: Selection
@@ -98,7 +102,7 @@ def evaluate(options: EvalOptions, caller: Caller) -> Outcome:
         choice = choose(options, caller, golden.model, golden.judge_model, earlier)
     else:
         choice = choose_judge(options, caller, golden.judge_model or golden.model, earlier)
-    judges = Judges(choice.judge.model, judge_systems(), golden.grounding)
+    judges = Judges(choice.judge.model, judge_systems(), _skill_texts(inputs))
     spec = _spec(options, inputs, choice, judges)
     answers = (options.golden_set, options.against, options.reuse, options.run_dir)
     layout = Layout(hidden_from_agents(caller.folder, *answers), golden.folder.resolve())
@@ -136,7 +140,8 @@ def _read(options: EvalOptions, caller: Caller) -> _Inputs:
     """Every problem of the set, the skill and the canary is reported at once."""
     diagnostics, skill, canary = Diagnostics(), None, None
     golden = load_golden(options.golden_set, diagnostics, options.thresholds)
-    if options.runs_skill:
+    warnings = tuple(diagnostics.warnings)
+    if options.runs_skill or (options.outputs and SKILL in golden.grounding.sources):
         with collecting(diagnostics.errors):
             named = (options.target_skill, options.target_skill_file)
             skill = find_target(golden, *named, caller.folder)
@@ -154,16 +159,42 @@ def _read(options: EvalOptions, caller: Caller) -> _Inputs:
     selection = select(golden, options.item, options.tag, options.allow_unreviewed or options.smoke)
     if options.smoke:
         selection = replace(selection, items=selection.items[:_SMOKE_ITEMS])
+    regraded = open_recording(options.regrade) if options.regrade else None
     return _Inputs(
         golden,
-        skill,
+        warnings,
+        skill or _as_regraded(golden, regraded, options, caller),
         canary,
         selection,
         outputs=_read_outputs(options, selection.items),
-        regraded=open_recording(options.regrade) if options.regrade else None,
+        regraded=regraded,
         earlier=open_side(options.against) if options.against else None,
         reuse=Reuse(options.reuse) if options.reuse else None,
     )
+
+
+def _as_regraded(
+    golden: GoldenSet, run: Recording | None, options: EvalOptions, caller: Caller
+) -> Skill | None:
+    """The skill that made the run, if claims rest on it and the run did not keep its text."""
+    if not (run and SKILL in golden.grounding.sources) or (made := read_spec(run)).skill_texts:
+        return None
+    file = options.target_skill_file or run.existing("skill")
+    skill = find_target(golden, options.target_skill, file, caller.folder)
+    if skill is None or made.hashes.get("skill") not in (None, skill.hash):
+        raise AissertError(
+            f"{shown(run.folder)}: did not keep its skill's text, on which claims are now "
+            "grounded. Give that version of the skill with --target-skill-file, or run it again."
+        )
+    return skill
+
+
+def _skill_texts(inputs: _Inputs) -> Mapping[str, str]:
+    if SKILL not in inputs.golden.grounding.sources:
+        return {}
+    if inputs.regraded and not inputs.skill:
+        return read_spec(inputs.regraded).skill_texts
+    return texts_of(inputs.skill) if inputs.skill else {}
 
 
 def _read_outputs(options: EvalOptions, items: tuple[Item, ...]) -> dict[str, list[str]] | None:
@@ -180,6 +211,7 @@ def _spec(options: EvalOptions, inputs: _Inputs, choice: Choice, judges: Judges)
         items=inputs.selection.items,
         skipped=inputs.selection.skipped,
         filters=options.filters,
+        warnings=inputs.warnings,
         iterations=options.iterations or (_SMOKE_ITERATIONS if options.smoke else _ITERATIONS),
         variants=("", WITHOUT_SKILL) if options.lift else ("",),
         smoke=options.smoke,
@@ -198,7 +230,27 @@ def _spec(options: EvalOptions, inputs: _Inputs, choice: Choice, judges: Judges)
         raise AissertError(f"{idle[0]}: none of the chosen items measures it. Drop that gate.")
     if inputs.earlier:
         require_common_items(inputs.earlier, Side("this run", spec, {}, ()))
-    return options.gated(shard_of(spec, options.shard) if options.shard else spec)
+    spec = options.gated(spec)
+    if not (thresholds_in_force(spec) or inputs.earlier or options.lift):
+        raise AissertError(
+            f"{shown(inputs.golden.folder)}: no gate applies to the chosen items, so the run could "
+            "never fail. Choose other items, or add a gate with --gate."
+        )
+    # Before the items are dealt out, so that every shard asks the same canary.
+    spec = replace(spec, canary=_canary_for(spec))
+    return shard_of(spec, options.shard) if options.shard else spec
+
+
+def _canary_for(spec: Spec) -> Canary | None:
+    """Only the lines for what this run asks of its judges."""
+    gates_contradictions = CONTRADICTION in spec.thresholds
+    used = {
+        CANARY_CONTRADICTIONS: gates_contradictions,
+        CANARY_ADVICE: gates_contradictions or SKILL in spec.grounding.sources,
+    }
+    if not (spec.canary and spec.judges_used):
+        return None
+    return spec.canary.part_for(spec.judges_used, [topic for topic in used if used[topic]])
 
 
 def _as_made(spec: Spec, made: Spec, options: EvalOptions) -> Spec:

@@ -8,10 +8,10 @@ from fractions import Fraction
 
 from ..core.request import PRECISION, RECALL
 from ..formats import arguments
-from ..grading.metrics import GOLDEN, RATES
+from ..grading.metrics import GOLDEN, RATES, SHORT_KEYS
 from ..suites.golden.spec import Spec
 
-_BY_KEY = {spec.gate_key: name for name, spec in GOLDEN.items()}
+_BY_KEY = {spec.gate_key: name for name, spec in GOLDEN.items()} | SHORT_KEYS
 
 
 @dataclass(frozen=True)

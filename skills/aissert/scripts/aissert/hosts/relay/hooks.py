@@ -6,6 +6,7 @@ event leaves a note, and whichever comes second joins them.
 
 from __future__ import annotations
 
+import json
 import os
 import re
 import tempfile
@@ -20,7 +21,7 @@ from ...core.files import write, write_new
 from ...core.request import AGENTS
 from ..mailbox import hand_in, reply_path
 
-_TICKET = re.compile(r"\s*(([a-z]+)-[0-9a-f]{12})(?: in ([^\n]+?))?\s*")
+_TICKET = re.compile(r"\s*([a-z]+-[0-9a-f]{12})(?: in ([^\n]+?))?\s*")
 
 
 def handle(event: Mapping[str, Any]) -> dict[str, Any] | None:
@@ -40,14 +41,16 @@ def _starting(event: Mapping[str, Any], arguments: Mapping[str, Any]) -> dict[st
     ticket = _TICKET.fullmatch(str(arguments.get("prompt")))
     if not ticket:
         return None  # the plain relay, which carries the whole message
-    job, role, folder = ticket[1], ticket[2], _run_folder(Path(event["cwd"]), ticket[1], ticket[3])
+    job, folder = ticket[1], _run_folder(Path(event["cwd"]), ticket[1], ticket[2])
     if folder is None or reply_path(folder, job).exists():
         reason = f"aissert: {job} is not waiting for a reply. Run the command that continues."
         return {"permissionDecision": "deny", "permissionDecisionReason": reason}
     write(_note(event, "call", event["tool_use_id"]), f"{job}\n{folder}")
     message = (folder / "messages" / f"{job}.txt").read_bytes().decode("utf-8")
+    asked = json.loads((folder / "pending" / f"{job}.json").read_bytes())
+    agent = AGENTS[asked.get("judge", asked["role"])]
     kept = {key: value for key, value in arguments.items() if key != "model"}
-    return {"updatedInput": {**kept, "prompt": message, "subagent_type": f"aissert:{AGENTS[role]}"}}
+    return {"updatedInput": {**kept, "prompt": message, "subagent_type": f"aissert:{agent}"}}
 
 
 def _run_folder(cwd: Path, job: str, named: str | None) -> Path | None:

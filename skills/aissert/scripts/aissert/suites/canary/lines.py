@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from pathlib import Path
 from typing import Any
@@ -13,41 +13,51 @@ from ...checks.patterns import pattern_fault
 from ...core.digest import digest
 from ...core.errors import collecting
 from ...core.files import shown
-from ...core.request import EXTRACTOR
+from ...core.request import CRITERIA_JUDGE, EXTRACTOR, PRECISION
 from ...formats.fields import Diagnostics, Fields
 from ...formats.jsonfile import read_json, read_json_lines
 from ...formats.text import files_in
-from ...grading.metrics import CANARY, CONTROLS, MUTANTS
-from ...grading.prompts import JUDGING_ROLES
+from ...grading.metrics import CANARY, CANARY_ADVICE, CANARY_CONTRADICTIONS, CONTROLS, MUTANTS
+from ...grading.prompts import JUDGES
+from ...grading.replies import Verdict
+from ...grading.schemas import ADVICE
 
 AGREEMENTS = {name: spec.default for name, spec in CANARY.items() if spec.default is not None}
+# Gated only for a set that relies on them, since a `command` may be older than their keys.
+TOPICS = (CANARY_ADVICE, CANARY_CONTRADICTIONS)
 LABELLERS = ("construction", "model", "people")
 
 
 @dataclass(frozen=True)
 class Label:
-    """A fact, and whether a judge should say yes to it."""
+    """A fact, and whether a judge should say yes to it. `contradicted` may be left open."""
 
     text: str
     expected: bool
     borderline: bool
     kind: str = ""
+    contradicted: bool | None = None
 
     def to_json(self) -> dict[str, Any]:
-        return dict(vars(self))
+        return {name: value for name, value in vars(self).items() if value is not None}
 
 
 @dataclass(frozen=True)
 class ExpectedFacts:
-    """How many of the extractor's facts match every `having` pattern and no `lacking` one."""
+    """How many of the extractor's facts match every `having` pattern and no `lacking` one.
+
+    With `advice`, only those count that it marked as such.
+    """
 
     text: str
     having: tuple[str, ...]
     lacking: tuple[str, ...]
     least: int
     most: int | None
+    advice: bool = False
 
-    def is_met(self, facts: Iterable[str]) -> bool:
+    def is_met(self, claims: Iterable[Verdict]) -> bool:
+        facts = (claim.text for claim in claims if claim.advice or not self.advice)
         count = sum(
             all(re.search(pattern, fact, re.IGNORECASE) for pattern in self.having)
             and not any(re.search(pattern, fact, re.IGNORECASE) for pattern in self.lacking)
@@ -57,7 +67,8 @@ class ExpectedFacts:
 
     def to_json(self) -> dict[str, Any]:
         patterns = {"with": self.having, "without": self.lacking}
-        return {"says": self.text, **patterns, "min": self.least, "max": self.most}
+        kind = {"kind": ADVICE} if self.advice else {}
+        return {"says": self.text, **patterns, "min": self.least, "max": self.most, **kind}
 
 
 @dataclass(frozen=True)
@@ -68,13 +79,21 @@ class CanaryLine:
     labels: tuple[Label, ...]
     expectations: tuple[ExpectedFacts, ...]
     labelled_by: str
+    input: str = ""
+
+    @property
+    def topic(self) -> str:
+        if any(label.contradicted is not None for label in self.labels):
+            return CANARY_CONTRADICTIONS
+        return CANARY_ADVICE if any(expected.advice for expected in self.expectations) else ""
 
     @property
     def payload(self) -> dict[str, Any]:
         if self.judge == EXTRACTOR:
             return {"output": self.text}
         facts = [{"id": f"f{n}", "text": label.text} for n, label in enumerate(self.labels, 1)]
-        return {"text": self.text, "facts": facts}
+        request = {"request": self.input} if self.judge == CRITERIA_JUDGE else {}
+        return {**request, "text": self.text, "facts": facts}
 
     def to_json(self) -> dict[str, Any]:
         if self.judge == EXTRACTOR:
@@ -82,7 +101,8 @@ class CanaryLine:
         else:
             answers = {"facts": [label.to_json() for label in self.labels]}
         line = {"id": self.id, "judge": self.judge, "text": self.text, **answers}
-        return {**line, "labelled_by": self.labelled_by or None}
+        given = {"input": self.input} if self.input else {}
+        return {**line, **given, "labelled_by": self.labelled_by or None}
 
 
 @dataclass(frozen=True)
@@ -96,6 +116,13 @@ class Canary:
     @property
     def hash(self) -> str:
         return digest(self.to_json())
+
+    def part_for(self, judges: Collection[str], topics: Collection[str]) -> Canary:
+        """The lines for those judges and topics. With none such, all of it says more than nothing."""
+        lines = [line for line in self.lines if line.judge in judges and line.topic in ("", *topics)]
+        others = {name: value for name, value in self.thresholds.items() if name not in TOPICS}
+        needed = {name: self.thresholds.get(name, AGREEMENTS[name]) for name in topics}
+        return replace(self, lines=tuple(lines) or self.lines, thresholds=others | needed)
 
 
 def load_canary(path: Path, diagnostics: Diagnostics) -> Canary:
@@ -117,7 +144,11 @@ def load_canary(path: Path, diagnostics: Diagnostics) -> Canary:
 
 
 def parse_canary(manifest: Fields, entries: Sequence[Fields]) -> Canary:
-    defaults, thresholds = manifest.object("defaults"), dict(AGREEMENTS)
+    # One without criteria keeps the gates, and so the hash, that it had in the first release.
+    has_criteria = any(entry.data.get("judge") == CRITERIA_JUDGE for entry in entries)
+    idle = TOPICS if has_criteria else (*TOPICS, "canary_criteria")
+    thresholds = {name: value for name, value in AGREEMENTS.items() if name not in idle}
+    defaults = manifest.object("defaults")
     for name in AGREEMENTS:
         for value in (manifest.ratio(name), defaults.ratio(name)):
             if value is not None:
@@ -135,7 +166,7 @@ def parse_canary(manifest: Fields, entries: Sequence[Fields]) -> Canary:
 
 
 def _parse_line(entry: Fields) -> CanaryLine:
-    judge = entry.choice("judge", JUDGING_ROLES, True)
+    judge = entry.choice("judge", JUDGES, True)
     if not entry.flag("reviewed", True):
         entry.fail("reviewed", "is false. Check the line's labels, then set it to true.")
     facts = entry.objects("facts", bool(judge)) if judge != EXTRACTOR else []
@@ -144,18 +175,24 @@ def _parse_line(entry: Fields) -> CanaryLine:
         id=entry.text("id", True),
         judge=judge,
         text=entry.text("text", True),
-        labels=tuple(
-            Label(
-                f.text("text", True),
-                f.flag("expected", required=True),
-                f.flag("borderline"),
-                f.text("kind"),
-            )
-            for f in facts
-        ),
+        labels=tuple(_parse_label(fact, judge) for fact in facts),
         expectations=tuple(map(_parse_expectation, expect)),
         labelled_by=entry.choice("labelled_by", LABELLERS),
+        input=entry.text("input") if judge == CRITERIA_JUDGE else "",
     )
+
+
+def _parse_label(entry: Fields, judge: str) -> Label:
+    label = Label(
+        entry.text("text", True),
+        entry.flag("expected", required=True),
+        entry.flag("borderline"),
+        entry.text("kind"),
+        entry.get("contradicted", bool, "true or false") if judge == PRECISION else None,
+    )
+    if label.expected and label.contradicted:
+        entry.fail("contradicted", 'is true of a supported claim. Set "expected" to false.')
+    return label
 
 
 def _parse_expectation(entry: Fields) -> ExpectedFacts:
@@ -167,6 +204,5 @@ def _parse_expectation(entry: Fields) -> ExpectedFacts:
     least, most = entry.integer("min", 0), entry.integer("max", 0)
     if least is None:
         least = 0 if most == 0 else 1
-    return ExpectedFacts(
-        entry.text("says", True), patterns["with"], patterns["without"], least, most
-    )
+    says, advice = entry.text("says", True), entry.data.get("kind") == ADVICE
+    return ExpectedFacts(says, patterns["with"], patterns["without"], least, most, advice)

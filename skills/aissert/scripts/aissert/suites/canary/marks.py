@@ -3,25 +3,28 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from fractions import Fraction
 
 from ...core.report import Gate
-from ...core.request import EXTRACTOR, Slot
+from ...core.request import EXTRACTOR
 from ...grading.faults import Fault
-from ...grading.metrics import CANARY, CONTROLS, MUTANTS
-from ...grading.prompts import Judges
-from ...grading.replies import verdicts_in
+from ...grading.metrics import CANARY, CANARY_ADVICE, CANARY_CONTRADICTIONS, CONTROLS, MUTANTS
+from ...grading.prompts import Judges, slot_of
+from ...grading.replies import Verdict, verdicts_in
 from ...report.gates import Range, apply, mean
 from ...report.numbers import gate_figures
 from ...runs.exchange import Ask, Exchange
-from .lines import Canary, CanaryLine
+from .lines import TOPICS, Canary, CanaryLine, Label
 
 
 @dataclass(frozen=True)
 class Mark:
-    """Whether the judge agreed on one fact: for sure, and with unverified votes in its favour."""
+    """Whether the judge agreed on one fact: for sure, and with unverified votes in its favour.
+
+    One with a `topic` is about marking advice or a contradiction, and counts for that gate alone.
+    """
 
     line: CanaryLine
     text: str
@@ -31,6 +34,7 @@ class Mark:
     may_agree: bool
     reason: str
     kind: str = ""
+    topic: str = ""
 
 
 @dataclass(frozen=True)
@@ -55,7 +59,7 @@ def ask_line(line: CanaryLine, votes: int, judges: Judges, ask: Ask) -> list[Exc
     """The line's first asking and, if that disagreed with a label, its repeats."""
 
     def asked(repeat: int) -> Exchange:
-        return ask(judges.request(Slot(line.id, 0, line.judge, repeat), line.payload))
+        return ask(judges.request(slot_of(line.judge, line.id, 0, repeat), line.payload))
 
     first = asked(0)
     return [first, *map(asked, range(1, _askings(line, first, votes)))]
@@ -108,6 +112,8 @@ def failed_canary(canary: CanaryResult) -> list[Fault]:
 
 
 def counts_for(gate: str, mark: Mark) -> bool:
+    if mark.topic or gate in TOPICS:
+        return gate == mark.topic
     if gate in (MUTANTS, CONTROLS):
         return mark.expected == (gate == CONTROLS)
     if gate == "canary_clear":
@@ -119,27 +125,33 @@ def _agreement(marks: Sequence[Mark]) -> Range | None:
     return mean([Range(Fraction(mark.agreed), Fraction(mark.may_agree)) for mark in marks])
 
 
-def _marks(line: CanaryLine, exchange: Exchange) -> list[Mark]:
+def _marks(line: CanaryLine, exchange: Exchange) -> Iterator[Mark]:
     verdicts = verdicts_in([exchange])
-    if line.judge == EXTRACTOR:
-        stated = [verdict.text for verdict in verdicts]
-        verified = [verdict.text for verdict in verdicts if not verdict.flaw]
-        reason = f"extracted: {' / '.join(stated) or 'nothing'}"
-        met = [(e.text, (e.is_met(stated), e.is_met(verified))) for e in line.expectations]
-        return [Mark(line, text, True, False, all(ways), any(ways), reason) for text, ways in met]
-    return [
-        Mark(
-            line,
-            label.text,
-            label.expected,
-            label.borderline,
-            agreed=verdict.yes == label.expected and not verdict.flaw,
-            may_agree=verdict.yes == label.expected or bool(verdict.flaw),
-            reason=f"unverified: {verdict.flaw}" if verdict.flaw else verdict.reason,
-            kind=label.kind,
-        )
-        for label, verdict in zip(line.labels, verdicts)
-    ]
+    verified = [verdict for verdict in verdicts if not verdict.flaw]
+    for expected in line.expectations:
+        ways = (expected.is_met(verdicts), expected.is_met(verified))
+        reason = f"extracted: {' / '.join(verdict.text for verdict in verdicts) or 'nothing'}"
+        topic = CANARY_ADVICE if expected.advice else ""
+        yield Mark(line, expected.text, True, False, all(ways), any(ways), reason, topic=topic)
+    for label, verdict in zip(line.labels, verdicts):
+        yield _mark(line, label, verdict, verdict.yes)
+        if label.contradicted is not None:
+            label = replace(label, expected=label.contradicted)
+            mark = _mark(line, label, verdict, verdict.contradicted)
+            yield replace(mark, topic=CANARY_CONTRADICTIONS)
+
+
+def _mark(line: CanaryLine, label: Label, verdict: Verdict, said: bool) -> Mark:
+    return Mark(
+        line,
+        label.text,
+        label.expected,
+        label.borderline,
+        agreed=said == label.expected and not verdict.flaw,
+        may_agree=said == label.expected or bool(verdict.flaw),
+        reason=f"unverified: {verdict.flaw}" if verdict.flaw else verdict.reason,
+        kind=label.kind,
+    )
 
 
 def _majority(votes: Sequence[Mark]) -> Mark:

@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from fractions import Fraction
 from typing import Any
 
 from ...core.report import CaseResult, Finding, Findings, Metric, Notice, Report
 from ...core.request import EXTRACTOR
-from ...grading.prompts import JUDGING_ROLES
-from ...grading.replies import VERDICTS
+from ...grading.prompts import JUDGES
+from ...grading.schemas import VERDICTS
 from ...report.numbers import counted
 from ...stats.intervals import Cluster, interval, mean_of_two
+from .lines import TOPICS
 from .marks import CanaryResult, Mark, counts_for
 
 CANARY_OFF = Notice(
@@ -23,11 +24,13 @@ CANARY_OFF = Notice(
 def canary_report(canary: CanaryResult, mutation: bool) -> Report:
     lines = _by_line(canary.marks) or {exchange.slot.case: [] for exchange in canary.exchanges}
     metrics = {
-        gate.name: _agreement([mark for mark in canary.marks if counts_for(gate.name, mark)])
-        for gate in canary.gates
+        name: _agreement(marks)
+        for name in (*(gate.name for gate in canary.gates), *TOPICS)
+        if (marks := [mark for mark in canary.marks if counts_for(name, mark)])
     }
     for judge in VERDICTS:
-        metrics.update(_accuracy(judge, [m for m in canary.marks if m.line.judge == judge]))
+        marks = [mark for mark in canary.marks if counts_for(f"canary_{judge}", mark)]
+        metrics.update(_accuracy(judge, marks))
     if mutation and canary.marks:
         cases = [_mutation_case(n, m) for marks in lines.values() for n, m in enumerate(marks, 1)]
         survivors = disagreements([mark for mark in canary.marks if not mark.expected])
@@ -44,7 +47,7 @@ def canary_report(canary: CanaryResult, mutation: bool) -> Report:
         gates=canary.gates,
         cases=tuple(cases),
         findings=tuple(lists),
-        warnings=() if mutation else tuple(unchecked_roles(canary)),
+        warnings=() if mutation else tuple(unchecked_roles(canary, JUDGES)),
         details={"canary": canary_json(canary)},
     )
 
@@ -54,7 +57,8 @@ def disagreements(marks: Sequence[Mark]) -> Findings:
     for mark in marks:
         if not mark.agreed:
             judge = mark.line.judge
-            label = "this" if judge == EXTRACTOR else VERDICTS[judge][not mark.expected]
+            words = ("contradicted", "not contradicted") if mark.topic else VERDICTS.get(judge)
+            label = words[not mark.expected] if words and judge != EXTRACTOR else "this"
             about = ", ".join(filter(None, (mark.kind, "borderline" if mark.borderline else "")))
             note = f"expected {label}{f' ({about})' if about else ''}: {mark.reason}"
             rows.append(Finding(mark.line.id, mark.text, note))
@@ -116,14 +120,14 @@ def _kappa(marks: Sequence[Mark]) -> Metric:
     return Metric(value, round(max(float(low), -1.0), 6), round(float(high), 6))
 
 
-def unchecked_roles(canary: CanaryResult) -> list[Notice]:
-    checked = {exchange.slot.role for exchange in canary.exchanges}
+def unchecked_roles(canary: CanaryResult, used: Collection[str]) -> list[Notice]:
+    checked = {exchange.slot.judge for exchange in canary.exchanges}
     return [
         Notice(
             "canary_partial", f"The canary has no {role} line, so it says nothing about that role."
         )
-        for role in JUDGING_ROLES
-        if role not in checked
+        for role in JUDGES
+        if role in used and role not in checked
     ]
 
 

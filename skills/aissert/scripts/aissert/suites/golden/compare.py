@@ -14,7 +14,7 @@ from ...core.errors import AissertError
 from ...core.report import CaseResult, Finding, Findings, Gate, Metric, Notice, Report, Table
 from ...core.request import PRECISION
 from ...grading.grader import listings
-from ...grading.metrics import ALPHA, CORE_RATES, LOSSES, RATES
+from ...grading.metrics import ALPHA, CORE_RATES, LOSSES, NEW_RATES, RATES
 from ...grading.replies import brief
 from ...grading.scores import ScoredTrial
 from ...report.gates import Range, apply
@@ -23,7 +23,7 @@ from ...stats import permutation
 from ...stats.student import quantile
 from ..canary.report import CANARY_OFF
 from .figures import Groups, shown_end
-from .findings import of_rate
+from .findings import bad_claims
 from .spec import Spec
 from .staleness import item_changes
 
@@ -81,7 +81,7 @@ def unchecked(sides: Sequence[Side]) -> list[Notice]:
     return [
         replace(CANARY_OFF, text=f"The canary was off in {side.name}: the judges were not checked.")
         for side in sides
-        if side.spec.canary is None
+        if side.spec.is_unchecked
     ]
 
 
@@ -108,13 +108,16 @@ def compare(before: Side, after: Side) -> Report:
     pairs = {item: _unshared(pair) for item, pair in whole.items()}
     shared = [output.trial for pair in whole.values() for output in _shared(pair)]
     names = [name for name in RATES if any(_measures(name, pair) for pair in pairs.values())]
-    metrics, gates = _test(list(pairs.values()), names)
+    # A rate that decides nothing is tested apart, or it would weaken the test of the others.
+    idle = [name for name in names if name in NEW_RATES and name not in after.spec.thresholds]
+    metrics, gates = _test(list(pairs.values()), [name for name in names if name not in idle])
+    metrics |= _test(list(pairs.values()), idle)[0]
     cases = [_case(item, pair, names) for item, pair in pairs.items()]
     lists = _findings(list(pairs.values()), after.spec.iterations)
     return Report(
         kind="compare",
         subject=f"{after.name} against {before.name}, on {counted(len(pairs), 'item')}",
-        notes=tuple(_conclusion(name, metrics[f"{name}_delta"]) for name in names),
+        notes=tuple(_conclusion(name, metrics[f"{name}_delta"]) for name in names if name not in idle),
         metrics={**{f"{name}_delta": Metric(None) for name in CORE_RATES}, **metrics},
         gates=tuple(gates),
         cases=(
@@ -176,8 +179,8 @@ def _is_unchanged(pair: Pair) -> bool:
 
 
 def _measures(name: str, pair: Pair) -> bool:
-    """An older run lacks the rates of graders that came later."""
-    return all(name in group[0].rates for group in pair)
+    """An older run lacks the rates that came later, and an output with no claim lacks some."""
+    return all(any(name in output.rates for output in group) for group in pair)
 
 
 def _sign(name: str) -> int:
@@ -187,19 +190,21 @@ def _sign(name: str) -> int:
 def _vectors(
     pair: Pair, side: int, names: Sequence[str], best_case: bool
 ) -> list[tuple[float, ...]]:
-    return [
-        tuple(
-            _sign(name) * float(shown_end(name, output.rates[name], best_case))
-            if _measures(name, pair)
-            else 0.0
-            for name in names
-        )
-        for output in pair[side]
-    ]
+    """An output with no figure gets the mean of both runs, which favours neither."""
+
+    def value(name: str, output: ScoredTrial) -> Fraction:
+        if not _measures(name, pair):
+            return Fraction(0)
+        if name not in output.rates:
+            return _mean(name, [*pair[0], *pair[1]])
+        return shown_end(name, output.rates[name], best_case)
+
+    return [tuple(_sign(n) * float(value(n, output)) for n in names) for output in pair[side]]
 
 
 def _mean(name: str, group: Sequence[ScoredTrial]) -> Fraction:
-    return sum((shown_end(name, output.rates[name]) for output in group), Fraction()) / len(group)
+    values = [shown_end(name, output.rates[name]) for output in group if name in output.rates]
+    return sum(values, Fraction()) / len(values)
 
 
 def _delta(name: str, pair: Pair) -> Fraction:
@@ -289,15 +294,15 @@ def _findings(pairs: Sequence[Pair], iterations: int) -> tuple[Findings, ...]:
                 note = f"{word} in {old} of {len(pair[0])}, now in {new} of {len(pair[1])}"
                 change = Fraction(new, len(pair[1])) - Fraction(old, len(pair[0]))
                 moves.append((change, Finding(pair[1][0].trial.item.id, fact.text, note)))
-    known = of_rate([output for old, _ in pairs for output in old], PRECISION, iterations)
-    seen = {(row.case, fold(row.text)) for row in known.rows}
-    now = of_rate([output for _, new in pairs for output in new], PRECISION, iterations)
+    known = bad_claims([output for old, _ in pairs for output in old], iterations)
+    seen = {(row.case, fold(row.text)) for row in known}
+    now = bad_claims([output for _, new in pairs for output in new], iterations)
     moves.sort(key=lambda move: -abs(move[0]))
     return (
         Findings("Facts lost", tuple(row for change, row in moves if change < 0)),
         Findings(
             "New unsupported claims",
-            tuple(r for r in now.rows if (r.case, fold(r.text)) not in seen),
+            tuple(r for r in now if (r.case, fold(r.text)) not in seen),
         ),
         Findings("Facts gained", tuple(row for change, row in moves if change > 0)),
     )

@@ -5,15 +5,18 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 
-from ...core.request import EXTRACTOR, PRECISION, RECALL, TARGET, Request
+from ...core.request import CRITERIA_JUDGE, EXTRACTOR, PRECISION, RECALL, TARGET, Request
+from ...grading.criteria import calls_for
+from ...grading.grounding import groundings
 from ...grading.parts import MOST_CHARACTERS, MOST_FACTS
-from ...grading.prompts import Judges
+from ...grading.prompts import Judges, slot_of
 from ...grading.trial import Trial
 from ...runs.estimate import Guess, size_of
 from ..canary.lines import CanaryLine
 
 _PER_VERDICT = 160  # characters: an id, a reason and a quote
 _USUAL_OUTPUT = 600  # characters, for an item with no reference facts
+_PER_CLAIM = 75  # characters of output
 _VERBOSITY = 1.5
 
 
@@ -27,20 +30,33 @@ def guess_trial(trial: Trial, judges: Judges) -> Iterator[Guess]:
     item = trial.item
     if trial.complete:
         return
-    facts = sum(len(fact.text) for fact in item.judged)
-    output = len(trial.output) or facts * _VERBOSITY or _USUAL_OUTPUT
-    claims, source = len(item.facts) * _VERBOSITY, len(item.snapshot) + facts
+    facts = sum(len(fact.text) for fact in item.facts)
+    criteria = sum(len(fact.text) for fact in item.judged) - facts
+    output = len(trial.output) or (facts + criteria) * _VERBOSITY or _USUAL_OUTPUT
+    claims = (len(item.facts) * _VERBOSITY or output / _PER_CLAIM) if item.has_claims_judged else 0
+    grounds = [len(text) for text, _ in groundings(item, judges.skill, None)] if claims else []
     if not trial.target.answered:
         yield Guess(TARGET, size_of(trial.target.request), output)
-    # For each role: its calls, what each is sent, and what they share out of text and of reply.
+    # For each judge: its calls, what each is sent, and what they share out of text and of reply.
     stages = {
-        RECALL: (len(item.judged) / MOST_FACTS, output, facts, len(item.judged) * _PER_VERDICT),
-        EXTRACTOR: (output / MOST_CHARACTERS if item.facts else 0, 0, output, 2 * output),
-        PRECISION: (claims / MOST_FACTS, source, output, claims * _PER_VERDICT),
+        RECALL: (len(item.facts) / MOST_FACTS, output, facts, len(item.facts) * _PER_VERDICT),
+        CRITERIA_JUDGE: (
+            len(calls_for(item, output)),
+            len(item.snapshot) + output,
+            criteria,
+            (len(item.judged) - len(item.facts)) * _PER_VERDICT,
+        ),
+        EXTRACTOR: (output / MOST_CHARACTERS if claims else 0, 0, output, 2 * output),
+        PRECISION: (
+            math.ceil(claims / MOST_FACTS) * len(grounds),
+            sum(grounds) / (len(grounds) or 1),
+            output * len(grounds),
+            claims * _PER_VERDICT * len(grounds),
+        ),
     }
-    for role, (guess, each, shared, received) in stages.items():
-        known = [exchange.answered for exchange in trial.asked(role)]
-        calls = len(known) or math.ceil(guess)
-        fixed = size_of(judges.request(trial.slot(role, ""), {"facts": []}))
+    for judge, (guess, each, shared, received) in stages.items():
+        known = [e.settled for e in trial.exchanges if e.slot.judge == judge]
+        calls, slot = len(known) or math.ceil(guess), slot_of(judge, item.id, trial.iteration)
+        fixed = size_of(judges.request(slot, {"facts": []}))
         for _ in range(calls - sum(known)):
-            yield Guess(role, fixed + each + shared / calls, received / calls)
+            yield Guess(slot.role, fixed + each + shared / calls, received / calls)

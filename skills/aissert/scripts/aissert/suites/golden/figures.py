@@ -50,7 +50,7 @@ def run_figures(spec: Spec, groups: Groups, usage: Mapping[str, Any]) -> Figures
     """With no groups every figure is unknown, and no gate passes."""
     thresholds, figures = thresholds_in_force(spec), Figures({}, [], [])
     for name in RATES:
-        if name in thresholds or name in CORE_RATES:
+        if name in thresholds or name in CORE_RATES or _having(name, groups):
             _add_rate(figures, name, thresholds.get(name), groups, spec.gate_on)
     if tasks := _having(SUCCESS, groups):
         figures.metrics["pass_k"] = pass_k([[bool(o.rates[SUCCESS].low) for o in g] for g in tasks])
@@ -133,12 +133,15 @@ def _gate(name: str, threshold: Fraction, measured: Range | None) -> Gate:
 
 
 def _having(name: str, groups: Groups) -> list[Sequence[ScoredTrial]]:
-    return [group for group in groups.values() if name in group[0].rates]
+    """Of each item, the outputs that gave a figure for that rate."""
+    having = ([output for output in group if name in output.rates] for group in groups.values())
+    return [group for group in having if group]
 
 
 def _rate(name: str, groups: Groups) -> Range | None:
-    """The mean over items of each item's mean. Every item has the same number of iterations."""
-    return mean([output.rates[name] for group in _having(name, groups) for output in group])
+    """The mean over items of each item's mean."""
+    by_item = (mean([output.rates[name] for output in group]) for group in _having(name, groups))
+    return mean([measured for measured in by_item if measured])
 
 
 def _value(name: str, groups: Groups) -> Fraction | None:
@@ -157,10 +160,11 @@ def _clusters(name: str, groups: Groups, at_best: bool) -> list[Cluster]:
 
 
 def _spread(name: str, groups: Groups) -> dict[str, Any]:
-    by_iteration = [
-        statistics.mean(shown_end(name, output.rates[name]) for output in outputs)
-        for outputs in zip(*_having(name, groups))
-    ]
+    measured = (
+        [shown_end(name, output.rates[name]) for output in outputs if name in output.rates]
+        for outputs in zip(*groups.values())
+    )
+    by_iteration = [statistics.mean(values) for values in measured if values]
     return {
         "min": min(by_iteration),
         "max": max(by_iteration),
@@ -178,8 +182,9 @@ def item_case(
     item: Item, outputs: Sequence[ScoredTrial], thresholds: Mapping[str, Fraction]
 ) -> CaseResult:
     """An item with all its outputs, held to the run's thresholds."""
-    groups, names = {item.id: outputs}, list(outputs[0].rates)
-    gates = [_gate(n, thresholds[n], _rate(n, groups)) for n in names if n in thresholds]
+    groups, names = {item.id: outputs}, [name for name in RATES if name in outputs[0].grades]
+    measured = {name: rate for name in names if (rate := _rate(name, groups))}
+    gates = [_gate(n, thresholds[n], measured[n]) for n in measured if n in thresholds]
     missed = [
         "{} is {}, and the threshold {}".format(gate.name, *gate_figures(gate))
         for gate in gates
@@ -199,7 +204,7 @@ def item_table(cases: Sequence[CaseResult]) -> Table:
     names = [name for name in RATES if any(case.details.get(name) is not None for case in cases)]
 
     def cell(case: CaseResult, name: str) -> str:
-        values = {output.get(name) for output in case.details.get("iterations", ())}
+        values = {output.get(name) for output in case.details.get("iterations", ())} - {None}
         spread = f" ({figure(min(values))} to {figure(max(values))})" if len(values) > 1 else ""
         return figure(case.details.get(name)) + spread
 

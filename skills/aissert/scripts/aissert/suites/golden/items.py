@@ -4,24 +4,49 @@ from __future__ import annotations
 
 import os
 import re
+from dataclasses import dataclass, field
 from fractions import Fraction
 from pathlib import Path
 
 from ...checks.oracles import is_on_actions, parse_oracles
-from ...checks.subject import read_file_name
+from ...checks.subject import read_file_name, read_file_names
 from ...checks.vocabulary import Check, parse_checks
 from ...core.workspace import AgentConfig
 from ...formats.fields import Fields
-from ...grading.items import Fact, Item
+from ...grading.items import FINAL, OUTPUTS, SOURCES, Fact, Grounding, Item
 from ..agent_config import parse_agent_config
 
 _WEIGHT_TOLERANCE = Fraction(1, 10**9)
 _EQUAL_WEIGHTS = 'or remove "weights" to count every fact equally'
 
-NO_FILE_NAME = re.compile(r"[/\\\0]|\A\.\.?\Z" + "|:" * (os.name == "nt"))
+NO_FILE_NAME = re.compile(r"[/\\\0]|\A\.\.?\Z" + ("|:" if os.name == "nt" else ""))
+_NAMED_GROUNDINGS = ("input+reference", "reference")
+_SPLITS = ("train", "test")
 
 
-def parse_item(fields: Fields, defaults: AgentConfig, folder: Path | None = None) -> Item:
+@dataclass(frozen=True)
+class ItemDefaults:
+    """What the manifest says for all its items."""
+
+    agent_config: AgentConfig = field(default_factory=AgentConfig)
+    grounding: Grounding = field(default_factory=Grounding)
+    output: str = FINAL
+
+
+def parse_grounding(fields: Fields) -> Grounding:
+    """A list of sources applies to every item; a name, to those with reference facts."""
+    if not isinstance(fields.data.get("grounding"), list):
+        name = fields.choice("grounding", _NAMED_GROUNDINGS)
+        return Grounding(tuple(name.split("+"))) if name else Grounding()
+    given, wanted = fields.texts("grounding"), f"List any of {', '.join(SOURCES)}."
+    if not fields.data["grounding"]:
+        fields.fail("grounding", f"is empty, so no claim could be supported. {wanted}")
+    for name in (name for name in given if name not in SOURCES):
+        fields.fail("grounding", f'"{name}" is not a source. {wanted}')
+    return Grounding(tuple(name for name in SOURCES if name in given), every_item=True)
+
+
+def parse_item(fields: Fields, defaults: ItemDefaults, folder: Path | None = None) -> Item:
     source, reference = fields.object("input", True), fields.object("reference")
     source.text("type")
     source.text("key")
@@ -38,7 +63,7 @@ def parse_item(fields: Fields, defaults: AgentConfig, folder: Path | None = None
         snapshot=snapshot,
         facts=facts,
         weights=_parse_weights(fields, facts),
-        agent_config=parse_agent_config(fields, defaults, folder),
+        agent_config=parse_agent_config(fields, defaults.agent_config, folder),
         forbidden=_parse_statements(fields, "forbidden", "fb", ids),
         criteria=_parse_statements(fields, "criteria", "cr", ids),
         checks=_parse_checks(fields),
@@ -48,7 +73,13 @@ def parse_item(fields: Fields, defaults: AgentConfig, folder: Path | None = None
         reviewed=fields.flag("reviewed", True),
         answer=reference.text("answer"),
         context=reference.texts("context"),
+        grounding=defaults.grounding,
+        output=fields.choice("output", OUTPUTS) or defaults.output,
+        output_files=read_file_names(fields, "output_files"),
+        split=fields.choice("split", _SPLITS),
     )
+    if item.output_patterns and fields.data.get("output", FINAL) != FINAL and folder:
+        fields.fail("output", "has no effect, since files are the output. Remove one of the two.")
     if item.is_empty and fields.data and len(fields.diagnostics.errors) == before:
         cause = "is empty, so the item has nothing to score. Add a fact, a criterion or a check."
         (reference.fail if item.reviewed else reference.warn)("reference_facts", cause)

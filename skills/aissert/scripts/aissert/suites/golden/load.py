@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import unicodedata
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from pathlib import Path
 
@@ -18,24 +18,31 @@ from ...core.workspace import AgentConfig
 from ...formats.fields import Diagnostics, Fields
 from ...formats.jsonfile import read_json
 from ...formats.text import files_in
-from ...grading.items import Item
-from ...grading.metrics import CORE_RATES, COSTS, GOLDEN
-from ...grading.prompts import GROUNDINGS
+from ...grading.items import FINAL, OUTPUTS, Grounding, Item
+from ...grading.metrics import NEW_RATES, RATES, SHORT_KEYS
+from ...grading.grounding import can_ground
 from ..agent_config import parse_agent_config
 from ..skill_files import load_skill
 from ..skill_search import find_installed
-from .items import NO_FILE_NAME, parse_item
+from .gates import with_core_gates, with_some_gate
+from .items import NO_FILE_NAME, ItemDefaults, parse_grounding, parse_item
 
-SCHEMA_VERSIONS = (4, 5, 6)
+SCHEMA_VERSIONS = (4, 5, 6, 7)
+_LATEST = SCHEMA_VERSIONS[-1]
+_NEEDS_LATEST = f'It needs "schema_version": {_LATEST} in the manifest.'
+_NEW_IN_MANIFESTS = ("output", "setup")
+_NEW_IN_ITEMS = (*_NEW_IN_MANIFESTS, "output_files", "split")
+_NEW_GATES = (*SHORT_KEYS, *(RATES[name].gate_key for name in NEW_RATES))
 
 
 @dataclass(frozen=True)
 class GoldenSet:
     folder: Path
+    schema_version: int
     target_skill: str
     target_path: str
     set_version: str
-    grounding: str
+    grounding: Grounding
     model: str
     judge_model: str
     thresholds: Mapping[str, Fraction]
@@ -43,7 +50,7 @@ class GoldenSet:
 
     @property
     def item_hashes(self) -> dict[str, str]:
-        return {item.id: item.hash(self.grounding) for item in self.items}
+        return {item.id: item.hash for item in self.items}
 
     @property
     def hash(self) -> str:
@@ -72,22 +79,30 @@ def load_golden(
     manifest = Fields({}, shown(path), Diagnostics())  # stands in, silently, for an unreadable one
     with collecting(diagnostics.errors):
         manifest = Fields(read_json(path), shown(path), diagnostics)
-    _check_version(manifest)
-    manifest.text("owner")
-    manifest.text("review_by")
-    items = _load_items(
-        folder / "items", parse_agent_config(manifest, AgentConfig(), folder), diagnostics
-    )
-    needed = [name for name in CORE_RATES if any(item.facts for item in items)]
+    version = _version(manifest)
+    if is_latest := version == _LATEST:
+        # The same lists, so the caller sees what is noted; but its other files stay lenient.
+        diagnostics = manifest.diagnostics = replace(diagnostics, strict=True)
+    gates = manifest.object("defaults")
+    if not is_latest:
+        _set_aside(manifest, _NEW_IN_MANIFESTS)
+        _set_aside(gates, _NEW_GATES)
+    for key in ("owner", "review_by"):
+        manifest.text(key)
+    manifest.has("notes")
+    defaults = _item_defaults(manifest, folder, is_latest)
+    items = _load_items(folder / "items", defaults, diagnostics, is_latest)
+    read_gates = with_some_gate if is_latest else with_core_gates
     golden = GoldenSet(
         folder=folder,
+        schema_version=version,
         target_skill=manifest.text("target_skill", True),
         target_path=manifest.text("target_path"),
         set_version=manifest.text("set_version"),
-        grounding=manifest.choice("grounding", GROUNDINGS) or GROUNDINGS[0],
+        grounding=defaults.grounding,
         model=manifest.text("model"),
         judge_model=manifest.text("judge_model"),
-        thresholds=_thresholds(manifest.object("defaults"), needed, fallbacks or {}),
+        thresholds=read_gates(gates, items, fallbacks or {}),
         items=items,
     )
     manifest.warn_of_unknown_keys()
@@ -106,26 +121,33 @@ def _sets_near(path: Path) -> str:
     return f" Did you mean {' or '.join(sets)}?" if sets else ""
 
 
-def _check_version(manifest: Fields) -> None:
+def _version(manifest: Fields) -> int:
     version = manifest.integer("schema_version", 0, True)
     if version is not None and version not in SCHEMA_VERSIONS:
-        mend = "Update aissert" if version > SCHEMA_VERSIONS[-1] else "Convert the set to version 6"
-        manifest.fail("schema_version", f"is {version}, and this aissert reads 4 to 6. {mend}.")
+        mend = "Update aissert" if version > _LATEST else f"Convert the set to version {_LATEST}"
+        reads = f"{SCHEMA_VERSIONS[0]} to {_LATEST}"
+        manifest.fail("schema_version", f"is {version}, and this aissert reads {reads}. {mend}.")
+    return version or 0
 
 
-def _thresholds(
-    defaults: Fields, needed: Sequence[str], fallbacks: Mapping[str, Fraction]
-) -> dict[str, Fraction]:
-    thresholds = {name: fallbacks[name] for name in needed if name in fallbacks}
-    for name, gated in GOLDEN.items():
-        read = defaults.amount if name in COSTS else defaults.ratio
-        if (value := read(gated.gate_key, name in needed and name not in fallbacks)) is not None:
-            thresholds[name] = value
-    defaults.warn_of_unknown_keys()
-    return thresholds
+def _set_aside(fields: Fields, newer_keys: Sequence[str]) -> None:
+    """An older schema ignores them, as it ignores any key that it does not know."""
+    for key in newer_keys:
+        if fields.data.pop(key, None) is not None:
+            fields.warn(key, f"is not a known key, and has no effect. {_NEEDS_LATEST}")
 
 
-def _load_items(folder: Path, defaults: AgentConfig, diagnostics: Diagnostics) -> tuple[Item, ...]:
+def _item_defaults(manifest: Fields, folder: Path, is_latest: bool) -> ItemDefaults:
+    grounding = parse_grounding(manifest)
+    if is_latest:
+        grounding = replace(grounding, every_item=manifest.has("grounding"))
+    elif grounding.every_item:
+        manifest.fail("grounding", f"is a list. {_NEEDS_LATEST}")
+    agent_config = parse_agent_config(manifest, AgentConfig(), folder)
+    return ItemDefaults(agent_config, grounding, manifest.choice("output", OUTPUTS) or FINAL)
+
+
+def _load_items(folder: Path, defaults: ItemDefaults, diagnostics: Diagnostics, is_latest: bool) -> tuple[Item, ...]:
     paths = files_in(folder, [".json"]) if folder.is_dir() else []
     if not paths:
         diagnostics.errors.append(f"{shown(folder)}: holds no item. Add a file items/<id>.json.")
@@ -133,7 +155,14 @@ def _load_items(folder: Path, defaults: AgentConfig, diagnostics: Diagnostics) -
     for path in paths:
         with collecting(diagnostics.errors):
             fields = Fields(read_json(path), shown(path), diagnostics)
+            _set_aside(fields, () if is_latest else _NEW_IN_ITEMS)
             item = parse_item(fields, defaults, folder.parent)
+            if item.has_claims_judged and not can_ground(item):
+                fields.warn(
+                    "reference",
+                    f"holds nothing of the grounding ({item.grounding.name}), so no claim can be "
+                    'supported. Add it, or add a source to "grounding" in the manifest.',
+                )
             if item.id in items:
                 fields.fail("id", f'"{item.id}" is a duplicate. Give each item its own id.')
             elif item.id and not NO_FILE_NAME.search(item.id) and _differ(item.id, path.stem):

@@ -39,5 +39,13 @@ def _note(rate: str, verdict: Verdict) -> Note:
     text = ("Required: " if verdict.required else listing.prefix) + verdict.text
     if verdict.flaw:
         return Note("doubt", "unverified", text, verdict.flaw, *quotes)
-    tone = "bad" if verdict.yes == RATES[rate].is_ceiling else "good"
-    return Note(tone, listing.words[not verdict.yes], text, verdict.reason, *quotes)
+    counts = verdict.counted or verdict.contradicted
+    tone = "bad" if counts and verdict.yes == RATES[rate].is_ceiling else "good"
+    word = "contradicted" if verdict.contradicted else listing.words[not verdict.yes]
+    remarks = (
+        verdict.reason,
+        "(Judged as an absence.)" if verdict.absence else "",
+        "" if counts else "(Advice, which is not counted unless it is contradicted.)",
+        f"(Source: {', '.join(dict.fromkeys(verdict.sources))}.)" if verdict.sources else "",
+    )
+    return Note(tone, word, text, " ".join(filter(None, remarks)), *quotes)

@@ -23,7 +23,7 @@ from .against import score_against
 from .compare import Side, judges_differ, judges_may_differ
 from .estimate import guess_line, guess_trial
 from .reuse import Reuse
-from .spec import CANARY, EVAL, Spec
+from .spec import CANARY, EARLIER, EVAL, Spec
 from .targets import Target
 
 _CANARY_LASTS = 24 * 3600
@@ -62,11 +62,16 @@ class EvalPlan(Plan):
         self._unended_lines = set(self._lines)
         self._trusted: bool | None = None if spec.canary else True
         self._judge_models: list[str] = []
+        self._begun: dict[Slot, Trial] = {}  # so that a reply costs no work on the others
+        # An earlier run's trials rest on the skill that made them.
+        skill = against.side.spec.skill_texts if against else {}
+        self._earlier_judges = replace(judges, skill=skill)
 
     def settings(self) -> dict[str, Any]:
         return self._spec.to_json()
 
     def exchanges(self, ask: Ask) -> list[Exchange]:
+        self._begun.clear()  # a reply that they rest on may have been reopened
         exchanges = self._check_judges(ask)
         exchanges += (e for slot in list(self._targets) for e in self._trial(ask, slot).exchanges)
         return exchanges + [
@@ -152,7 +157,12 @@ class EvalPlan(Plan):
         exchange = ask(target.request)
         if not target.request.key:  # kept, since a large input takes time to hash
             self._targets[slot] = replace(target, request=exchange.request)
-        return with_requests(Trial(target.item, exchange), self._spec.graders, self._judges, ask)
+        graded = self._begun.pop(slot).graded if slot in self._begun else {}
+        judges = self._earlier_judges if slot.variant == EARLIER else self._judges
+        trial = with_requests(Trial(target.item, exchange, graded), self._spec.graders, judges, ask)
+        if trial.graded and not trial.complete:
+            self._begun[slot] = trial
+        return trial
 
     def _admit(self, exchanges: Sequence[Exchange]) -> list[Slot]:
         """Add the earlier run's trials, unless these exchanges leave its judges the same."""

@@ -26,6 +26,7 @@ class Reuse:
         self._folder = folder.resolve()
         self._lookup = Lookup(recording.kind, ledger)
         self._faulty = {exchange.key for exchange in scored.to_repeat}
+        self._lacking: set[str] = set()  # a waiting request is looked up often, and may be large
         self._judge = scored.spec.judge
         self._judge_models = models_by_side(recording.exchanges)["judge"]
 
@@ -37,5 +38,9 @@ class Reuse:
         known = judge_models and self._judge_models
         if known and request.model == self._judge and judge_models[-1] != self._judge_models[-1]:
             return ()
-        earlier = self._lookup.find(replace(request, key=""))
-        return reused(earlier) if earlier.answered and earlier.key not in self._faulty else ()
+        if request.key not in self._lacking:
+            earlier = self._lookup.find(replace(request, key=""))
+            if earlier.settled and earlier.key not in self._faulty:
+                return reused(earlier)
+            self._lacking.add(request.key)
+        return ()

@@ -10,19 +10,20 @@ from ...core.report import CaseResult, Notice, Report, notices
 from ...core.request import TARGET
 from ...grading import faults
 from ...grading.faults import Fault
-from ...grading.replies import brief
+from ...grading.metrics import CLAIM_RATES
 from ...grading.scores import ScoredTrial, output_path, score_trial
 from ...grading.trial import Trial, trials_in
 from ...report.numbers import counted
 from ...runs.exchange import Exchange, models_by_side
 from ...runs.usage import model_calls, usage_of
 from ..canary.marks import CanaryResult, failed_canary, score_canary
-from ..canary.report import CANARY_OFF, canary_json, canary_report, disagreements, unchecked_roles
+from ..canary.report import CANARY_OFF, canary_json, canary_report, disagreements
 from . import figures, findings
 from .compare import Side, compare, with_comparison
 from .figures import Groups
 from .panels import item_panel
 from .spec import CANARY, EARLIER, WITHOUT_SKILL, Spec
+from .warnings import about_outputs, about_the_run
 
 REPLAY = "This is a replay: a real model's recorded replies, scored again. No model was called."
 
@@ -85,6 +86,9 @@ def _eval_report(
     trusted = canary is None or canary.passed
     scored = [score_trial(trial, spec.graders) for trial in trials if trusted and trial.complete]
     found += faults.missed_extractions(scored) + (failed_canary(canary) if canary else [])
+    unexamined = faults.unexamined_outputs(output.trial for output in scored)
+    gates_claims = not set(CLAIM_RATES).isdisjoint(figures.thresholds_in_force(spec))
+    found += unexamined if gates_claims else []
     outputs = [output for output in scored if not output.trial.variant]
     whole = _whole_items(spec, outputs)
     # Figures over some of the items would let a case leave the denominator.
@@ -101,7 +105,7 @@ def _eval_report(
     report = Report(
         kind="eval",
         subject=f"{spec.target_skill}, {size}{' (smoke)' if spec.smoke else ''}",
-        notes=(*([REPLAY] if spec.replay else []), *([] if canary else [CANARY_OFF.text])),
+        notes=(*([REPLAY] if spec.replay else []), *([CANARY_OFF.text] if spec.is_unchecked else [])),
         metrics=measured.metrics,
         gates=(*measured.gates, *(canary.gates if canary else ())),
         cases=tuple(cases),
@@ -111,14 +115,19 @@ def _eval_report(
         ),
         tables=(figures.item_table(cases), tag_table),
         panels=tuple(item_panel(case, whole[case.id]) for case in cases if case.id in whole),
-        warnings=(*_warnings(spec, canary, outputs), *measured.warnings),
+        warnings=(
+            *about_the_run(spec, canary),
+            *about_outputs(outputs),
+            *notices("unexamined", (fault.message for fault in unexamined if not gates_claims)),
+            *measured.warnings,
+        ),
         details={
             "target_skill": spec.target_skill,
             "set_version": spec.set_version or None,
             "iterations": spec.iterations,
             "smoke": spec.smoke,
             "gate_on": spec.gate_on,
-            "canary": canary_json(canary),
+            "canary": canary_json(canary) if canary or spec.is_unchecked else {"status": "unused"},
             "tags": tags,
         },
     )
@@ -154,44 +163,6 @@ def _cases(spec: Spec, whole: Groups, trusted: bool) -> list[CaseResult]:
         for item in spec.items
     ]
     return ran + [CaseResult(item, "skipped", message="Not reviewed.") for item in spec.skipped]
-
-
-def _warnings(
-    spec: Spec, canary: CanaryResult | None, outputs: Sequence[ScoredTrial]
-) -> list[Notice]:
-    warnings = [CANARY_OFF] if canary is None else unchecked_roles(canary)
-    if unverified := sum(output.unverified for output in outputs):
-        warnings.append(
-            Notice(
-                "unverified",
-                f"{counted(unverified, 'fact')} stayed unverified, for want of a sound quote. "
-                "The verdict must hold either way; the figures shown are the worse ones.",
-            )
-        )
-    if drafts := [item.id for item in spec.items if not item.reviewed]:
-        warnings.append(
-            Notice(
-                "unreviewed", f"These items are not reviewed, and may be wrong: {brief(drafts)}."
-            )
-        )
-    if spec.skipped:
-        warnings.append(
-            Notice(
-                "unreviewed",
-                f"Left out, as not reviewed: {brief(spec.skipped)}. Run `golden review`, "
-                "or give --allow-unreviewed.",
-            )
-        )
-    if spec.shard:
-        warnings.append(
-            Notice(
-                "part", f"This is shard {spec.shard}. The whole run's verdict comes from `merge`."
-            )
-        )
-    elif spec.is_part and not spec.smoke:
-        total = len(spec.hashes["items"])
-        warnings.append(Notice("part", f"Only {len(spec.items)} of the set's {total} items ran."))
-    return warnings
 
 
 def _with_provenance(report: Report, spec: Spec, exchanges: Sequence[Exchange]) -> Report:

@@ -11,18 +11,18 @@ from typing import Any
 
 from ...core.errors import AissertError
 from ...core.files import shown
-from ...core.request import ModelRef
+from ...core.request import CRITERIA_JUDGE, EXTRACTOR, PRECISION, RECALL, ModelRef
 from ...core.skill import Skill
-from ...core.workspace import AgentConfig
 from ...formats.fields import Fields
+from ...grading import criteria, facts
 from ...grading.grader import GRADERS, rates_of
-from ...grading.items import Item
-from ...grading.prompts import GROUNDINGS, Judges, prompts_hash
+from ...grading.items import Grounding, Item
+from ...grading.prompts import Judges, prompts_hash
 from ...runs.recording import Recording
 from ...runs.settings import read_model, read_prices, read_thresholds
 from ...runs.usage import Prices
 from ..canary.lines import Canary, parse_canary
-from .items import parse_item
+from .items import ItemDefaults, parse_grounding, parse_item
 from .load import GoldenSet
 
 EVAL, CANARY = "eval", "canary"
@@ -52,6 +52,8 @@ class Spec:
     """`votes` is how often a canary line that disagrees is asked.
 
     `skipped` items were not reviewed, and `filters` are the options that chose the items.
+    `skill_texts` are kept if claims are grounded on the skill, so that they can be judged again.
+    `warnings` are those about the set's files.
     """
 
     kind: str
@@ -63,7 +65,9 @@ class Spec:
     target_skill: str = ""
     skill_files: Mapping[str, str] = field(default_factory=dict)
     set_version: str = ""
-    grounding: str = GROUNDINGS[0]
+    grounding: Grounding = field(default_factory=Grounding)
+    skill_texts: Mapping[str, str] = field(default_factory=dict)
+    warnings: tuple[str, ...] = ()
     items: tuple[Item, ...] = ()
     iterations: int = 1
     variants: tuple[str, ...] = ("",)
@@ -94,9 +98,26 @@ class Spec:
         """The rates that some item has something to say about."""
         return {name for item in self.items for name in rates_of(item, self.graders)}
 
+    @cached_property
+    def judges_used(self) -> set[str]:
+        """Those that some item may need."""
+        needs = {
+            EXTRACTOR: PRECISION in self.measured,
+            PRECISION: PRECISION in self.measured,
+            RECALL: any(item.facts or item.oracles for item in self.items),
+            CRITERIA_JUDGE: any(criteria.rates(item) for item in self.items),
+        }
+        return {judge for judge, is_needed in needs.items() if is_needed}
+
+    @property
+    def is_unchecked(self) -> bool:
+        """Whether it has judges, and no canary for them."""
+        return self.canary is None and bool(self.judges_used)
+
     def to_json(self) -> dict[str, Any]:
         return {
             **{name: getattr(self, name) for name in self.__dataclass_fields__},
+            "grounding": self.grounding.to_json(),
             "target": vars(self.target),
             "judge": vars(self.judge),
             "prices": self.prices and vars(self.prices),
@@ -131,6 +152,7 @@ def eval_spec(
         skill_files=skill.files if skill else {},
         set_version=golden.set_version,
         grounding=golden.grounding,
+        skill_texts=judges.skill,
         items=golden.items,
         thresholds=golden.thresholds,
     )
@@ -143,7 +165,9 @@ def read_spec(recording: Recording, kinds: tuple[str, ...] = (EVAL,)) -> Spec:
     canary, graders = fields.object("canary"), fields.texts("graders")
     for name in set(graders).difference(GRADERS):
         fields.fail("graders", f'"{name}" is not a grader of this aissert. Update aissert.')
-    items = fields.objects("items", kind == EVAL)
+    if facts.NAME in graders and criteria.NAME not in graders:  # one grader, in version 1
+        graders = (*graders, criteria.NAME)
+    items, grounding = fields.objects("items", kind == EVAL), parse_grounding(fields)
     spec = Spec(
         kind=kind,
         target=read_model(fields.object("target", True)),
@@ -154,8 +178,10 @@ def read_spec(recording: Recording, kinds: tuple[str, ...] = (EVAL,)) -> Spec:
         target_skill=fields.text("target_skill"),
         skill_files=fields.object("skill_files").data,
         set_version=fields.text("set_version"),
-        grounding=fields.choice("grounding", GROUNDINGS, True),
-        items=tuple(parse_item(item, AgentConfig()) for item in items),
+        grounding=grounding,
+        skill_texts=fields.object("skill_texts").data,
+        warnings=fields.texts("warnings"),
+        items=tuple(parse_item(item, ItemDefaults(grounding=grounding)) for item in items),
         iterations=fields.integer("iterations", 1, True) or 1,
         variants=tuple(map(str, fields.get("variants", list, "a list", True) or ())),
         graders=graders,

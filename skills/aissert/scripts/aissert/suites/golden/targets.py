@@ -13,12 +13,12 @@ from ...core.request import TARGET, Request, Slot, Variant
 from ...core.secrets import hide_within
 from ...core.workspace import Workspace
 from ...grading.items import Item
-from ...grading.prompts import target_system
 from ...grading.replies import brief
 from ...grading.trial import Trial
 from ...runs.exchange import Call, Exchange
 from ...runs.recording import Recording
 from ...runs.requests import KEY_LENGTH, context_of
+from ..skill_texts import target_system
 from .spec import Spec
 
 

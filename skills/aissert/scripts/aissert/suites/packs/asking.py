@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import Any
 
 from ...core.request import escape_json
-from ...grading.replies import closed_object
+from ...grading.schemas import closed_object
 from .pack import CHOICE, NOUL, Question
 
 SYSTEM = "You make typed decisions about data, and say honestly how sure you are of each."

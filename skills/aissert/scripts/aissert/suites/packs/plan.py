@@ -9,7 +9,7 @@ from typing import Any
 
 from ...core.request import DECISION, ModelRef, Request, Slot
 from ...core.workspace import Workspace
-from ...grading.prompts import target_system
+from ..skill_texts import target_system
 from ...grading.replies import BadReply
 from ...report.numbers import counted
 from ...runs.attempts import Objection

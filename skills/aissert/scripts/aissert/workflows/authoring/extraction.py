@@ -10,7 +10,7 @@ from ...core.files import shown
 from ...core.report import CaseResult, Report, about_input
 from ...core.request import EXTRACTOR, Request, Slot
 from ...formats.fields import Diagnostics
-from ...grading.claims import claims_of
+from ...grading.extraction import claims_of
 from ...grading.items import Item
 from ...grading.parts import parts_of
 from ...grading.prompts import Judges

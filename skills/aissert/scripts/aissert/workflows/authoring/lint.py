@@ -19,7 +19,7 @@ from ...formats.jsonfile import read_json
 from ...formats.text import files_in, read_text
 from ...grading.items import Item
 from ...grading.metrics import CORE_RATES, RATES
-from ...grading.prompts import target_system
+from ...suites.skill_texts import target_system
 from ...suites.golden.load import GoldenSet
 from .wording import Vocabulary, gist, is_compound, says_the_same
 

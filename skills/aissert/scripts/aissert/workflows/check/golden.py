@@ -33,8 +33,10 @@ def check_eval(run: Recording, options: CheckOptions, caller: Caller) -> Checked
     run = replace(run, paths={**run.paths, **{name: path for name, path in given.items() if path}})
     golden = skill = None
     if spec.kind == EVAL:
-        golden, skill = _sources(run, spec, options, caller, warnings)
-        spec = replace(spec, thresholds=golden.thresholds) if golden else spec
+        diagnostics = Diagnostics()
+        golden, skill = _sources(run, spec, options, caller, diagnostics, warnings)
+        if golden:
+            spec = replace(spec, thresholds=golden.thresholds, warnings=tuple(diagnostics.warnings))
     elif options.thresholds or options.gate_on or options.against:
         raise AissertError(
             f"{shown(run.folder)}: is a canary run, which has its own gates. Drop these."
@@ -51,17 +53,16 @@ def check_eval(run: Recording, options: CheckOptions, caller: Caller) -> Checked
 
 
 def _sources(
-    run: Recording, spec: Spec, options: CheckOptions, caller: Caller, warnings: list[Notice]
+    run: Recording, spec: Spec, options: CheckOptions, caller: Caller, diagnostics: Diagnostics, warnings: list[Notice]
 ) -> tuple[GoldenSet | None, Skill | None]:
     """The set and the skill as they are now, where they can be found."""
     golden, skill = None, None
     if place := options.golden_set or run.existing("golden"):
-        diagnostics = Diagnostics()
         golden = load_golden(place, diagnostics, fallbacks=spec.thresholds)
         diagnostics.raise_errors()
     else:
         warnings.append(not_found("golden set", "Give --golden-set."))
-    if spec.target.backend == SUPPLIED:
+    if spec.target.backend == SUPPLIED and not spec.skill_texts:
         return golden, None
     file = options.target_skill_file or run.existing("skill")
     if golden and (file or "skill" not in run.paths):
@@ -83,7 +84,7 @@ def _command(run: Recording, spec: Spec, golden: GoldenSet | None) -> str:
     runs_skill = spec.target.backend != SUPPLIED and "regrade" not in run.paths
     flags = {"--run-dir": shown(run.folder)}
     flags |= _model_flags(spec.target if runs_skill else spec.judge, spec.judge)
-    flags |= {"--model-id": spec.model_id, "--canary": place("canary") if spec.canary else "off"}
+    flags |= {"--model-id": spec.model_id, "--canary": "off" if spec.is_unchecked else place("canary")}
     if spec.prices:
         flags |= {f"--{side}-price": str(usd) for side, usd in vars(spec.prices).items()}
     if spec.kind == CANARY:

@@ -1,0 +1,38 @@
+"""A skill's files as text, for a model that cannot open its folder."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+from ..core.errors import AissertError
+from ..core.skill import Skill
+from ..formats.text import read_text
+
+_REFERENCE_TYPES = {".md", ".markdown", ".txt", ".rst", ".json", ".yaml", ".yml", ".csv", ".tsv"}
+_CASES = ("evals", "tests")  # may hold the answers
+
+
+def texts_of(skill: Skill, wanted: Callable[[Path], bool] = lambda _: True) -> dict[str, str]:
+    """Every text file in the skill's own folder, by its path there. SKILL.md is first."""
+    folder = skill.entry.parent
+    texts = {"SKILL.md": read_text(skill.entry)}
+    paths = (skill.root / name for name in skill.files)
+    for path in (path.relative_to(folder) for path in paths if path.is_relative_to(folder)):
+        hidden = any(part.startswith(".") for part in path.parts)
+        if wanted(path) and not (hidden or path.parts[0] in _CASES):
+            with suppress(AissertError):  # not text, whatever its name
+                texts[path.as_posix()] = read_text(folder / path)
+    return texts
+
+
+def target_system(skill: Skill) -> str:
+    """SKILL.md and its references, for backends that cannot mount a folder."""
+    texts = texts_of(skill, _is_reference).items()
+    return "\n\n".join(f'<file name="{name}">\n{text.strip()}\n</file>' for name, text in texts)
+
+
+def _is_reference(path: Path) -> bool:
+    apart = path.parts[0] == "scripts" or path.name == "SKILL.md"
+    return path.suffix.lower() in _REFERENCE_TYPES and not apart
