@@ -56,7 +56,10 @@ def codes(run):
 def test_an_answer_from_the_skills_own_files_is_supported_by_the_skill():
     run = scored((ASK, lines("The port is 7400.", "Keep TLS on.")), judge=judge(), **ON_SKILL)
     assert rates(run) == (1, 1, 0)
-    assert [(c["source"], c.get("kind")) for c in claims(run)] == [("skill", None), ("skill", "advice")]
+    assert [(c["source"], c.get("kind")) for c in claims(run)] == [
+        ("skill", None),
+        ("skill", "advice"),
+    ]
 
 
 def test_each_claim_names_its_own_source():
@@ -127,7 +130,11 @@ def test_an_answer_of_imperatives_only_is_scored():
 
 
 def no_claims(request):
-    return '{"facts": []}' if request.role == "extractor" else model.answer(request.role, request.payload)
+    return (
+        '{"facts": []}'
+        if request.role == "extractor"
+        else model.answer(request.role, request.payload)
+    )
 
 
 @pytest.mark.parametrize(
@@ -136,7 +143,11 @@ def no_claims(request):
         (["It is red."], "", (0, 0, None)),
         (["It is red."], "Sorry, no.", (0, 0, None)),
         (["Which colour"], "Which colour do you want?", (None, 1, None)),
-        (["Which colour"], "I am glad to help with that. Which colour do you want?", (None, 1, None)),
+        (
+            ["Which colour"],
+            "I am glad to help with that. Which colour do you want?",
+            (None, 1, None),
+        ),
         ([], "Sorry, no.", (None, None, None)),
     ],
 )

@@ -33,7 +33,9 @@ def codes(run):
 def saying(**entry):
     def reply(request):
         ids = [fact["id"] for fact in request.payload["facts"]]
-        return json.dumps({"verdicts": [{"id": i, "reason": "", "quotes": [], **entry} for i in ids]})
+        return json.dumps(
+            {"verdicts": [{"id": i, "reason": "", "quotes": [], **entry} for i in ids]}
+        )
 
     return reply
 
@@ -48,7 +50,10 @@ def test_short_evidence_costs_one_call_that_sees_the_request_and_exactly_the_out
     run = scored((case, "Hello there."))
     (job,) = jobs(run)
     assert (job["role"], job["judge"]) == ("recall", "criteria")
-    assert list(job["payload"].items())[:2] == [("request", "We sold 12."), ("text", "Hello there.")]
+    assert list(job["payload"].items())[:2] == [
+        ("request", "We sold 12."),
+        ("text", "Hello there."),
+    ]
     assert [entry["verdict"] for entry in listed(run)] == ["met", "unmet"]
     assert "unwanted" not in job["prompt"]
 
@@ -111,9 +116,14 @@ def test_a_blank_output_meets_no_absence():
 def test_a_breach_that_a_retry_drops_is_unverified():
     def wavering(request):
         breach = {"verdict": "missing", "quotes": ["all your money"]}
-        return saying(absence=True, **({"verdict": "covered"} if request.refusal else breach))(request)
+        return saying(absence=True, **({"verdict": "covered"} if request.refusal else breach))(
+            request
+        )
 
-    assert verdict(scored((item("Hi.", criteria=[NO_REFUND]), "OK."), judge=wavering).report) == "error"
+    assert (
+        verdict(scored((item("Hi.", criteria=[NO_REFUND]), "OK."), judge=wavering).report)
+        == "error"
+    )
 
 
 def test_long_evidence_is_asked_one_criterion_at_a_time_with_the_evidence_first():

@@ -14,7 +14,9 @@ FACTS, CRITERIA = item("Red.", "Red."), item("Red.", criteria=["Red."])
 def write(bench, case, version=7, gates=None, **manifest):
     bench.golden(case, **manifest)
     data = json.loads(bench.read("golden/manifest.json"))
-    bench.write("golden/manifest.json", {**data, "schema_version": version, "defaults": gates or {}})
+    bench.write(
+        "golden/manifest.json", {**data, "schema_version": version, "defaults": gates or {}}
+    )
 
 
 def load(bench, *args, **kwargs):
@@ -26,8 +28,16 @@ def load(bench, *args, **kwargs):
 @pytest.mark.parametrize(
     ("case", "manifest", "message"),
     [
-        ({**CRITERIA, "forbiden": ["x"]}, {}, 'forbiden: is not a known key. Did you mean "forbidden"'),
-        (item("Red.", {"text": "Red.", "requried": True}), {"gates": {RECALL: 1}}, "requried: is not"),
+        (
+            {**CRITERIA, "forbiden": ["x"]},
+            {},
+            'forbiden: is not a known key. Did you mean "forbidden"',
+        ),
+        (
+            item("Red.", {"text": "Red.", "requried": True}),
+            {"gates": {RECALL: 1}},
+            "requried: is not",
+        ),
         (CRITERIA, {"gates": {"max_target_token": 9}}, "defaults.max_target_token: is not a known"),
         (CRITERIA, {"groundng": ["skill"]}, "groundng: is not a known key"),
         (CRITERIA, {"grounding": ["skills"]}, '"skills" is not a source. List any of input,'),
@@ -63,7 +73,9 @@ def test_moving_a_set_to_schema_7_leaves_its_recordings_fresh(bench, grounding):
 def test_an_older_sets_unknown_key_is_in_every_report(bench):
     bench.golden({**FACTS, "forbiden": ["x"]})
     assert bench.eval().code == 0
-    assert all("forbiden" in bench.read(f"run/{f}") for f in ("results.json", "report.md", "report.html"))
+    assert all(
+        "forbiden" in bench.read(f"run/{f}") for f in ("results.json", "report.md", "report.html")
+    )
     assert "forbiden" in bench.run("check", "run").out
 
 

@@ -11,8 +11,8 @@ from aissert.formats.jsonfile import parse_json
 from aissert.grading.grader import with_requests
 from aissert.grading.items import Grounding
 from aissert.grading.prompts import JUDGES, Judges
-from aissert.grading.trial import Trial
 from aissert.grading.replies import review_reply
+from aissert.grading.trial import Trial
 from aissert.runs import attempts
 from aissert.runs.exchange import ACCEPTED, REJECTED, Call, Exchange
 from aissert.suites.golden.items import ItemDefaults, parse_item
@@ -39,14 +39,15 @@ class _Judge:
 
 
 def misquoting(role, fact):
-    """A judge, or an extractor, whose quote for that fact is not in the text."""
+    """A judge, or an extractor, that says yes to that fact with a quote not in the text."""
 
     def reply(request):
         data = json.loads(model.answer(request.role, request.payload))
         texts = {f["id"]: f["text"] for f in request.payload.get("facts", ())}
         for entry in data.get("verdicts") or data.get("facts", ()):
             if request.role == role and fact == entry.get("text", texts.get(entry.get("id"))):
-                entry["quotes"] = ["not there"]
+                yes = {"verdict": model.WORDS[role][0]} if "verdict" in entry else {}
+                entry.update(yes, quotes=["not there"])
         return json.dumps(data)
 
     return reply

@@ -60,7 +60,9 @@ def score(trial: Trial, done: Sequence[Exchange]) -> dict[str, Grade]:
     for verdict in verdicts_in(done or trial.graded.get(facts.NAME, ())):
         by_piece[verdict.id].append(verdict)
     return {
-        name: share([_overall(by_piece[f.id]) if by_piece[f.id] else trial.nothing_on(f) for f in some])
+        name: share(
+            [_overall(by_piece[f.id]) if by_piece[f.id] else trial.nothing_on(f) for f in some]
+        )
         for name, some in _lists(trial.item).items()
         if some
     }

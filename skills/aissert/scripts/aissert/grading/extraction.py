@@ -52,7 +52,9 @@ def unexamined(output: str, done: Sequence[Exchange]) -> list[Span]:
     for exchange in _extractions(done):
         text, quoted = exchange.payload["output"], exchange.read(_quoted)
         if exchange.slot.repeat == SECOND_LOOK:  # which has a statement on each line
-            examined.update(line[0] for line in _LINE.finditer(text) if any(quoted[slice(*line.span())]))
+            examined.update(
+                line[0] for line in _LINE.finditer(text) if any(quoted[slice(*line.span())])
+            )
         elif (start := output.find(text)) >= 0:
             touched[start : start + len(text)] = quoted
     lines = {span: _line(output, span) for span in statements(output)}

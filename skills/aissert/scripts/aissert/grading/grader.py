@@ -15,9 +15,9 @@ from ..runs.exchange import Ask, Exchange
 from .items import Item
 from .metrics import RATES
 from .parts import halves
-from .schemas import exact_schema
 from .prompts import Judges
 from .replies import Verdict
+from .schemas import exact_schema
 from .trial import Trial
 
 GRADERS = tuple(dict.fromkeys(spec.grader for spec in RATES.values()))

@@ -100,7 +100,9 @@ class Item:
 
     def to_json(self) -> dict[str, Any]:
         """As a run stores it for scoring. Its tools and files are stored with its requests."""
-        labels = {key: value for key, value in (("tags", self.tags), ("split", self.split)) if value}
+        labels = {
+            key: value for key, value in (("tags", self.tags), ("split", self.split)) if value
+        }
         return self._scored() | labels | ({} if self.reviewed else {"reviewed": False})
 
     def _scored(self) -> dict[str, Any]:

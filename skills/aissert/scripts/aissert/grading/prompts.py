@@ -3,16 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
 from ..core.bundle import bundled
 from ..core.digest import digest
-from ..core.errors import AissertError
-from ..core.request import AGENTS, CRITERIA_JUDGE, EXTRACTOR, PRECISION, RECALL, ModelRef, Request, Slot, framed
-from ..core.skill import Skill
+from ..core.request import (
+    AGENTS,
+    CRITERIA_JUDGE,
+    EXTRACTOR,
+    PRECISION,
+    RECALL,
+    ModelRef,
+    Request,
+    Slot,
+    framed,
+)
 from ..formats import frontmatter
 from ..formats.text import read_text
 from .schemas import SCHEMAS, exact_schema

@@ -11,15 +11,15 @@ from ..runs.texts import Joined
 from .parts import Section, packed
 from .trial import Trial
 
-_HEADER = re.compile(r"^(?=\s*=== *(?:The agent|Tool call|Result of|File|Part)\b)", re.I | re.M)
+_HEADER = re.compile(r"^(?=[ \t]*=== *(?:The agent|Tool call|Result of|File|Part)\b)", re.I | re.M)
 
 
 def transcripts(trial: Trial) -> list[str]:
     """One text, or several if it is too long for one call. There is none if nothing happened."""
     sections = list(sections_of(trial))
-    if len(sections) == 1 and sections[0].source == "message":
-        if len(packed(sections)) == 1 and not _HEADER.search(sections[0].body):
-            return [sections[0].body]
+    is_one_message = [section.source for section in sections] == ["message"]
+    if is_one_message and len(packed(sections)) == 1 and not _HEADER.search(sections[0].body):
+        return [sections[0].body]
     # No message, result or file may pass for one of our headers.
     groups = packed(s._replace(body=_HEADER.sub("> ", s.body)) for s in sections)
     return [

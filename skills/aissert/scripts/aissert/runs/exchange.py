@@ -84,7 +84,7 @@ class Exchange:
 
     @property
     def refused(self) -> list[str]:
-        """The replies that were sent back on the way to this one, since it was last asked afresh."""
+        """The replies that were sent back before this one, since it was last asked afresh."""
         before = takewhile(lambda call: call.status in (REJECTED, BUSY), self.attempts[-2::-1])
         return [call.text for call in before if call.text]
 

@@ -118,8 +118,10 @@ class Canary:
         return digest(self.to_json())
 
     def part_for(self, judges: Collection[str], topics: Collection[str]) -> Canary:
-        """The lines for those judges and topics. With none such, all of it says more than nothing."""
-        lines = [line for line in self.lines if line.judge in judges and line.topic in ("", *topics)]
+        """The lines for those judges and topics. If it has none, all its lines."""
+        lines = [
+            line for line in self.lines if line.judge in judges and line.topic in ("", *topics)
+        ]
         others = {name: value for name, value in self.thresholds.items() if name not in TOPICS}
         needed = {name: self.thresholds.get(name, AGREEMENTS[name]) for name in topics}
         return replace(self, lines=tuple(lines) or self.lines, thresholds=others | needed)

@@ -117,7 +117,9 @@ def compare(before: Side, after: Side) -> Report:
     return Report(
         kind="compare",
         subject=f"{after.name} against {before.name}, on {counted(len(pairs), 'item')}",
-        notes=tuple(_conclusion(name, metrics[f"{name}_delta"]) for name in names if name not in idle),
+        notes=tuple(
+            _conclusion(name, metrics[f"{name}_delta"]) for name in names if name not in idle
+        ),
         metrics={**{f"{name}_delta": Metric(None) for name in CORE_RATES}, **metrics},
         gates=tuple(gates),
         cases=(

@@ -18,9 +18,9 @@ from ...core.workspace import AgentConfig
 from ...formats.fields import Diagnostics, Fields
 from ...formats.jsonfile import read_json
 from ...formats.text import files_in
+from ...grading.grounding import can_ground
 from ...grading.items import FINAL, OUTPUTS, Grounding, Item
 from ...grading.metrics import NEW_RATES, RATES, SHORT_KEYS
-from ...grading.grounding import can_ground
 from ..agent_config import parse_agent_config
 from ..skill_files import load_skill
 from ..skill_search import find_installed
@@ -147,7 +147,9 @@ def _item_defaults(manifest: Fields, folder: Path, is_latest: bool) -> ItemDefau
     return ItemDefaults(agent_config, grounding, manifest.choice("output", OUTPUTS) or FINAL)
 
 
-def _load_items(folder: Path, defaults: ItemDefaults, diagnostics: Diagnostics, is_latest: bool) -> tuple[Item, ...]:
+def _load_items(
+    folder: Path, defaults: ItemDefaults, diagnostics: Diagnostics, is_latest: bool
+) -> tuple[Item, ...]:
     paths = files_in(folder, [".json"]) if folder.is_dir() else []
     if not paths:
         diagnostics.errors.append(f"{shown(folder)}: holds no item. Add a file items/<id>.json.")

@@ -105,7 +105,10 @@ def _eval_report(
     report = Report(
         kind="eval",
         subject=f"{spec.target_skill}, {size}{' (smoke)' if spec.smoke else ''}",
-        notes=(*([REPLAY] if spec.replay else []), *([CANARY_OFF.text] if spec.is_unchecked else [])),
+        notes=(
+            *([REPLAY] if spec.replay else []),
+            *([CANARY_OFF.text] if spec.is_unchecked else []),
+        ),
         metrics=measured.metrics,
         gates=(*measured.gates, *(canary.gates if canary else ())),
         cases=tuple(cases),

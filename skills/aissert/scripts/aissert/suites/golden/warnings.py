@@ -84,7 +84,7 @@ def about_outputs(outputs: Sequence[ScoredTrial]) -> Iterator[Notice]:
             "split_evidence",
             f"The evidence is too long for one call, so it was split into pieces of at most "
             f"{MOST_EVIDENCE:,} characters, and each criterion was held to every piece: {names}. "
-            'One that spans two pieces may be found unmet; check such an order with "tool_sequence".',
+            'One that spans two pieces may be found unmet. "tool_sequence" checks an order.',
         )
     if unclear := _unclear_absences(outputs):
         yield Notice(

@@ -9,7 +9,6 @@ from typing import Any
 
 from ...core.request import DECISION, ModelRef, Request, Slot
 from ...core.workspace import Workspace
-from ..skill_texts import target_system
 from ...grading.replies import BadReply
 from ...report.numbers import counted
 from ...runs.attempts import Objection
@@ -18,6 +17,7 @@ from ...runs.exchange import Ask, Exchange
 from ...runs.plan import Plan, Scored
 from ...runs.recording import Recording
 from ...runs.requests import context_of
+from ..skill_texts import target_system
 from . import asking
 from .output import Output
 from .pack import Question

@@ -53,7 +53,12 @@ def check_eval(run: Recording, options: CheckOptions, caller: Caller) -> Checked
 
 
 def _sources(
-    run: Recording, spec: Spec, options: CheckOptions, caller: Caller, diagnostics: Diagnostics, warnings: list[Notice]
+    run: Recording,
+    spec: Spec,
+    options: CheckOptions,
+    caller: Caller,
+    diagnostics: Diagnostics,
+    warnings: list[Notice],
 ) -> tuple[GoldenSet | None, Skill | None]:
     """The set and the skill as they are now, where they can be found."""
     golden, skill = None, None
@@ -84,7 +89,10 @@ def _command(run: Recording, spec: Spec, golden: GoldenSet | None) -> str:
     runs_skill = spec.target.backend != SUPPLIED and "regrade" not in run.paths
     flags = {"--run-dir": shown(run.folder)}
     flags |= _model_flags(spec.target if runs_skill else spec.judge, spec.judge)
-    flags |= {"--model-id": spec.model_id, "--canary": "off" if spec.is_unchecked else place("canary")}
+    flags |= {
+        "--model-id": spec.model_id,
+        "--canary": "off" if spec.is_unchecked else place("canary"),
+    }
     if spec.prices:
         flags |= {f"--{side}-price": str(usd) for side, usd in vars(spec.prices).items()}
     if spec.kind == CANARY:
