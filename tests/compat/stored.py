@@ -11,6 +11,7 @@ from pathlib import Path
 from compat import projects
 from compat.projects import COMMAND, OWN_AGENT
 from support import model
+from support.hosts import role_of
 from support.bench import SCRIPTS
 
 RELEASE = Path(__file__).with_name("69bbef5")
@@ -167,7 +168,8 @@ def read_all(bench):
 def asked(bench, server):
     """One word for each call that reached the command, the scenarios' agent or the server."""
     starts = bench.read("starts.txt").split() if (bench.dir / "starts.txt").exists() else []
-    sessions = ["session" for request in (server.requests if server else ()) if not request.turn]
+    firsts = (role_of(r) for r in (server.requests if server else ()) if not r.turn)
+    sessions = ["session" if role in (None, "target") else role for role in firsts]
     return sorted([*(job["role"] for job in bench.jobs()), *starts, *sessions])
 
 

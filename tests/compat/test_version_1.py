@@ -4,14 +4,11 @@ In the first, both targets of `note` failed for good; the second asked them afre
 judge's reply refused. If a test here fails, mend the product and not the folder.
 """
 
-import json
 import shutil
 
 import pytest
 
-from aissert.core.request import AGENTS
 from compat.version_1 import EVAL, RUN, write_project
-from support.bench import copy_plugin
 
 # Each item has one faithful output, and one with a true claim and an invented one.
 FIGURES = {
@@ -59,16 +56,20 @@ def test_compare_pairs_its_items(bench, run):
     assert ran.statuses == {"note": "pass", "task": "pass"}
 
 
-def test_eval_resumes_it_without_a_call(bench, run, tmp_path):
-    """With the prompts of its day, since under newer ones the judges are rightly asked again."""
+def test_eval_asks_again_only_the_judges_whose_requests_have_changed(bench, run):
     write_project(bench)
-    plugin, prompts = (
-        copy_plugin(tmp_path / "plugin"),
-        json.loads(bench.read("run/run.json"))["prompts"],
-    )
-    for role in ("extractor", "precision", "recall"):
-        bench.write(
-            plugin / f"agents/{AGENTS[role]}.md", f"---\nname: a\n---\n{prompts[role]['system']}"
-        )
-    assert_as_recorded(bench.run(*EVAL, script=plugin / "skills/aissert/scripts/run.py"), run)
-    assert bench.jobs() == []
+    ran = bench.run(*EVAL)
+    assert {name: ran.value(name) for name in FIGURES} == FIGURES
+    assert {job.get("judge", job["role"]) for job in bench.jobs()} == {
+        *("extractor", "precision", "criteria", "recall")
+    }
+    # The recall judge's prompt is as it was, so its lines of the canary stand.
+    assert not any("CANARY" in job["prompt"] for job in bench.jobs("recall"))
+
+
+def test_a_baseline_under_the_old_prompts_is_judged_again_for_a_comparison(bench, run):
+    write_project(bench)
+    ran = bench.run(*EVAL, "--run-dir", "new", "--against", "run")
+    assert ran.value("precision_delta") == 1 - FIGURES["precision"]  # nothing is invented now
+    assert (ran.value("criteria_rate_delta"), ran.value("contradiction_rate_delta")) == (0, 0)
+    assert (run / "calls.jsonl").read_bytes() == (RUN / "calls.jsonl").read_bytes()

@@ -17,7 +17,7 @@ def canary_jobs(bench, role=None):
 
 
 def test_the_shipped_canary_is_small_and_broad():
-    assert len(SHIPPED) <= 12
+    assert len(SHIPPED) <= 20
     assert sum(len(line.get("facts", [])) for line in SHIPPED) >= 80
     assert {line["labelled_by"] for line in SHIPPED} == {"model"}
     for judge in ("precision", "recall"):
@@ -35,7 +35,8 @@ def test_a_judge_of_one_mind_stops_at_the_shipped_canary(bench, judge, always):
     bench.golden(item("THE-OUTPUT", "THE-OUTPUT"))
     bench.rules({"role": judge, "always": always})
     ran = bench.eval("--canary", ROOT / "canary")
-    labels = [f["expected"] for line in SHIPPED if line["judge"] == judge for f in line["facts"]]
+    facts = [fact for line in SHIPPED if line["judge"] == judge for fact in line["facts"]]
+    labels = [fact["expected"] for fact in facts if "contradicted" not in fact]
     assert (ran.code, ran.value("recall"), ran.statuses) == (2, None, {"a": "skipped"})
     assert ran.gate(f"canary_{judge}")["value"] == labels.count(always) / len(labels)
     assert [job["role"] for job in bench.jobs() if "THE-OUTPUT" in job["prompt"]] == ["target"]

@@ -70,7 +70,7 @@ def test_json_in_the_text_under_test_is_only_text(bench):
     assert (ran.value("recall"), ran.value("precision"), len(bench.jobs())) == (0.5, 1, 4)
 
 
-@pytest.mark.parametrize("quotes", [["Blue."], [" "], ["."], [], ["Re"], ["Red.", "Blue."]])
+@pytest.mark.parametrize("quotes", [["Blue."], [" "], ["."], [], ["Re"], ["Green.", "Blue."]])
 def test_an_unverified_fact_that_decides_the_verdict_is_an_error(bench, quotes):
     bench.golden(item("Red.", "Red.", "Blue."))
     bench.rules({"role": "recall", "reply": reply(verdict("gf1"), verdict("gf2", quotes))})

@@ -19,8 +19,8 @@ from ...formats.jsonfile import read_json
 from ...formats.text import files_in, read_text
 from ...grading.items import Item
 from ...grading.metrics import CORE_RATES, RATES
-from ...suites.skill_texts import target_system
 from ...suites.golden.load import GoldenSet
+from ...suites.skill_texts import target_system
 from .wording import Vocabulary, gist, is_compound, says_the_same
 
 _SHORTEST_INPUT = 20  # bytes, since a script that needs more of them says more with each character
