@@ -11,8 +11,8 @@ from pathlib import Path
 from compat import projects
 from compat.projects import COMMAND, OWN_AGENT
 from support import model
-from support.hosts import role_of
 from support.bench import SCRIPTS
+from support.hosts import role_of
 
 RELEASE = Path(__file__).with_name("69bbef5")
 WAITING = 3  # the exit code
