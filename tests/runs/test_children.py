@@ -4,6 +4,7 @@ import os
 import signal
 import sys
 import threading
+import tracemalloc
 
 import pytest
 
@@ -158,3 +159,24 @@ editor.kill()
 """
     ours = int(bench.finish(python(bench, "import sys" + code)).out)
     wait_for(lambda: ours not in processes())
+
+
+@pytest.mark.parametrize("stream", [1, 2])
+@pytest.mark.parametrize("end", ["", "time.sleep(60)"])
+def test_a_childs_flood_ends_it_and_is_never_read(stream, end):
+    flood = f"import os, time; os.ftruncate({stream}, 120 * 2**20); {end}"
+    tracemalloc.start()
+    try:
+        with pytest.raises(AttemptFailed, match=r"the output of python\S* is over 64 MB"):
+            Children().run([sys.executable, "-S", "-c", flood], "", 50)
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert peak < 10_000_000
+
+
+def test_a_commands_huge_reply_is_exit_2(bench):
+    bench.golden(item("Red.", "Red."))
+    flood = "python3 -S -c 'import os; os.ftruncate(1, 17 * 2**20)'"
+    ran = bench.eval("--max-calls", "1", backend=["--command", flood])
+    assert ran.code == 2 and "the command's output is over 16 MB" in bench.calls()[0]["problem"]

@@ -15,7 +15,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
-from .attempt import AttemptFailed
+from .attempt import AttemptFailed, too_large
 from .errors import AissertError
 from .files import utf8
 from .reaper import MARK, kill_group, kill_tree
@@ -24,6 +24,7 @@ from .watchdog import APART, watched_child
 if sys.platform == "win32":
     from . import windows
 
+MOST_OUTPUT = 64 * 2**20  # bytes on either stream; an agent's events hold all that its tools gave
 _SIZE_POLL = 0.02
 _SECONDS_TO_OBEY = 3.0
 
@@ -70,7 +71,8 @@ class Children:
     ) -> Finished:
         """Run an argument list, or a string through the shell.
 
-        A child that writes more than `max_output` bytes to either stream is ended.
+        A child that writes too much to either stream is ended, and none of its output is read.
+        Past `MOST_OUTPUT` that raises; past a caller's own `max_output` it is `overflowed`.
         One whose output so far satisfies `until` gets a Ctrl-C, and is ended if it ignores that.
         """
         with _stream() as source:
@@ -115,17 +117,18 @@ class Children:
 
         def overflowed() -> bool:
             sizes = (os.fstat(stream.fileno()).st_size for stream in (out, err))
-            return max_output is not None and max(sizes) > max_output
+            return max(sizes) > (max_output or MOST_OUTPUT)
 
-        with _time_limit(process, timeout, overflowed if max_output else None) as expired:
+        with _time_limit(process, timeout, overflowed) as expired:
             process.communicate(utf8(stdin) if process.stdin else None)
         kill_group(process.pid)  # what it left running could still write
         if self._ended and process.returncode:
             raise AttemptFailed("was stopped with the run.")
-        out.seek(0)
-        err.seek(0)
-        stdout, stderr = out.read(max_output or -1), err.read(max_output or -1)
-        done = Finished(process.returncode, stdout, stderr, expired.is_set(), overflowed())
+        if overflowed():
+            if max_output is None:
+                raise too_large(f"the output of {_name_of(process)}", MOST_OUTPUT)
+            return Finished(process.returncode, b"", b"", expired.is_set(), overflowed=True)
+        done = Finished(process.returncode, _written(out), _written(err), expired.is_set())
         # On a full disk, a child that ignores a failed write ends well with half an answer.
         _append(out, b"\n")
         return done
@@ -151,15 +154,15 @@ class Children:
 
 @contextmanager
 def _time_limit(
-    process: subprocess.Popen[bytes], timeout: float, overflowed: Callable[[], bool] | None
+    process: subprocess.Popen[bytes], timeout: float, overflowed: Callable[[], bool]
 ) -> Iterator[threading.Event]:
     """Kills the process if it overflows or runs out of time. The event is set for the latter."""
     expired, ended = threading.Event(), threading.Event()
     deadline = time.monotonic() + timeout
 
     def watch() -> None:
-        while not ended.wait(_SIZE_POLL if overflowed else timeout):
-            if overflowed is None or time.monotonic() >= deadline:
+        while not ended.wait(_SIZE_POLL):
+            if time.monotonic() >= deadline:
                 expired.set()
             elif not overflowed():
                 continue
@@ -214,7 +217,7 @@ def _interrupt_when(
     def so_far() -> bytes:
         if sys.platform == "win32":  # a read would move the child's place in the file
             return b""
-        return os.pread(output, os.fstat(output).st_size, 0)
+        return os.pread(output, min(os.fstat(output).st_size, MOST_OUTPUT), 0)
 
     with open(output, "rb"):
         while child.returncode is None and not until(so_far()):
@@ -231,6 +234,19 @@ def _interrupt_when(
 
 def _stream() -> IO[bytes]:
     return tempfile.TemporaryFile(buffering=0)
+
+
+def _written(stream: IO[bytes]) -> bytes:
+    """What it holds now, though a process that got away may go on writing."""
+    size = stream.seek(0, os.SEEK_END)
+    stream.seek(0)
+    return stream.read(size)
+
+
+def _name_of(process: subprocess.Popen[bytes]) -> str:
+    """Never its arguments, which may hold a key."""
+    words = process.args
+    return Path(words[0]).name if isinstance(words, (list, tuple)) else "the command"
 
 
 def _append(stream: IO[bytes], data: bytes) -> None:

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import sys
 import traceback
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from ..core.attempt import AttemptFailed
 from ..core.caller import Caller
 from ..core.errors import INTERRUPTED, AissertError, explain
 from ..core.outcome import Outcome
@@ -44,6 +46,15 @@ def failure(name: str, error: BaseException, caller: Caller) -> Outcome:
 def _problems(error: BaseException, caller: Caller) -> Sequence[str]:
     if isinstance(error, AissertError):
         return error.problems
+    if isinstance(error, AttemptFailed):  # of a child that is no job of a run
+        return [str(error)]
+    if (
+        isinstance(error, UnicodeEncodeError)
+        and error.encoding == sys.getfilesystemencoding() != "utf-8"
+    ):
+        return [
+            f"{error.object}: cannot be spelt in this locale's {error.encoding}. Set PYTHONUTF8=1."
+        ]
     if isinstance(error, KeyboardInterrupt):
         return [INTERRUPTED]
     if isinstance(error, OSError):

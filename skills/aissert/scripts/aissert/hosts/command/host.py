@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import os
 
-from ...core.attempt import timed_out
+from ...core.attempt import MOST_REPLY, timed_out
 from ...core.process import Children, Finished
 from ...core.request import Reply, Request
 from ..base import Host, HostSettings
@@ -22,7 +22,7 @@ class CommandHost(Host):
     def complete(self, request: Request, timeout: float) -> Reply:
         env = {**os.environ, **(request.workspace.agent_config.env if request.workspace else {})}
         command, folder = self.settings.command, self.settings.folder
-        done = self._children.run(command, _line(request), timeout, folder, env)
+        done = self._children.run(command, _line(request), timeout, folder, env, MOST_REPLY)
         if done.timed_out:
             raise timed_out(timeout)
         return Reply(final_text(done))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import posixpath
+import sys
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
@@ -125,7 +126,9 @@ def _output(place: Path, *words: str) -> bytes:
 
 def _git(place: Path, *words: str) -> Finished:
     try:
-        return Children().run(["git", "-C", str(place), *words], "", _TIMEOUT)
+        return Children().run(
+            ["git", "-C", str(place), *words], "", _TIMEOUT, max_output=sys.maxsize
+        )
     except FileNotFoundError:
         raise AissertError(
             "--changed-since: needs git, which is not on PATH. Install it."
