@@ -152,10 +152,24 @@ def test_a_crash_or_time_out_is_an_error_and_is_asked_again(bench, host, trigger
         assert trigger(queries, *bench.backend).code == 0
 
 
-def test_a_trial_that_reaches_the_turn_limit_is_no_miss(bench, claude, trigger):
-    claude.script = model(GOOD=[NOTES], SLOW=[("Glob", {"pattern": "*"})] * 3 + [NOTES])
-    ran = trigger({"GOOD": True, "SLOW": True}, "--min-recall", "0.5", max_turns=2)
-    assert (ran.code, ran.value("recall")) == (2, None) and 'Raise "max_turns"' in ran.err
+def test_a_trial_at_the_turn_limit_counts_both_ways(bench, claude, trigger):
+    wander = [("Glob", {"pattern": "*"})] * 3 + [NOTES]
+    claude.script = model(GOOD=[NOTES], SLOW=wander, BUSY=wander)
+    ran = trigger({"GOOD": True, "SLOW": True, "BUSY": False}, max_turns=2)
+    assert (ran.code, ran.value("recall"), ran.statuses["q2"]) == (2, None, "error")
+    assert "2 trials that met the turn limit with no pick (q2; q3). To watch" in ran.err
+    lax = bench.run("check", "run", "--min-recall", "0.5", "--min-precision", "0.5", "--json")
+    assert (lax.code, lax.value("recall"), lax.value("precision")) == (0, 0.5, 0.5)
+    assert "turn_limit" in lax.json["warning_codes"]
+    assert bench.run("check", "run", "--min-recall", "0.5").code == 2  # BUSY might have fired
+
+
+def test_an_empty_reply_is_no_answer(bench, claude, trigger):
+    claude.script = lambda request: (
+        Turn(" ") if "MUTE" in request.user_text else model(GOOD=[NOTES])(request)
+    )
+    ran = trigger({"GOOD": True, "MUTE": False})
+    assert (ran.code, ran.statuses) == (2, {"q1": "pass", "q2": "error"})
 
 
 def test_the_example_is_sound(bench, skills):

@@ -1,6 +1,6 @@
 """A session that is watched as it goes, for a scenario or a trigger query.
 
-A scenario's turn limit is recorded and not retried, and the model may be a scripted one.
+A turn limit is recorded and not retried, and the model may be a scripted one.
 """
 
 from __future__ import annotations
@@ -13,7 +13,7 @@ from contextlib import ExitStack
 from dataclasses import replace
 from functools import lru_cache
 
-from ..core.attempt import AttemptFailed, timed_out
+from ..core.attempt import timed_out
 from ..core.evidence import CANCELLED, FINISHED, PROVIDER_ERROR, TURN_LIMIT, SessionOutcome
 from ..core.process import Children
 from ..core.request import Reply, Request
@@ -97,9 +97,6 @@ class WatchableSession(Session):
     def _raise_if_unfinished(self, result: AgentResult, ending: str) -> None:
         if ending == FINISHED and result.flaw:
             raise result.flaw
-        if ending == TURN_LIMIT and self.spec.sought:
-            cause = 'the turn limit came before a pick or an answer. Raise "max_turns".'
-            raise AttemptFailed(cause, usage=result.usage)
 
     def _environment(self, launch: Launch) -> dict[str, str]:
         env = super()._environment(launch)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 
 from ...core.evidence import TURN_LIMIT
@@ -12,7 +12,8 @@ from ...core.report import CaseResult, Finding, Findings, Metric, Notice, Report
 from ...core.secrets import excerpt
 from ...grading.faults import Fault, faults_of, to_repeat
 from ...grading.metrics import TRIGGER
-from ...report.gates import apply, exactly
+from ...grading.replies import brief
+from ...report.gates import Range, apply, undecided
 from ...report.numbers import counted
 from ...runs.exchange import Exchange, models_by_side
 from ...runs.plan import Scored
@@ -22,6 +23,7 @@ from ...stats.intervals import Cluster, interval
 from .queries import Query
 from .spec import CONTROL, KIND, TriggerSpec
 
+_MORE_TURNS = 'To watch for longer, raise "max_turns".'
 _UNDESCRIBED = Notice(
     "undescribed",
     "Codex did not show the model the skill's description, so these figures test its name alone. "
@@ -31,12 +33,21 @@ _UNDESCRIBED = Notice(
 
 @dataclass(frozen=True)
 class _Tally:
-    """`rivals` counts the trials in which each other skill was picked."""
+    """`rivals` counts the trials in which each other skill was picked.
+
+    The trials in `cut` met the turn limit with no pick, so they might yet have fired.
+    """
 
     query: Query
     trials: Sequence[Exchange]
     fired: int
     rivals: Counter[str]
+    cut: Sequence[Exchange]
+
+    def settled(self, kindly: bool) -> _Tally:
+        """With the trials that were cut counted for the skill, or against it."""
+        would_fire = kindly == self.query.should_trigger
+        return replace(self, fired=self.fired + len(self.cut)) if would_fire else self
 
     @property
     def wrong(self) -> int:
@@ -45,7 +56,8 @@ class _Tally:
     @property
     def summary(self) -> str:
         others = "".join(f"; {name} fired in {n}" for name, n in self.rivals.most_common())
-        return f"fired in {self.fired} of {len(self.trials)}{others}"
+        cut = f"; {len(self.cut)} met the turn limit" if self.cut else ""
+        return f"fired in {self.fired} of {len(self.trials)}{cut}{others}"
 
 
 def fired(session: Exchange, spec: TriggerSpec) -> bool:
@@ -68,9 +80,14 @@ def score(spec: TriggerSpec, recording: Recording) -> Scored:
         if trusted and all(trial.answered for trial in sessions[query.id])
     }
     # Figures over some of the queries would let a case leave the denominator.
-    metrics = _metrics([] if found else list(tallies.values()))
-    figures = {name: exactly(metrics[name].value) for name in TRIGGER}
+    counting = [] if found else list(tallies.values())
+    metrics, best = (_metrics([t.settled(kindly) for t in counting]) for kindly in (False, True))
+    figures = {name: _range(metrics[name], best[name]) for name in TRIGGER}
     gates = apply(TRIGGER, spec.thresholds, figures)
+    cut = [trial for tally in tallies.values() for trial in tally.cut]
+    if cut and undecided(gates):
+        found.append(Fault(f"The verdict depends on {_cut_short(cut)}. {_MORE_TURNS}", cut))
+        metrics, gates = _metrics([]), apply(TRIGGER, spec.thresholds, dict.fromkeys(TRIGGER))
     answered, models = [q for q in exchanges if q.answered], models_by_side(exchanges)
     described = {asked.outcome.described for asked in answered} - {None}
     iterations, rivals = spec.iterations, sum((t.rivals for t in tallies.values()), Counter())
@@ -87,7 +104,7 @@ def score(spec: TriggerSpec, recording: Recording) -> Scored:
         warnings=(
             *about_input(spec.warnings),
             *([_UNDESCRIBED] if False in described else []),
-            *_cut(answered),
+            *_turn_limit([] if found else cut),
         ),
         hashes={
             "skill": spec.sources.get("skill"),
@@ -120,7 +137,15 @@ def _failed_control(controls: Sequence[Exchange]) -> str:
 
 def _tally(spec: TriggerSpec, query: Query, trials: Sequence[Exchange]) -> _Tally:
     picks = Counter(label for trial in trials for label in dict.fromkeys(trial.outcome.picked))
-    return _Tally(query, trials, picks.pop(spec.skill, 0), picks)
+    cut = [t for t in trials if t.outcome.ending == TURN_LIMIT and not fired(t, spec)]
+    return _Tally(query, trials, picks.pop(spec.skill, 0), picks, cut)
+
+
+def _range(worst: Metric, best: Metric) -> Range | None:
+    """An end with nothing to measure, as precision has without a pick, is taken for 0."""
+    if worst.value is None and best.value is None:
+        return None
+    return Range(*sorted(Fraction(end.value or 0) for end in (worst, best)))
 
 
 def _metrics(tallies: Sequence[_Tally]) -> dict[str, Metric]:
@@ -165,15 +190,16 @@ def _case(
             if t.evidence
         ],
     }
-    passed = tally.wrong * 2 < len(trials)
-    return CaseResult(
-        query.id, "pass" if passed else "fail", details, "" if passed else tally.summary
-    )
+    passed, could_pass = (tally.settled(k).wrong * 2 < len(trials) for k in (False, True))
+    status = "pass" if passed else "error" if could_pass else "fail"
+    return CaseResult(query.id, status, details, "" if passed else tally.summary)
 
 
 def _findings(tallies: Sequence[_Tally]) -> Iterator[Findings]:
     for title, label in (("Should have fired", True), ("Should not have fired", False)):
-        wrong = [t for t in tallies if t.wrong and t.query.should_trigger == label]
+        wrong = [
+            t for t in tallies if t.settled(kindly=True).wrong and t.query.should_trigger == label
+        ]
         wrong.sort(key=lambda tally: -tally.wrong)
         yield Findings(title, tuple(Finding(t.query.id, t.query.text, t.summary) for t in wrong))
 
@@ -188,10 +214,12 @@ def _rival_table(tallies: Sequence[_Tally], rivals: Counter[str]) -> Table:
     return Table("Other skills that fired", ("skill", "on its queries", "on the others"), rows)
 
 
-def _cut(answered: Sequence[Exchange]) -> Iterator[Notice]:
-    if count := sum(asked.outcome.ending == TURN_LIMIT for asked in answered):
-        yield Notice(
-            "turn_limit",
-            f"The turn limit ended {counted(count, 'trial')} with no pick, which counts as not "
-            'fired. To watch for longer, raise "max_turns".',
-        )
+def _cut_short(cut: Sequence[Exchange]) -> str:
+    queries = brief(list(dict.fromkeys(trial.slot.case for trial in cut)))
+    return f"{counted(len(cut), 'trial')} that met the turn limit with no pick ({queries})"
+
+
+def _turn_limit(cut: Sequence[Exchange]) -> Iterator[Notice]:
+    if cut:
+        text = f"The figures count {_cut_short(cut)} against the skill. {_MORE_TURNS}"
+        yield Notice("turn_limit", text)

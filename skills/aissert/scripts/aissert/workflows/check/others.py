@@ -65,7 +65,7 @@ def check_triggers(run: Recording, options: CheckOptions, caller: Caller) -> Che
     if skill and queries and all(rival.exists() for rival in rivals):
         triggers = load_triggers(str(skill), queries, list(map(str, rivals)))
         _refuse_stale(run, queries, spec.sources, trigger_spec.source_hashes(triggers))
-        spec = replace(spec, thresholds=triggers.thresholds)
+        spec = replace(spec, thresholds=triggers.thresholds, warnings=triggers.warnings)
     else:
         warnings.append(not_found("trigger set, or one of its skills,", _RESTORE))
     prices = options.prices or spec.prices
