@@ -153,6 +153,10 @@ def test_a_live_claim_needs_a_quote_and_pass_k_counts_whole_tasks(bench, play, s
     ran = play(*words)
     assert (ran.code, ran.value("false_completion_rate")) == (1, 0.25)
     assert ran.json["metrics"]["pass_k"]["by_k"] == [0.75, 0.5]
+    for allowed, code in ((False, 2), (True, 1)):  # a gate does not trust a judge with no canary
+        bench.write("aissert.json", {"suites": [{"run": "check run", "allow_canary_off": allowed}]})
+        gated = bench.run("ci")
+        assert (gated.code, "error: check-run: A judge decided" in gated.err) == (code, not allowed)
 
 
 @pytest.mark.parametrize(

@@ -33,6 +33,11 @@ _NO_CANARY = (
     "The canary was off, so nothing shows that the judges can be trusted. Run it with the canary, "
     f'or add "allow_canary_off": true to the suite in {FILE}.'
 )
+_UNCHECKED_JUDGE = (
+    "A judge decided on false completions with no canary, so nothing shows that it can be trusted. "
+    f'Add a `canary run` suite for it, and "allow_canary_off": true to this suite in {FILE}.'
+)
+_WITHOUT_CANARY = {CANARY_OFF.code: _NO_CANARY, "judge_unchecked": _UNCHECKED_JUDGE}
 
 
 @dataclass(frozen=True)
@@ -165,7 +170,8 @@ def _run(suite: _Suite, repository: _Repository) -> tuple[SuiteResult, bool]:
     for line in outcome.afterwards:
         repository.caller.say(line)
     report = _strict(outcome.report, entry)
-    if not command.writes:
+    # The suite's own reports must not pass where this run does not.
+    if not command.writes or report.errors != outcome.report.errors:
         write_reports(report, folder)
     reports = relative(folder, repository.reports) if (folder / "results.json").exists() else None
     result = SuiteResult(entry, "", report, reports, invocation.report_only, tuple(warnings))
@@ -180,8 +186,8 @@ def _with_path(invocation: Invocation, option: str, path: Path) -> Invocation:
 
 def _strict(report: Report, entry: Entry) -> Report:
     """What is a warning at a desk is an error in a gate: no canary, or no source to check."""
-    codes = {warning.code for warning in report.warnings}
-    errors = [_NO_CANARY] if CANARY_OFF.code in codes and not entry.allow_canary_off else []
+    codes = () if entry.allow_canary_off else {warning.code for warning in report.warnings}
+    errors = [error for code, error in _WITHOUT_CANARY.items() if code in codes]
     errors += [f"{w.text} {_NO_SOURCE}" for w in report.warnings if w.code == NOT_FOUND]
     rest = tuple(warning for warning in report.warnings if warning.code != NOT_FOUND)
     return replace(report, errors=(*report.errors, *errors), warnings=rest)
