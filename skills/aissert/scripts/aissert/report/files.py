@@ -30,13 +30,18 @@ def remove_reports(folder: Path) -> None:
         (folder / name).unlink(missing_ok=True)
 
 
-def foreign_report(folder: Path) -> str:
-    """The name of a file that the reports would replace, if aissert did not write it."""
+def holds_reports(folder: Path) -> bool:
+    """Whether aissert has written its reports here."""
     with suppress(OSError, ValueError, AttributeError):
         earlier = json.loads((folder / "results.json").read_bytes())
-        if earlier.keys() >= {"schema_version", "kind", "verdict"}:
-            return ""
-    return next((name for name in _RENDERERS if (folder / name).exists()), "")
+        return bool(earlier.keys() >= {"schema_version", "kind", "verdict"})
+    return False
+
+
+def foreign_report(folder: Path) -> str:
+    """The name of a file that the reports would replace, if aissert did not write it."""
+    names = () if holds_reports(folder) else _RENDERERS
+    return next((name for name in names if (folder / name).exists()), "")
 
 
 def write_outputs(outputs: Mapping[str, str], folder: Path) -> None:

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from ..core.errors import AissertError
 from ..core.files import outermost, remove_drafts, shown
-from ..report.files import foreign_report, remove_reports
+from ..report.files import foreign_report, holds_reports, remove_reports
 from . import ledger
 
 RUNS = "eval-runs"
@@ -38,6 +38,12 @@ def new_folder(label: str, project: Path = Path()) -> Path:
 
 def is_run(folder: Path) -> bool:
     return (folder / ledger.FILE).is_file() and (folder / SETTINGS).is_file()
+
+
+def written_in(folder: Path) -> tuple[str, ...]:
+    """The names that are aissert's in this folder, if it was ever a `--run-dir`."""
+    is_used = is_run(folder) or holds_reports(folder)
+    return (ledger.FILE, *_OWNED, *_MAILBOX, "inbox", "replays") if is_used else ()
 
 
 def clear_for_reports(folder: Path) -> None:

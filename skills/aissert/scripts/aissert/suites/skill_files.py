@@ -14,7 +14,7 @@ from ..core.skill import Skill
 from ..formats import frontmatter
 from ..formats.jsonfile import read_json
 from ..formats.text import is_litter, read_text
-from ..runs.folder import RUNS, is_run
+from ..runs.folder import RUNS, written_in
 
 PLUGIN_MANIFESTS = (".claude-plugin/plugin.json", ".codex-plugin/plugin.json")
 _NOT_THE_SKILL = {
@@ -77,11 +77,11 @@ def _manifest_of(root: Path) -> tuple[Path, str] | None:
 
 def walk(folder: Path, above: tuple[Path, ...] = ()) -> Iterator[Path]:
     """A skill's files. Follows links, as a host does, but not in a circle or into a golden set."""
-    holds_a_set = _is_golden_set(folder)
+    holds_a_set, of_a_run = _is_golden_set(folder), written_in(folder)
     for path in folder.iterdir():
         if path.name in _NOT_THE_SKILL or is_litter(path.name) or path.suffix == ".pyc":
             continue
-        if holds_a_set and path.name in _PARTS_OF_A_SET:
+        if path.name in of_a_run or (holds_a_set and path.name in _PARTS_OF_A_SET):
             continue
         if path.is_symlink() and _is_in_a_set(path.resolve()):
             continue
@@ -92,7 +92,7 @@ def walk(folder: Path, above: tuple[Path, ...] = ()) -> Iterator[Path]:
 
 
 def _is_foreign(folder: Path) -> bool:
-    if is_run(folder) or (folder / "pyvenv.cfg").exists():
+    if (folder / "pyvenv.cfg").exists():
         return True
     return _is_golden_set(folder) and not (folder / "SKILL.md").exists()
 
