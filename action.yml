@@ -26,6 +26,11 @@ inputs:
   artifact-name:
     description: The artifact's name. Unless given, one that no other step or job has.
     default: ""
+  sandbox:
+    description: >-
+      Whether to prepare an Ubuntu runner for skills that use a shell. It installs bubblewrap and
+      socat, and lifts AppArmor's ban on unprivileged user namespaces, with sudo.
+    default: "false"
 
 outputs:
   verdict:
@@ -49,9 +54,21 @@ runs:
         INPUT_PACK: ${{ inputs.pack }}
         INPUT_PREDICTIONS: ${{ inputs.predictions }}
         INPUT_REPORT: ${{ inputs.report }}
+        INPUT_SANDBOX: ${{ inputs.sandbox }}
       run: |
-        python=$(command -v python3 || echo python)
-        exec "$python" -B "$GITHUB_ACTION_PATH/scripts/github_action.py"
+        if [ "$INPUT_SANDBOX" = true ] && [ "$RUNNER_OS" = Linux ]; then
+          sudo apt-get update -qq
+          sudo apt-get install -qq bubblewrap socat
+          sudo sysctl -e -w kernel.apparmor_restrict_unprivileged_userns=0
+        fi
+        # On Windows, python3 may be a stub that only offers the Store.
+        for python in python3 python "py -3"; do
+          if $python -S -c 'import sys; sys.exit(sys.hexversion < 0x3090000)' 2>/dev/null; then
+            exec $python -B "$GITHUB_ACTION_PATH/scripts/github_action.py"
+          fi
+        done
+        echo "::error::aissert needs Python 3.9 or later. Add actions/setup-python before this step."
+        exit 2
     - if: always() && inputs.keep-reports == 'true' && steps.aissert.outputs.reports != ''
       uses: actions/upload-artifact@v7
       with:

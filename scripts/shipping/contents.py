@@ -23,7 +23,7 @@ class Host:
 CLAUDE = Host(
     "Claude Desktop and Claude Code",
     "aissert",
-    (".claude-plugin/plugin.json", "hooks/hooks.json", "hooks/relay.py"),
+    (".claude-plugin/plugin.json", "hooks/hooks.json", "hooks/start.ps1", "hooks/relay.py"),
 )
 CODEX = Host(
     "Codex", "aissert-codex", (".codex-plugin/plugin.json", ".agents/plugins/marketplace.json")

@@ -16,10 +16,14 @@ def launch(*words: str) -> int:
     sys.pycache_prefix = sys.pycache_prefix or os.path.join(cache, "aissert", "bytecode")
     sys.dont_write_bytecode = sys.dont_write_bytecode or not os.path.isabs(cache)
     sys.path.insert(0, os.path.dirname(os.path.realpath(__file__)))
+    sys.argv[1:1] = words
+    try:
+        from aissert import main
 
-    from aissert import main
-
-    return main([*words, *sys.argv[1:]])
+        return main()
+    except KeyboardInterrupt:
+        sys.stderr.write("error: Interrupted.\n")
+        return 2
 
 
 if __name__ == "__main__":

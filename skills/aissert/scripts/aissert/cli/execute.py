@@ -42,6 +42,10 @@ def execute(name: str, words: Sequence[str]) -> int:
     return 0 if invocation.report_only and code == EXIT_CODES["fail"] else code
 
 
+def interrupted(name: str, words: Sequence[str]) -> int:
+    return _show(failure(name, KeyboardInterrupt(), Caller()), "--json" in words)
+
+
 def parse(name: str, words: Sequence[str], project: Path = Path()) -> Invocation:
     """A command's module has `configure`, `read`, which makes typed options, and `run`."""
     module_name, summary = COMMANDS[name]

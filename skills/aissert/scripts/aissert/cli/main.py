@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+import os
 import sys
 from collections.abc import Sequence
 
@@ -39,13 +40,13 @@ COMMANDS = {
 
 def run(argv: Sequence[str] | None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
+    if argv is None and sys.getfilesystemencoding() == "ascii":
+        _restart_in_utf8(words)
     _speak_utf8()
     for name in COMMANDS:
         length = len(name.split())
         if words[:length] == name.split():
-            from .execute import execute
-
-            return execute(name, words[length:])
+            return _start(name, words[length:])
     if words == ["--version"]:
         print(f"aissert {__version__}")
         return 0
@@ -55,6 +56,36 @@ def run(argv: Sequence[str] | None) -> int:
     from .execute import refuse
 
     return refuse(words, list(COMMANDS), _help())
+
+
+def _start(name: str, words: Sequence[str]) -> int:
+    """Ctrl-C waits for the imports. Within one, Python may lose it or print a traceback."""
+    import importlib
+    import signal
+    import threading
+
+    pressed = threading.Event()
+    is_ours = signal.getsignal(signal.SIGINT) is signal.default_int_handler
+    is_ours = is_ours and threading.current_thread() is threading.main_thread()
+    if is_ours:
+        signal.signal(signal.SIGINT, lambda *_: pressed.set())
+    try:
+        from .execute import execute, interrupted
+
+        importlib.import_module(f".{COMMANDS[name][0]}", __package__)
+    finally:
+        if is_ours:
+            signal.signal(signal.SIGINT, signal.default_int_handler)
+    return (interrupted if pressed.is_set() else execute)(name, words)
+
+
+def _restart_in_utf8(words: Sequence[str]) -> None:
+    """In an ASCII locale, no name from a suite's files could be a path or a child's argument."""
+    from ..core.command_line import launcher
+
+    program = [str(script)] if (script := launcher()) else ["-m", "aissert"]
+    flags = ["-X", "utf8", *(["-B"] if sys.dont_write_bytecode else [])]
+    os.execv(sys.executable, [sys.executable, *flags, *program, *words])
 
 
 def _help() -> str:

@@ -31,7 +31,7 @@ def detect(options: ModelOptions, caller: Caller, model: str, earlier: str) -> s
         return name
 
     judge, before = capabilities_of(options.judge_backend or ""), capabilities_of(earlier)
-    if options.command and not judge.needs_command:
+    if options.command and not (judge.needs_command and options.base_url):
         return FOR_COMMAND
     if before.judges and not before.needs_command:
         return chosen(earlier, "as before in this run folder")

@@ -6,6 +6,7 @@ import json
 import threading
 from collections.abc import Callable, Mapping
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from socketserver import TCPServer
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -34,6 +35,10 @@ class ScriptedModel(ThreadingHTTPServer):
         self.requests: list[ModelRequest] = []
         self.faults: list[Exception] = []
         self.url = f"http://127.0.0.1:{self.server_address[1]}"
+
+    def server_bind(self) -> None:
+        """`HTTPServer`'s also looks up the host's name, which can take 35 s on macOS."""
+        TCPServer.server_bind(self)
 
     def __enter__(self) -> ScriptedModel:
         threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
