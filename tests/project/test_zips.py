@@ -13,7 +13,12 @@ from support.bench import ROOT, item
 
 HOSTS = ["claude", "codex"]
 OWN_FILES = {
-    "claude": {".claude-plugin/plugin.json", "hooks/hooks.json", "hooks/relay.py"},
+    "claude": {
+        ".claude-plugin/plugin.json",
+        "hooks/hooks.json",
+        "hooks/start.ps1",
+        "hooks/relay.py",
+    },
     "codex": {".codex-plugin/plugin.json", ".agents/plugins/marketplace.json"},
 }
 
