@@ -12,6 +12,7 @@ from ..core.request import EXTRACTOR, ORACLE
 from ..report.gates import undecided
 from ..report.numbers import counted
 from ..runs.exchange import Exchange, models_of
+from .denials import denied_calls, what_was_denied
 from .extraction import unexamined, was_looked_at_twice
 from .replies import brief, verdicts_in
 from .scores import ScoredTrial
@@ -91,15 +92,31 @@ def changed_judge(exchanges: Iterable[Exchange]) -> list[Fault]:
     return [Fault(message, [e for e in judging if e.call and e.call.model in models[:-1]])]
 
 
-def doubtful_verdict(gates: Sequence[Gate], exchanges: Iterable[Exchange]) -> list[Fault]:
+def unreadable_files(trials: Iterable[Trial]) -> list[Fault]:
+    return [Fault(f"{t.name}: {problem}", [t.target]) for t in trials for problem in t.unreadable]
+
+
+def doubtful_verdict(
+    gates: Sequence[Gate], exchanges: Iterable[Exchange], scored: Iterable[ScoredTrial] = ()
+) -> list[Fault]:
     if not undecided(gates):
         return []
-    open_gates = [gate.name for gate in gates if not gate.passed]
-    message = (
-        f"The verdict on {' and '.join(open_gates)} depends on unverified facts, whose quotes are "
-        "not in the text. Run again, or try another --judge-model."
-    )
-    return [Fault(message, doubted(exchanges))]
+    lead = f"The verdict on {' and '.join(g.name for g in gates if not g.passed)} depends on"
+    found, unverified = deciding_denials(lead, scored), doubted(exchanges)
+    if unverified or not found:
+        mend = "Run again, or try another --judge-model."
+        message = f"{lead} unverified facts, whose quotes are not in the text. {mend}"
+        found.append(Fault(message, unverified))
+    return found
+
+
+def deciding_denials(lead: str, scored: Iterable[ScoredTrial]) -> list[Fault]:
+    """For a verdict that is undecided. `lead` ends in "depends on"."""
+    trials = [
+        output.trial for output in scored if output.is_doubtful and denied_calls(output.trial)
+    ]
+    message = f"{lead} what a denied tool would have changed. {what_was_denied(trials)}"
+    return [Fault(message, [trial.target for trial in trials])] if trials else []
 
 
 def doubted(exchanges: Iterable[Exchange]) -> list[Exchange]:

@@ -85,7 +85,7 @@ def with_requests(trial: Trial, graders: Iterable[str], judges: Judges, ask: Ask
 
     What it holds already is looked up again, but not built again.
     """
-    for name in graders if trial.target.answered else ():
+    for name in graders if trial.target.answered and not trial.unreadable else ():
         known = trial.graded.get(name, ())
         asked = [e for old in known for e in ([old] if old.call else _asked(old.request, ask))]
         while grader(name).rates(trial.item) and all(exchange.settled for exchange in asked):

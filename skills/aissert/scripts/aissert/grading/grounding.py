@@ -11,7 +11,7 @@ from typing import Any
 from ..checks.quotes import source_of
 from ..core.errors import AissertError
 from ..core.evidence import MCP_PREFIX, WRITE, Evidence, ToolUse
-from ..formats.text import decode
+from ..formats.documents import text_of
 from ..runs.texts import Joined
 from .items import CONTEXT, INPUT, REFERENCE, SKILL, TOOLS, Item
 from .parts import Section, packed
@@ -82,7 +82,7 @@ def _files(item: Item) -> Iterator[Section]:
             yield Section(f"\n\nFile {name}:\n", _decoded(data, name), INPUT)
 
 
-_decoded = lru_cache(maxsize=32)(decode)  # many items may share one large file
+_decoded = lru_cache(maxsize=32)(text_of)  # many items may share one large file
 
 
 def _replies(calls: Iterable[ToolUse]) -> Iterator[tuple[ToolUse, str]]:

@@ -45,6 +45,8 @@ COSTS = _by_name(
         for figure in ("tokens", "cost_usd", "p50_seconds", "p95_seconds")
     )
 )
+# A count, which is reported only when an output that says nothing would otherwise pass.
+BLANKS = _by_name(MetricSpec("blank_outputs", LOWER, default=NONE))
 GOLDEN = {**RATES, **COSTS}
 
 # A comparison: the chance that noise alone gives such a loss.

@@ -9,12 +9,15 @@ from typing import Any
 
 from ..core.request import PRECISION, RECALL
 from ..report.gates import Range, worst_case
+from .denials import allowing_for_denials
 from .facts import states_a_fact
 from .grader import Grade, answered, grader, listings
 from .metrics import RATES
 from .replies import Verdict
 from .schemas import ADVICE
 from .trial import Trial
+
+_PROHIBITIONS = ("file_absent", "file_unchanged")
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,20 @@ class ScoredTrial:
         return not self.verdicts(PRECISION) and states_a_fact(self.trial)
 
     @property
+    def is_doubtful(self) -> bool:
+        """Whether a figure depends on how an unverified fact or a denial is counted."""
+        return any(rate.low != rate.high for rate in self.rates.values())
+
+    @property
+    def is_idle(self) -> bool:
+        """Whether its output is blank, on an item where that breaks no other rule."""
+        item = self.trial.item
+        if item.facts or item.criteria or self.trial.output.strip():
+            return False
+        on_its_work = (*item.oracles, *(check for check in item.checks if check.file))
+        return all(check.negated or check.type in _PROHIBITIONS for check in on_its_work)
+
+    @property
     def unverified(self) -> int:
         return sum(bool(verdict.flaw) for rate in listings() for verdict in self.verdicts(rate))
 
@@ -47,6 +64,7 @@ class ScoredTrial:
             "output": output_path(self.trial),
             **dict.fromkeys(self.grades),
             **{name: worst_case(RATES[name], rate) for name, rate in self.rates.items()},
+            **({"files": list(files)} if (files := made_files(self.trial)) else {}),
             **({"tool_calls": [call.summary() for call in calls]} if calls else {}),
             **{
                 listing.key: [_verdict_json(v, listing.words) for v in self.verdicts(rate)]
@@ -62,6 +80,7 @@ def score_trial(trial: Trial, graders: Iterable[str]) -> ScoredTrial:
     for name in graders:
         if grader(name).rates(trial.item):
             grades.update(grader(name).score(trial, answered(trial.graded.get(name, ()))))
+    grades = allowing_for_denials(trial, grades)
     rates = {name: grade.rate for name, grade in grades.items() if grade.rate}
     return ScoredTrial(trial, grades, rates)
 
@@ -70,6 +89,13 @@ def output_path(trial: Trial) -> str:
     """Where a run folder shows its output: `without-1.md` for the variant `without-skill`."""
     prefix = f"{trial.variant.removesuffix('-skill')}-" if trial.variant else ""
     return f"outputs/{trial.item.id}/{prefix}{trial.iteration}.md"
+
+
+def made_files(trial: Trial) -> dict[str, bytes]:
+    """What the agent made, by the paths that a run folder shows it under."""
+    folder, evidence = output_path(trial).removesuffix(".md"), trial.target.evidence
+    made = evidence.made_files() if evidence else {}
+    return {f"{folder}-files/{name}": data for name, data in made.items()}
 
 
 def _verdict_json(verdict: Verdict, words: tuple[str, str]) -> dict[str, Any]:

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+from ..checks.oracles import unreadable
 from ..checks.trace_checks import matches
 from ..core.evidence import Evidence
 from ..core.request import ORACLE, TARGET, Slot
@@ -30,6 +31,10 @@ class Trial:
     @property
     def variant(self) -> str:
         return self.target.slot.variant
+
+    @property
+    def name(self) -> str:
+        return f"{self.item.id} #{self.iteration}"
 
     @property
     def identity(self) -> str:
@@ -58,6 +63,12 @@ class Trial:
         """The agent's. The last is its answer."""
         evidence = self.target.evidence
         return evidence.messages if evidence and evidence.messages else (self.target.text,)
+
+    @property
+    def unreadable(self) -> list[str]:
+        """What is wrong with each file whose text is needed. With any, it cannot be scored."""
+        evidence = self.target.evidence
+        return unreadable(evidence, self.item.capture.texts) if evidence and evidence.files else []
 
     @cached_property
     def output_files(self) -> dict[str, str]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -11,6 +12,7 @@ from ..core.files import write
 from ..core.report import Report
 from . import html, junit, markdown, results
 
+_OUTPUT = re.compile(r"outputs/[^/]+/(without-)?\d+(\.md|-files/.+)", re.DOTALL)
 _RENDERERS = {
     "results.json": results.render,
     "report.md": markdown.render,
@@ -44,14 +46,21 @@ def foreign_report(folder: Path) -> str:
     return next((name for name in names if (folder / name).exists()), "")
 
 
-def write_outputs(outputs: Mapping[str, str], folder: Path) -> None:
-    for path in folder.glob("outputs/*/*.md"):
-        if (
-            path.stem.removeprefix("without-").isdigit()
-            and path.relative_to(folder).as_posix() not in outputs
-        ):
+def write_outputs(outputs: Mapping[str, str | bytes], folder: Path) -> None:
+    """What an earlier start wrote, and this one does not, is removed."""
+    for path in list(folder.glob("outputs/*/**/*")):
+        name = path.relative_to(folder).as_posix()
+        is_ours = _OUTPUT.fullmatch(name) and path.is_file() and not _is_linked(path, folder)
+        if is_ours and name not in outputs:
             path.unlink()
-            with suppress(OSError):
-                path.parent.rmdir()
-    for name, text in outputs.items():
-        write(folder / name, text)
+            with suppress(OSError):  # up to the first folder that holds something else
+                for above in list(Path(name).parents)[:-2]:
+                    (folder / above).rmdir()
+    for name, content in outputs.items():
+        if not _is_linked(folder / name, folder):
+            write(folder / name, content)
+
+
+def _is_linked(path: Path, folder: Path) -> bool:
+    """A run folder may come from anyone, so nothing is written or removed through a link in it."""
+    return not path.parent.resolve().is_relative_to(folder.resolve() / "outputs")

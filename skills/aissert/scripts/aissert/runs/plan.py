@@ -21,7 +21,7 @@ class Scored:
     """`outputs` are files for the run folder. Running again asks `to_repeat` afresh."""
 
     report: Report
-    outputs: Mapping[str, str] = field(default_factory=dict)
+    outputs: Mapping[str, str | bytes] = field(default_factory=dict)
     to_repeat: Sequence[Exchange] = ()
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from ..core.errors import AissertError
 from ..core.skill import Skill
+from ..formats.documents import is_document, text_of
 from ..formats.text import read_text
 
 _REFERENCE_TYPES = {".md", ".markdown", ".txt", ".rst", ".json", ".yaml", ".yml", ".csv", ".tsv"}
@@ -23,7 +24,7 @@ def texts_of(skill: Skill, wanted: Callable[[Path], bool] = lambda _: True) -> d
         hidden = any(part.startswith(".") for part in path.parts)
         if wanted(path) and not (hidden or path.parts[0] in _CASES):
             with suppress(AissertError):  # not text, whatever its name
-                texts[path.as_posix()] = read_text(folder / path)
+                texts[path.as_posix()] = _text(folder / path)
     return texts
 
 
@@ -31,6 +32,10 @@ def target_system(skill: Skill) -> str:
     """SKILL.md and its references, for backends that cannot mount a folder."""
     texts = texts_of(skill, _is_reference).items()
     return "\n\n".join(f'<file name="{name}">\n{text.strip()}\n</file>' for name, text in texts)
+
+
+def _text(path: Path) -> str:
+    return text_of(path.read_bytes(), path.name) if is_document(path.name) else read_text(path)
 
 
 def _is_reference(path: Path) -> bool:

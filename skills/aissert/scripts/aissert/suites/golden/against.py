@@ -9,7 +9,7 @@ from pathlib import Path
 from ...core.errors import AissertError
 from ...core.files import shown
 from ...core.report import Report
-from ...grading.faults import doubted
+from ...grading.faults import Fault, deciding_denials, doubted, to_repeat
 from ...report.gates import undecided
 from ...runs.exchange import Exchange
 from ...runs.folder import is_run
@@ -83,7 +83,8 @@ def _compared(scored: ScoredRun, earlier: Side) -> ScoredRun:
         return replace(scored, report=report)
     report = replace(report, errors=_doubts(regraded or earlier, this))
     own = (this, regraded) if regraded else (this,)
-    return replace(scored, report=report, to_repeat=[e for side in own for e in _doubted(side)])
+    again = [*(e for side in own for e in _doubted(side)), *to_repeat(_denials(this))]
+    return replace(scored, report=report, to_repeat=again)
 
 
 def _as_regraded(earlier: Side, scored: ScoredRun) -> Side | None:
@@ -105,10 +106,17 @@ def _doubted(side: Side) -> list[Exchange]:
     return doubted(e for group in side.groups.values() for o in group for e in o.trial.exchanges)
 
 
-def _doubts(*sides: Side) -> tuple[str]:
-    names = " and ".join(side.name for side in sides if _doubted(side))
-    return (
-        f"Whether there is a loss depends on unverified facts in {names}, whose quotes are not in "
-        "the text. Running `eval --against` again asks its own afresh. For an earlier run's, judge "
-        "it again with `eval --regrade RUN`, and compare with that run.",
-    )
+def _denials(*sides: Side) -> list[Fault]:
+    outputs = (output for side in sides for group in side.groups.values() for output in group)
+    return deciding_denials("Whether there is a loss depends on", outputs)
+
+
+def _doubts(*sides: Side) -> tuple[str, ...]:
+    messages = [fault.message for fault in _denials(*sides)]
+    if names := " and ".join(side.name for side in sides if _doubted(side)):
+        messages.append(
+            f"Whether there is a loss depends on unverified facts in {names}, whose quotes are not "
+            "in the text. Running `eval --against` again asks its own afresh. For an earlier "
+            "run's, judge it again with `eval --regrade RUN`, and compare with that run."
+        )
+    return tuple(messages) or ("Whether there is a loss depends on facts that no judge has read.",)

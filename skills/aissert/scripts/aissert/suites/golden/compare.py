@@ -225,7 +225,7 @@ def _test(pairs: Sequence[Pair], names: Sequence[str]) -> tuple[dict[str, Metric
 
     tested = [pair for pair in pairs if not _is_unchanged(pair)]
     shown = worst = best = within(False, False)
-    if any(output.unverified for pair in tested for group in pair for output in group):
+    if any(output.is_doubtful for pair in tested for group in pair for output in group):
         worst, best = within(True, False), within(False, True)
     metrics, gates = {}, []
     for index, name in enumerate(names):

@@ -12,7 +12,7 @@ from typing import Any
 
 from ...core.report import CaseResult, Gate, Metric, Notice, Table
 from ...grading.items import Item
-from ...grading.metrics import CORE_RATES, COSTS, GOLDEN, RATES, SUCCESS
+from ...grading.metrics import BLANKS, CORE_RATES, COSTS, GOLDEN, RATES, SUCCESS
 from ...grading.scores import ScoredTrial
 from ...report.gates import Range, apply, best_case, exactly, mean, worst_case
 from ...report.numbers import counted, distinct, figure, gate_figures
@@ -62,6 +62,9 @@ def run_figures(spec: Spec, groups: Groups, usage: Mapping[str, Any]) -> Figures
         value = Fraction(str(usage[side][key])) if groups and usage[side][key] is not None else None
         figures.metrics[name] = Metric(value)
         figures.gates.append(_gate(name, thresholds[name], exactly(value)))
+    if blanks := sum(output.is_idle for group in groups.values() for output in group):
+        figures.metrics.update(dict.fromkeys(BLANKS, Metric(Fraction(blanks))))
+        figures.gates.extend(apply(BLANKS, {}, dict.fromkeys(BLANKS, exactly(blanks))))
     figures.warnings.extend(
         Notice(
             "nothing_to_measure",
@@ -190,6 +193,7 @@ def item_case(
         for gate in gates
         if not gate.passed
     ]
+    missed += [f"output #{output.trial.iteration} is blank" for output in outputs if output.is_idle]
     details = {
         **{name: _value(name, groups) for name in dict.fromkeys((*CORE_RATES, *names))},
         "verbosity": _verbosity(groups),

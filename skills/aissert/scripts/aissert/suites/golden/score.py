@@ -11,7 +11,7 @@ from ...core.request import TARGET
 from ...grading import faults
 from ...grading.faults import Fault
 from ...grading.metrics import CLAIM_RATES
-from ...grading.scores import ScoredTrial, output_path, score_trial
+from ...grading.scores import ScoredTrial, made_files, output_path, score_trial
 from ...grading.trial import Trial, trials_in
 from ...report.numbers import counted
 from ...runs.exchange import Exchange, models_by_side
@@ -38,7 +38,7 @@ class ScoredRun:
     spec: Spec
     exchanges: Sequence[Exchange]
     report: Report
-    outputs: Mapping[str, str]
+    outputs: Mapping[str, str | bytes]
     to_repeat: Sequence[Exchange]
     unanswered: int
     canary: CanaryResult | None
@@ -55,6 +55,7 @@ def score(spec: Spec, stored: Sequence[Exchange]) -> ScoredRun:
     of_trials = [exchange for trial in trials for exchange in trial.exchanges]
     exchanges = [*(canary.exchanges if canary else ()), *of_trials]
     found = faults.failed_jobs(exchanges) + faults.changed_judge(exchanges)
+    found += faults.unreadable_files(trials)
     variants: dict[str, Groups] = {}
     if spec.kind == CANARY and canary:
         found += faults.doubtful_verdict(canary.gates, exchanges)
@@ -66,12 +67,14 @@ def score(spec: Spec, stored: Sequence[Exchange]) -> ScoredRun:
         unanswered = 0
     found += faults.unfinished(unanswered)
     report = replace(report, errors=tuple(fault.message for fault in found))
-    own = (trial for trial in trials if trial.target.answered and trial.variant != EARLIER)
+    outputs: dict[str, str | bytes] = {}
+    for trial in (trial for trial in trials if trial.target.answered and trial.variant != EARLIER):
+        outputs |= {output_path(trial): trial.output, **made_files(trial)}
     return ScoredRun(
         spec=spec,
         exchanges=exchanges,
         report=_with_provenance(report, spec, exchanges),
-        outputs={output_path(trial): trial.output for trial in own},
+        outputs=outputs,
         to_repeat=[*faults.to_repeat(found), *faults.lost_workspaces(trials)],
         unanswered=unanswered,
         canary=canary,
@@ -84,7 +87,8 @@ def _eval_report(
 ) -> tuple[Report, dict[str, Groups]]:
     """Adds the faults that scoring shows to `found`."""
     trusted = canary is None or canary.passed
-    scored = [score_trial(trial, spec.graders) for trial in trials if trusted and trial.complete]
+    ready = (trial for trial in trials if trusted and trial.complete and not trial.unreadable)
+    scored = [score_trial(trial, spec.graders) for trial in ready]
     found += faults.missed_extractions(scored) + (failed_canary(canary) if canary else [])
     unexamined = faults.unexamined_outputs(output.trial for output in scored)
     gates_claims = not set(CLAIM_RATES).isdisjoint(figures.thresholds_in_force(spec))
@@ -137,7 +141,9 @@ def _eval_report(
     if WITHOUT_SKILL in variants:
         bare = Side("without the skill", spec, variants[WITHOUT_SKILL], ())
         report = with_comparison(report, compare(bare, Side("with the skill", spec, groups, ())))
-    found += faults.doubtful_verdict(report.gates, own)
+    found += faults.doubtful_verdict(
+        report.gates, own, (o for o in scored if o.trial.variant != EARLIER)
+    )
     return report, variants
 
 

@@ -9,15 +9,36 @@ from ...core.report import Notice, about_input
 from ...core.request import PRECISION
 from ...grading.claims import pieces_of_grounding
 from ...grading.criteria import pieces_of_evidence
+from ...grading.denials import what_was_denied
 from ...grading.items import FINAL
 from ...grading.metrics import CRITERIA
 from ...grading.parts import MOST_EVIDENCE
 from ...grading.replies import brief
 from ...grading.scores import ScoredTrial
+from ...grading.trial import Trial
 from ...report.numbers import counted
 from ..canary.marks import CanaryResult
 from ..canary.report import CANARY_OFF, unchecked_roles
 from .spec import Spec
+
+_SPLIT = f"too long for one call, so it was split into pieces of {MOST_EVIDENCE:,} characters"
+_TEXTS = {
+    "unverified": "{} stayed unverified, for want of a sound quote. "
+    "The verdict must hold either way; the figures shown are the worse ones.",
+    "denied": "{} What such a trial failed counts both ways.",
+    "unread_files": "The criteria judge was not shown: {}",
+    "files_not_kept": "Not kept in the run folder: {}",
+    "earlier_messages": "Only the last message was judged, and an earlier one is much longer: {}. "
+    'To judge them all, set "output": "all" (schema 7).',
+    "no_claims": "Left out of precision and clean_rate, for want of a claim that counts: {}. "
+    'Advice counts only if "grounding" has "skill".',
+    "split_grounding": f"The grounding is {_SPLIT}, and each claim was held to every piece: {{}}. "
+    "A claim that rests on two pieces together may be found unsupported.",
+    "split_evidence": f"The evidence is {_SPLIT}, and each criterion was held to every piece: {{}}. "
+    'One that spans two pieces may be found unmet. "tool_sequence" checks an order.',
+    "unclear_absence": "Judged as an absence in some iterations, and not in others: {}. "
+    "Split each into what must happen and what must not.",
+}
 
 
 def about_the_run(spec: Spec, canary: CanaryResult | None) -> list[Notice]:
@@ -52,46 +73,31 @@ def about_the_run(spec: Spec, canary: CanaryResult | None) -> list[Notice]:
 
 def about_outputs(outputs: Sequence[ScoredTrial]) -> Iterator[Notice]:
     def those(is_so: Callable[[ScoredTrial], bool]) -> str:
-        return brief([f"{o.trial.item.id} #{o.trial.iteration}" for o in outputs if is_so(o)])
+        return brief([output.trial.name for output in outputs if is_so(output)])
 
-    if unverified := sum(output.unverified for output in outputs):
-        yield Notice(
-            "unverified",
-            f"{counted(unverified, 'fact')} stayed unverified, for want of a sound quote. "
-            "The verdict must hold either way; the figures shown are the worse ones.",
-        )
-    if names := those(_said_more_earlier):
-        yield Notice(
-            "earlier_messages",
-            f"Only the last message was judged, and an earlier one is much longer: {names}. "
-            'To judge them all, set "output": "all" (schema 7).',
-        )
-    if names := those(lambda o: PRECISION in o.grades and PRECISION not in o.rates):
-        yield Notice(
-            "no_claims",
-            f"Left out of precision and clean_rate, for want of a claim that counts: {names}. "
-            'Advice counts only if "grounding" has "skill".',
-        )
-    if names := those(lambda output: pieces_of_grounding(output.trial) > 1):
-        yield Notice(
-            "split_grounding",
-            f"The grounding is too long for one call, so it was split into pieces of at most "
-            f"{MOST_EVIDENCE:,} characters, and each claim was held to every piece: {names}. "
-            "A claim that rests on two pieces together may be found unsupported.",
-        )
-    if names := those(lambda output: pieces_of_evidence(output.trial) > 1):
-        yield Notice(
-            "split_evidence",
-            f"The evidence is too long for one call, so it was split into pieces of at most "
-            f"{MOST_EVIDENCE:,} characters, and each criterion was held to every piece: {names}. "
-            'One that spans two pieces may be found unmet. "tool_sequence" checks an order.',
-        )
-    if unclear := _unclear_absences(outputs):
-        yield Notice(
-            "unclear_absence",
-            f"Judged as an absence in some iterations, and not in others: {brief(unclear)}. "
-            "Split each into what must happen and what must not.",
-        )
+    trials, unverified = [o.trial for o in outputs], sum(o.unverified for o in outputs)
+    found = {
+        "unverified": counted(unverified, "fact") if unverified else "",
+        "denied": what_was_denied(trials),
+        "unread_files": brief([line for trial in trials for line in _not_shown(trial)]),
+        "files_not_kept": brief([line for trial in trials for line in _not_kept(trial)]),
+        "earlier_messages": those(_said_more_earlier),
+        "no_claims": those(lambda o: PRECISION in o.grades and PRECISION not in o.rates),
+        "split_grounding": those(lambda output: pieces_of_grounding(output.trial) > 1),
+        "split_evidence": those(lambda output: pieces_of_evidence(output.trial) > 1),
+        "unclear_absence": brief(_unclear_absences(outputs)),
+    }
+    return (Notice(code, _TEXTS[code].format(what)) for code, what in found.items() if what)
+
+
+def _not_shown(trial: Trial) -> list[str]:
+    files = trial.evidence.files if trial.evidence and pieces_of_evidence(trial) else {}
+    return [f"{trial.name}, {name}: {f.problem}" for name, f in files.items() if f.problem]
+
+
+def _not_kept(trial: Trial) -> list[str]:
+    omitted = trial.evidence.omitted_files() if trial.evidence else {}
+    return [f"{trial.name}, {name}: {why}" for name, why in omitted.items()]
 
 
 def _said_more_earlier(output: ScoredTrial) -> bool:

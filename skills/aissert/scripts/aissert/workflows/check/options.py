@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
+from typing import Union
 
 from ...core.outcome import Outcome
 from ...core.report import Notice
@@ -13,7 +14,9 @@ from ...runs.usage import Prices, prices_from
 from ..gate_options import GateOptions
 
 NOT_FOUND = "not_found"
-Checked = tuple[Outcome, Mapping[str, str]]  # with the outputs to show in the run folder
+Checked = tuple[
+    Outcome, Mapping[str, Union[str, bytes]]
+]  # with the outputs to show in the run folder
 
 
 @dataclass(frozen=True)
