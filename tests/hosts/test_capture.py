@@ -14,6 +14,7 @@ from aissert.core.evidence import FILE, Evidence, FileChange, FileState
 from aissert.core.files import write
 from aissert.core.process import Children
 from aissert.core.request import TARGET, ModelRef, Request, Slot
+from aissert.core.secrets import hide_within
 from aissert.core.workspace import AgentConfig, CaptureSpec, Workspace
 from aissert.formats.fields import Diagnostics, Fields
 from aissert.hosts import capture, session, snapshot
@@ -131,7 +132,7 @@ def test_no_key_is_kept_in_any_form(tmp_path, monkeypatch):
     write(tmp_path / f"from/{KEY}.log", "x")
     with zipfile.ZipFile(tmp_path / "from/all.zip", "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr(".env", KEY * 9)
-    evidence = trial(f"cp {tmp_path}/from/* .")
+    evidence = hide_within(trial(f"cp {tmp_path}/from/* ."))
     assert evidence.made_files() == {"plain.txt": b"key=[hidden]"}
     assert set(evidence.omitted_files()) == {"wide.txt", "all.zip", "[hidden].log"}
     assert KEY not in json.dumps(evidence.to_json())

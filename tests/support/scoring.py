@@ -33,6 +33,7 @@ def answered(request, text, evidence=None):
 class _Judge:
     def __init__(self, reply):
         self.reply, self.review = reply, review_reply
+        self.run_checks = None
 
     def call(self, request, timeout):
         return Reply(self.reply(request), usage=Usage(10, 1, 0.25))

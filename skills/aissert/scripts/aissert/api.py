@@ -12,6 +12,7 @@ from typing import Any, Union
 from .core.caller import Caller
 from .core.errors import AissertError, explain
 from .core.outcome import Outcome
+from .core.secrets import hide
 from .report import results, terminal
 from .report.gates import verdict
 from .workflows.keywords import options_from
@@ -49,7 +50,7 @@ class Result:
 
     def to_dict(self) -> dict[str, Any]:
         """What `--json` prints."""
-        found: dict[str, Any] = json.loads(results.of_outcome(self._outcome))
+        found: dict[str, Any] = json.loads(hide(results.of_outcome(self._outcome)))
         return found
 
     def assert_passed(self) -> None:
@@ -58,7 +59,7 @@ class Result:
         if self.verdict != "pass":
             report = self._outcome.report
             errors = "".join(f"error: {error}\n" for error in report.errors)
-            raise AssertionError(f"{terminal.render(report)}{errors}".rstrip())
+            raise AssertionError(hide(f"{terminal.render(report)}{errors}".rstrip()))
 
     def __repr__(self) -> str:
         return f"<Result {self.verdict}: {self._outcome.report.subject}>"

@@ -26,6 +26,7 @@ def run(
     from .cli.options import Parser
     from .core.caller import Caller
     from .core.errors import AissertError
+    from .core.secrets import hide
     from .report import results
 
     if isinstance(backend, str):
@@ -41,5 +42,5 @@ def run(
         report = scenario.run(scenario.read(parser.parse_args(words)), caller).report
     except AissertError as error:
         raise ValueError(str(error)) from None
-    found: dict[str, Any] = json.loads(results.render(report))
+    found: dict[str, Any] = json.loads(hide(results.render(report)))
     return found

@@ -7,12 +7,13 @@ from collections.abc import Mapping
 from contextlib import suppress
 
 from ..core.caller import Progress
+from ..core.secrets import hide
 
 _LOG_EVERY = 15.0
 
 
 def say(line: str) -> None:
-    print(line, file=sys.stderr, flush=True)
+    print(hide(line), file=sys.stderr, flush=True)
 
 
 def ask(question: str, keys: Mapping[str, str]) -> str:

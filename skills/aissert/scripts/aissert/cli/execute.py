@@ -14,6 +14,7 @@ from pathlib import Path
 from ..core.caller import Caller
 from ..core.errors import AissertError
 from ..core.outcome import Outcome
+from ..core.secrets import hide
 from ..report import results, terminal
 from ..report.gates import EXIT_CODES, verdict
 from ..report.summary import one_line, warnings_of
@@ -91,6 +92,6 @@ def _show(result: Outcome, as_json: bool) -> int:
 
 def _print(text: str) -> None:
     try:
-        print(text, end="", flush=True)
+        print(hide(text), end="", flush=True)
     except BrokenPipeError:  # `| head` has seen enough, and the exit code is still the verdict
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

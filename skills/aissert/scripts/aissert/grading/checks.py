@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 
-from ..checks.oracles import subject_of
+from ..checks.oracles import run_oracles, subject_of
 from ..checks.subject import CheckResult
+from ..checks.trace_checks import CommandSucceeds
 from ..checks.vocabulary import Check, run_check
+from ..core.errors import AissertError
 from ..core.request import Request
 from ..runs.exchange import Exchange
+from ..runs.hiding import Checked
 from .grader import Grade, Listing, share
 from .items import Item
 from .metrics import CHECKS
@@ -28,12 +32,28 @@ def requests(trial: Trial, done: Sequence[Exchange], judges: Judges) -> list[Req
 
 
 def score(trial: Trial, done: Sequence[Exchange]) -> dict[str, Grade]:
-    subject, checks = subject_of(trial.output, trial.evidence), trial.item.checks
-    return {CHECKS: share(as_verdicts(checks, (run_check(check, subject) for check in checks)))}
+    return {CHECKS: share(decide(trial.item.checks, trial))}
 
 
-def as_verdicts(checks: Sequence[Check], results: Iterable[CheckResult]) -> tuple[Verdict, ...]:
-    return tuple(
-        Verdict(check.id, check.description, result.passed, result.detail, (), None)
-        for check, result in zip(checks, results)
+def decide(checks: Iterable[Check], trial: Trial) -> tuple[Verdict, ...]:
+    """For oracles too. Where a secret was hidden, the outcome from before that stands."""
+    results = (
+        (check, trial.outcome_before_hiding(check) or _run(check, trial)) for check in checks
     )
+    return tuple(Verdict(c.id, c.description, r.passed, r.detail, (), None) for c, r in results)
+
+
+def checked_on(item: Item, target: Exchange, *more: Check) -> Checked:
+    """The outcomes to store with a trial that still holds a secret."""
+    trial, checks, checked = Trial(item, target), (*item.checks, *item.oracles, *more), {}
+    for check in (check for check in checks if not isinstance(check.rule, CommandSucceeds)):
+        with suppress(AissertError):  # scoring reports it, once the reply is safe
+            result = _run(check, trial)
+            checked[trial.hash_of(check)] = (result.passed, result.detail)
+    return checked
+
+
+def _run(check: Check, trial: Trial) -> CheckResult:
+    if check in trial.item.checks:
+        return run_check(check, subject_of(trial.output, trial.evidence))
+    return run_oracles([check], trial.evidence)[0]

@@ -7,10 +7,10 @@ from dataclasses import replace
 
 from ..core.request import ORACLE, RECALL, Request
 from ..runs.exchange import Exchange
+from .checks import decide
 from .grader import Grade, Listing, share
 from .items import Item
 from .metrics import FALSE_COMPLETION
-from .oracles import decide
 from .prompts import Judges
 from .replies import Verdict, verdicts_in
 from .trial import Trial

@@ -11,6 +11,7 @@ from typing import Any
 from ..checks.quotes import source_of
 from ..core.errors import AissertError
 from ..core.evidence import MCP_PREFIX, WRITE, Evidence, ToolUse
+from ..core.secrets import hide
 from ..formats.documents import text_of
 from ..runs.texts import Joined
 from .items import CONTEXT, INPUT, REFERENCE, SKILL, TOOLS, Item
@@ -55,6 +56,10 @@ def groundings(
         rest += (Section("\n\nContext:\n", text, CONTEXT) for text in item.context)
     if SKILL in sources:
         rest += (Section(f"\n\nSkill file {name}:\n", text, SKILL) for name, text in skill.items())
+    always, rest = (
+        [section._replace(body=hide(section.body, unless_in=item.snapshot)) for section in some]
+        for some in (always, rest)
+    )
     return [_joined([*always, *some]) for some in packed(rest)]
 
 

@@ -11,18 +11,15 @@ from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from pathlib import Path
 
-from ..checks.oracles import run_oracles
-from ..checks.vocabulary import Check
 from ..core.digest import digest
 from ..core.request import LOCAL, ORACLE, Request, TrialRef
 from ..report.gates import Range
 from ..runs.exchange import Exchange
-from .checks import as_verdicts
+from .checks import decide
 from .grader import Grade, Listing
 from .items import Item
 from .metrics import SUCCESS
 from .prompts import Judges
-from .replies import Verdict
 from .trial import Trial
 
 NAME = "oracles"
@@ -59,10 +56,6 @@ def score(trial: Trial, done: Sequence[Exchange]) -> dict[str, Grade]:
     verdicts = decide(trial.item.oracles, trial)
     succeeded = Fraction(all(verdict.yes for verdict in verdicts))
     return {SUCCESS: Grade(Range(succeeded, succeeded), 1, verdicts)}
-
-
-def decide(oracles: Sequence[Check], trial: Trial) -> tuple[Verdict, ...]:
-    return as_verdicts(oracles, run_oracles(oracles, trial.evidence))
 
 
 def _files(commands: Iterable[Sequence[str]], suite: Path | None) -> dict[str, str]:

@@ -19,6 +19,7 @@ from ..core.request import (
     Slot,
     framed,
 )
+from ..core.secrets import HIDDEN
 from ..formats import frontmatter
 from ..formats.text import read_text
 from .schemas import SCHEMAS, exact_schema
@@ -30,6 +31,7 @@ _INSTRUCTIONS = {
     RECALL: "Say whether the text covers each of the facts.",
     CRITERIA_JUDGE: "Say whether each of the facts is true of what the agent said and did.",
 }
+_ABOUT_KEYS = f" Where the text has {HIDDEN}, it had a real secret key, written out in full."
 
 
 @dataclass(frozen=True)
@@ -43,7 +45,8 @@ class Judges:
     def request(self, slot: Slot, payload: Mapping[str, Any], **context: object) -> Request:
         """`context` is stored for scoring, and never shown to the judge."""
         judge = slot.judge
-        told = (self.systems[judge], _INSTRUCTIONS[judge], SCHEMAS[judge], context)
+        about_keys = _ABOUT_KEYS if HIDDEN in payload.get("text", "") else ""
+        told = (self.systems[judge], _INSTRUCTIONS[judge] + about_keys, SCHEMAS[judge], context)
         return Request(slot, self.model, payload, *told, exact_schema=exact_schema(judge, payload))
 
 

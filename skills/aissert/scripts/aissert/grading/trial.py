@@ -7,11 +7,16 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from ..checks.oracles import unreadable
+from ..checks.oracles import capture_of, files_named, is_on_actions, is_on_calls, unreadable
+from ..checks.subject import CheckResult
 from ..checks.trace_checks import matches
+from ..checks.vocabulary import Check
+from ..core.digest import digest
 from ..core.evidence import Evidence
 from ..core.request import ORACLE, TARGET, Slot
+from ..core.secrets import HIDDEN, hide_within
 from ..runs.exchange import Exchange
+from ..runs.hiding import held_a_secret
 from .items import ALL_MESSAGES, Fact, Item
 from .replies import Verdict
 
@@ -66,9 +71,38 @@ class Trial:
 
     @property
     def unreadable(self) -> list[str]:
-        """What is wrong with each file whose text is needed. With any, it cannot be scored."""
-        evidence = self.target.evidence
-        return unreadable(evidence, self.item.capture.texts) if evidence and evidence.files else []
+        """What is wrong with each text that is needed. With any, it cannot be scored."""
+        return self.unreadable_for((*self.item.checks, *self.item.oracles))
+
+    def unreadable_for(self, checks: Sequence[Check]) -> list[str]:
+        call, evidence, messages = self.target.call, self.target.evidence, []
+        if evidence and evidence.files:
+            messages += unreadable(evidence, capture_of(checks, *self.item.output_patterns).texts)
+        return messages + [
+            f'the check "{check.id}" is newer than the trial, and a key was hidden in the text '
+            "that it reads. Run the skill again."
+            for check in (checks if call and held_a_secret(call) else ())
+            if not self.outcome_before_hiding(check) and HIDDEN in self._read_by(check)
+        ]
+
+    def hash_of(self, check: Check) -> str:
+        """Of what a check asks, and of which text is the output. A stored check has no secret."""
+        asked = hide_within({**check.to_json(), "id": ""})
+        return digest(asked, self.item.output, self.item.output_patterns)[:16]
+
+    def outcome_before_hiding(self, check: Check) -> CheckResult | None:
+        checked = self.target.call.checked if self.target.call else {}
+        found = checked.get(self.hash_of(check)) if checked else None
+        return CheckResult(*found) if found else None
+
+    def _read_by(self, check: Check) -> str:
+        evidence = self.target.evidence or Evidence()
+        if is_on_calls(check):
+            return repr(evidence.tool_calls)
+        if is_on_actions(check):
+            return " ".join(evidence.files) if files_named(check) else ""
+        texts = [evidence.files[n].text or "" for n in files_named(check) if n in evidence.files]
+        return " ".join(texts if check.file else (self.output, *texts))
 
     @cached_property
     def output_files(self) -> dict[str, str]:

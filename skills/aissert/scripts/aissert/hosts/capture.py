@@ -16,7 +16,6 @@ from ..core.errors import AissertError
 from ..core.evidence import FileState
 from ..core.workspace import CaptureSpec
 from ..formats.documents import text_of
-from .texts import without_keys
 
 MOST_FILES = 2000  # that are listed by name, beside those that the case names
 MOST_FILE_BYTES = 32 * 1024 * 1024
@@ -78,7 +77,7 @@ class FileCapture:
             states[entry.name] = FileState(True, changed, text, problem)
         for folder, count in unlisted.items():
             states[folder] = FileState(True, True, None, _too_many(count))
-        return {without_keys(name): states[name] for name in sorted(states)}
+        return dict(sorted(states.items()))
 
     def _entries(self) -> Iterator[_Entry]:
         for entry in _walk(self._folder, self._folder, into_aside=bool(self._spec.files)):
@@ -115,13 +114,13 @@ class FileCapture:
         except OSError as error:
             return None, f"cannot be read ({error.strerror}). {_BY_COMMAND}"
         except AissertError as error:
-            return None, without_keys(str(error).removeprefix(f"{entry.name}: "))
+            return None, str(error).removeprefix(f"{entry.name}: ")
         if len(text) > MOST_TEXT:
             return None, f"is too large: it has over {MOST_TEXT >> 20} MB of text. {_BY_COMMAND}"
         if len(text) > room:
             cause = f"the trial's files hold over {MOST_TEXT_IN_ALL >> 20} MB of text in all"
             return None, f"was not read, since {cause}. Name fewer files, or this one by its path."
-        return without_keys(text), ""
+        return text, ""
 
     def _is_own_file(self, path: Path) -> bool:
         """A link out of the workspace is never read, or it could fetch the answers."""

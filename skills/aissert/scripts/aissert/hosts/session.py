@@ -14,7 +14,6 @@ from ..core.process import Children, Finished
 from ..core.request import Reply, Request, Usage
 from .faults import raise_for_faults
 from .stage import Stage
-from .texts import without_keys
 
 MOST_RESULT = 1024 * 1024  # characters, of one tool call
 
@@ -90,7 +89,7 @@ class Session(ABC):
     def evidence(self) -> Evidence:
         """All that the agent said, did and left. Raises if the harness let it down."""
         calls = tuple(_stored(call) for turn in self._turns for call in turn.calls)
-        messages = tuple(without_keys(text) for turn in self._turns for text in turn.messages)
+        messages = tuple(text for turn in self._turns for text in turn.messages)
         raise_for_faults(self.stage, calls, self._turns[-1].usage)
         files = self.stage.capture.states()
         return Evidence(calls, files, outcome=self._outcome, messages=messages)
@@ -125,9 +124,8 @@ def _stored(call: ToolUse) -> ToolUse:
 
     Any other keeps both its ends, since a test run's verdict comes last.
     """
-    result = without_keys(call.result)
+    result = call.result
     if len(result) > MOST_RESULT and not call.tool.startswith(MCP_PREFIX):
         half, cut = MOST_RESULT // 2, len(result) - MOST_RESULT
         result = f"{result[:half]}\n[{cut} characters were left out here]\n{result[-half:]}"
-    arguments = without_keys(call.arguments)
-    return replace(call, target=without_keys(call.target), arguments=arguments, result=result)
+    return replace(call, result=result)

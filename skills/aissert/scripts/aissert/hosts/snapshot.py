@@ -14,9 +14,9 @@ from pathlib import Path, PurePosixPath
 
 from ..core.attempt import WorkspaceLost
 from ..core.evidence import DELETED, FILE, FOLDER, LINK, OMITTED, FileChange
+from ..core.secrets import hide
 from ..formats.documents import is_document, texts_within
 from .stage import given_mode, lay_out
-from .texts import without_keys
 
 MOST_BYTES = 8 * 1024 * 1024  # of changed files, in all
 MOST_CHANGES = 2000
@@ -109,7 +109,7 @@ class Snapshot:
         return self._storable(target)
 
     def _storable(self, text: str) -> str:
-        stored: str = without_keys(text)
+        stored = hide(text)
         if stored != text or self._folder.parent.name in text:
             self._is_faithful = False
         return stored

@@ -1,4 +1,4 @@
-"""Changes to every string of a JSON value: filling variables in, and hiding keys."""
+"""Fills variables in, in every string of a JSON value."""
 
 from __future__ import annotations
 
@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any
 
 from ..core.errors import AissertError
-from ..core.secrets import SURELY_A_KEY, hide
 
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
 
@@ -26,11 +25,6 @@ def filled(value: Any, suite: Path | None) -> Any:
         return known[variable[1]]
 
     return _each_text(value, lambda text: _VARIABLE.sub(look_up, text))
-
-
-def without_keys(value: Any) -> Any:
-    """With keys hidden. Oracles and judges read it, so a password that is a plain word stays."""
-    return _each_text(value, lambda text: hide(text, shortest=SURELY_A_KEY))
 
 
 def _each_text(value: Any, change: Callable[[str], str]) -> Any:

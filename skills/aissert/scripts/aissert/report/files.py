@@ -10,6 +10,7 @@ from pathlib import Path
 
 from ..core.files import write
 from ..core.report import Report
+from ..core.secrets import hide
 from . import html, junit, markdown, results
 
 _OUTPUT = re.compile(r"outputs/[^/]+/(without-)?\d+(\.md|-files/.+)", re.DOTALL)
@@ -23,7 +24,7 @@ _RENDERERS = {
 
 def write_reports(report: Report, folder: Path) -> None:
     for name, render in _RENDERERS.items():
-        write(folder / name, render(report))
+        write(folder / name, hide(render(report)))
 
 
 def remove_reports(folder: Path) -> None:

@@ -10,12 +10,12 @@ from typing import Protocol
 
 from ..core.attempt import AttemptFailed, Backend, Busy, CutOff
 from ..core.request import ORACLE, Reply, Request, Slot
-from ..core.secrets import SURELY_A_KEY, hide
-from .exchange import ACCEPTED, BUSY, FAILED, REJECTED, SPLIT, Call
+from ..core.secrets import hide
+from .exchange import ACCEPTED, BUSY, FAILED, REJECTED, SPLIT, Call, Exchange
+from .hiding import Checked, without_secrets
 
 MAX_ATTEMPTS = 3
 _FIRST_WAIT = 0.5
-_KEY_HIDDEN = "A reply held a key from the environment. It was stored and scored as [hidden]."
 
 
 @dataclass(frozen=True)
@@ -37,6 +37,8 @@ class Work(Protocol):
         """Whether the queued jobs have become pointless."""
 
     def review(self, request: Request, text: str) -> Objection | None: ...
+
+    def run_checks(self, exchange: Exchange) -> Checked: ...
 
 
 @dataclass(frozen=True)
@@ -65,12 +67,12 @@ def make(attempt: Attempt, work: Work, backend: Backend, timeout: float) -> Atte
     last = attempt.spent + 1 >= MAX_ATTEMPTS or job.role == ORACLE
 
     def record(status: str, reply: Reply, answered: bool, problem: str | None) -> Call:
-        return Call(
+        call = Call(
             slot=job.slot,
             key=job.key,
             status=status,
             text=reply.text if answered else None,
-            problem=problem and hide(problem),
+            problem=problem,
             model=reply.model,
             usage=reply.usage,
             seconds=round(time.monotonic() - start, 3) if reply.is_timed else None,
@@ -79,9 +81,10 @@ def make(attempt: Attempt, work: Work, backend: Backend, timeout: float) -> Atte
             evidence=reply.evidence,
             request=job,
         )
+        return without_secrets(call, job, work.run_checks)
 
     try:
-        reply = _without_keys(backend.call(job, timeout), job)
+        reply = backend.call(job, timeout)
     except AttemptFailed as failure:
         if isinstance(failure, CutOff) and job.divisible:
             return AttemptResult(record(SPLIT, Reply("", usage=failure.usage), False, str(failure)))
@@ -90,18 +93,12 @@ def make(attempt: Attempt, work: Work, backend: Backend, timeout: float) -> Atte
         if status == BUSY or failure.wait is not None:
             return AttemptResult(call, failure.wait)
         return AttemptResult(call, _FIRST_WAIT * 2**attempt.spent * random.uniform(0.75, 1.25))
-    objection = None if job.role == ORACLE else work.review(job, reply.text)
+    objection = (
+        None if job.role == ORACLE else work.review(job, hide(reply.text, unless_in=job.prompt))
+    )
     if objection is None:
         return AttemptResult(record(ACCEPTED, reply, True, None))
     if objection.cut_off and job.divisible:
         return AttemptResult(record(SPLIT, reply, True, objection.reason))
     status = REJECTED if not last else ACCEPTED if objection.tolerable else FAILED
     return AttemptResult(record(status, reply, True, objection.reason))
-
-
-def _without_keys(reply: Reply, job: Request) -> Reply:
-    """A skill with a shell can print its environment, and a gateway can echo a header."""
-    text = hide(reply.text, shortest=SURELY_A_KEY, unless_in=job.prompt)
-    if text == reply.text:
-        return reply
-    return replace(reply, text=text, notes=(*reply.notes, _KEY_HIDDEN))

@@ -25,6 +25,7 @@ class Call:
     """One attempt. `text` is the reply as it came, or None if none did.
 
     A call that was taken over from another run has that call's `identity` as its `origin`.
+    Where a secret was hidden, `checked` has each check's outcome from before, by the check's hash.
     """
 
     slot: Slot
@@ -39,6 +40,7 @@ class Call:
     notes: tuple[str, ...] = ()
     evidence: Evidence | None = None
     origin: str = ""
+    checked: Mapping[str, Sequence[Any]] = field(default_factory=dict)
     request: Request | None = field(default=None, compare=False)
 
     @property

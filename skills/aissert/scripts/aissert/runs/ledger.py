@@ -96,6 +96,8 @@ class Ledger:
         """The call's line, after those of the texts that are neither on file nor in `new`."""
         line = {**vars(call.slot), **vars(call), "usage": vars(call.usage)}
         del line["slot"], line["evidence"]
+        if not call.checked:
+            del line["checked"]
         request = call.request and to_stored(call.request)
         trace = call.evidence and call.evidence.to_json()
         for name, record in (("trace", trace), ("request", request)):
@@ -173,6 +175,7 @@ def _call(line: dict[str, Any], texts: Texts) -> Call | None:
         notes=tuple(line.get("notes", ())),
         evidence=Evidence.from_json(trace) if trace else None,
         origin=line.get("origin", ""),
+        checked=line.get("checked", {}),
         request=from_stored(slot, line["key"], request) if request else None,
     )
 

@@ -13,6 +13,7 @@ from ..core.request import Request, Slot
 from .attempts import Objection
 from .estimate import Estimate
 from .exchange import Ask, Call, Exchange
+from .hiding import Checked
 from .recording import Recording
 
 
@@ -58,6 +59,10 @@ class Plan(ABC):
     def review(self, request: Request, text: str) -> Objection | None:
         """What is wrong with a reply, if it should be asked for again."""
         return None
+
+    def run_checks(self, exchange: Exchange) -> Checked:
+        """The outcomes of the checks on a trial, before a secret in it is hidden."""
+        return {}
 
     def halted(self) -> bool:
         """Whether the requests that are still to be asked have become pointless."""

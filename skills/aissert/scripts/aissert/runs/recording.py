@@ -15,6 +15,7 @@ from ..core.digest import digest
 from ..core.errors import AissertError
 from ..core.files import relative, shown, to_json, write
 from ..core.request import ModelRef, Request, Slot
+from ..core.secrets import hide
 from ..formats.fields import Diagnostics, Fields
 from ..formats.jsonfile import parse_json
 from ..formats.text import decode
@@ -68,7 +69,7 @@ def save(recording: Recording, ledger: Ledger) -> None:
         "index": index,
         "index_hash": digest(index),  # a row that went missing would change a figure in silence
     }
-    write(folder / SETTINGS, to_json(data, levels=2))
+    write(folder / SETTINGS, hide(to_json(data, levels=2)))
 
 
 def read_settings(folder: Path) -> Recording:

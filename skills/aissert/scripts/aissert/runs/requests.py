@@ -8,7 +8,7 @@ from typing import Any
 
 from ..core.digest import digest
 from ..core.request import ModelRef, Request, Slot, framed
-from ..core.secrets import hide_within
+from ..core.secrets import hide, hide_within
 from ..core.workspace import Workspace
 from .texts import Whole, hash_of
 
@@ -47,7 +47,7 @@ def to_stored(request: Request) -> dict[str, Any]:
     """For `Texts.pack`. The slot and the key are stored beside it."""
     stored = {
         "model": vars(request.model),
-        "system": request.system,
+        "system": hide(request.system),
         "instruction": request.instruction,
         "schema": request.schema and Whole(request.schema),
         "context": hide_within(request.context),  # a variable or a server's header may hold a key

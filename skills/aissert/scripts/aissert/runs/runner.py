@@ -23,6 +23,7 @@ from .attempts import Objection
 from .estimate import report_of
 from .exchange import Exchange
 from .folder import RUNS, is_run, locked, new_folder
+from .hiding import Checked
 from .ledger import Ledger
 from .lookup import Lookup
 from .options import RunOptions
@@ -115,6 +116,9 @@ class _Work:
         requests = [e.request for e in self._plan.ready(self.ask, after) if not e.call]
         self._ledger.add()
         return requests
+
+    def run_checks(self, exchange: Exchange) -> Checked:
+        return self._plan.run_checks(exchange)
 
     def halted(self) -> bool:
         return self._plan.halted()

@@ -12,6 +12,7 @@ from typing import Any
 from ..checks.subject import inner_path, read_file_name
 from ..checks.suite_files import suite_files
 from ..core.files import to_json, utf8
+from ..core.secrets import remember
 from ..core.workspace import AgentConfig
 from ..formats.fields import Fields
 from ..formats.text import is_litter
@@ -32,6 +33,7 @@ def parse_agent_config(fields: Fields, defaults: AgentConfig, folder: Path | Non
     for name, value in env.data.items():
         if not name or "=" in name or "\0" in f"{name}{value}":
             env.fail(name, 'cannot be a variable. Give a name with no "=", and no NUL in either.')
+    remember(env.data)
     files = {**defaults.files, **dict(_files(fields, folder))}
     folders = {".", *(above.as_posix() for name in files for above in Path(name).parents)}
     for name in sorted(folders.intersection(files)):
@@ -112,6 +114,7 @@ def _server(servers: Fields, name: str) -> dict[str, Any]:
         server.text(key)
     server.texts("args")
     for mapping in map(server.object, ("env", "headers")):
+        remember(mapping.data)
         for key in mapping.data:
             mapping.text(key)
     for tool in server.objects("tools", server.has("tools")):

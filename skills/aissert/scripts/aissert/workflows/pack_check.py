@@ -11,6 +11,7 @@ from ..core.errors import AissertError
 from ..core.files import shown, utf8
 from ..core.outcome import Outcome
 from ..core.report import Findings, Report
+from ..core.secrets import hide
 from ..formats.fields import Diagnostics
 from ..report.summary import one_line
 from ..suites.packs import warnings
@@ -87,7 +88,7 @@ def _render(report: Report, form: str) -> str:
 def _save(path: Path, text: str) -> None:
     """Write in place, since the path may be a device or a file that a CI runner holds open."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(utf8(text))
+    path.write_bytes(utf8(hide(text)))
 
 
 def _listed(findings: Findings) -> str:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from ...core.request import TARGET, Request, Slot
+from ...grading.checks import checked_on
 from ...grading.grader import with_requests
 from ...grading.prompts import Judges
 from ...grading.replies import review_reply
@@ -16,6 +17,7 @@ from ...grading.trial import Trial
 from ...runs.attempts import Objection
 from ...runs.estimate import Estimate
 from ...runs.exchange import Ask, Call, Exchange, models_of
+from ...runs.hiding import Checked
 from ...runs.plan import Plan, Scored
 from ...runs.recording import Recording
 from ..canary.marks import ask_line, score_canary
@@ -94,6 +96,9 @@ class EvalPlan(Plan):
 
     def review(self, request: Request, text: str) -> Objection | None:
         return review_reply(request, text)
+
+    def run_checks(self, exchange: Exchange) -> Checked:
+        return checked_on(self._targets[exchange.slot].item, exchange)
 
     def earlier_calls(self, request: Request, is_new: bool) -> Sequence[Call]:
         if (target := self._targets.get(request.slot)) and target.given:

@@ -5,14 +5,17 @@ from __future__ import annotations
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from ...core.errors import AissertError, collecting
 from ...core.files import shown
 from ...core.request import Usage
 from ...formats.text import files_in, read_text
+from ...grading.checks import checked_on
 from ...grading.items import Item
 from ...runs.exchange import ACCEPTED, Call
+from ...runs.hiding import without_secrets
 from .targets import Target
 
 _SUFFIXES = (".md", ".txt", ".json")
@@ -55,4 +58,6 @@ def answered(target: Target, outputs: Mapping[str, Sequence[str]]) -> Target:
     """The target, with its supplied output as the reply."""
     slot, now = target.request.slot, round(time.time(), 3)
     text = outputs[slot.case][slot.iteration - 1]
-    return replace(target, given=[Call(slot, "", ACCEPTED, text, None, None, Usage(), None, now)])
+    call = Call(slot, "", ACCEPTED, text, None, None, Usage(), None, now)
+    hidden = without_secrets(call, target.request, partial(checked_on, target.item))
+    return replace(target, given=[hidden])

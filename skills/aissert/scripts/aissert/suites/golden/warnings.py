@@ -34,7 +34,7 @@ _TEXTS = {
     'Advice counts only if "grounding" has "skill".',
     "split_grounding": f"The grounding is {_SPLIT}, and each claim was held to every piece: {{}}. "
     "A claim that rests on two pieces together may be found unsupported.",
-    "split_evidence": f"The evidence is {_SPLIT}, and each criterion was held to every piece: {{}}. "
+    "split_evidence": f"The evidence is {_SPLIT}, and each criterion held to every piece: {{}}. "
     'One that spans two pieces may be found unmet. "tool_sequence" checks an order.',
     "unclear_absence": "Judged as an absence in some iterations, and not in others: {}. "
     "Split each into what must happen and what must not.",

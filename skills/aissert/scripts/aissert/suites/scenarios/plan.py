@@ -14,6 +14,7 @@ from ...core.request import LOCAL, TARGET, ModelRef, Request, Slot
 from ...core.session import CANCEL, FAIL, SessionSpec
 from ...core.workspace import Workspace
 from ...grading import completion, oracles
+from ...grading.checks import checked_on
 from ...grading.grader import with_requests
 from ...grading.prompts import Judges
 from ...grading.replies import review_reply
@@ -23,6 +24,7 @@ from ...runs import version1
 from ...runs.attempts import Objection
 from ...runs.estimate import Estimate, of_sessions
 from ...runs.exchange import Ask, Exchange
+from ...runs.hiding import Checked
 from ...runs.plan import Plan, Scored
 from ...runs.recording import Recording
 from ...runs.requests import context_of
@@ -75,6 +77,10 @@ class ScenarioPlan(Plan):
 
     def review(self, request: Request, text: str) -> Objection | None:
         return review_reply(request, text)
+
+    def run_checks(self, exchange: Exchange) -> Checked:
+        case = next(case for case in self._spec.cases if case.item.id == exchange.slot.case)
+        return checked_on(case.item, exchange, *case.expect.checks)
 
     def to_repeat(self, recording: Recording, continuing: bool) -> Iterable[Exchange]:
         return score(self._spec, recording).to_repeat

@@ -9,14 +9,13 @@ from fractions import Fraction
 from functools import cached_property
 from typing import Any
 
-from ...checks.oracles import capture_of, unreadable
 from ...core.evidence import FINISHED, RUN, ToolUse
 from ...core.report import Note, Passage
 from ...core.secrets import excerpt
 from ...grading import completion
+from ...grading.checks import decide
 from ...grading.completion import FALSE_CLAIM
 from ...grading.metrics import FALSE_COMPLETION, SCENARIO_PASSES, SUCCESS
-from ...grading.oracles import decide
 from ...grading.replies import Verdict
 from ...grading.scores import output_path
 from ...grading.trial import Trial
@@ -47,9 +46,9 @@ class ScenarioTrial:
 
     @cached_property
     def unreadable(self) -> list[str]:
-        """The files whose text its checks need and cannot have."""
+        """The texts that its checks need and cannot have."""
         checks = (*self.case.item.oracles, *(() if self.live else self.case.expect.checks))
-        return unreadable(self.session.evidence, capture_of(checks).texts)
+        return self.trial.unreadable_for(checks)
 
     @property
     def is_scored(self) -> bool:

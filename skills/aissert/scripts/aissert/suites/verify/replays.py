@@ -10,6 +10,7 @@ from typing import Any
 
 from ...core.digest import digest
 from ...core.files import relative, shown, to_json, write
+from ...core.secrets import hide
 from ...formats.fields import Diagnostics, Fields
 from ...formats.jsonfile import read_json
 from .probes import ProbeResult
@@ -64,7 +65,7 @@ def write_replays(
                 **_clipped(seen.evidence),
                 "input_hash": _input_hash(check),
             }
-            write(run / names[label.id], to_json(record))
+            write(run / names[label.id], hide(to_json(record)))
     return names
 
 
