@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import shlex
 import sys
 from collections.abc import Iterator
 
@@ -19,6 +20,7 @@ from .console import ask, say
 from .options import Parser
 
 _LEAVE = {"s": "skip the item", "q": "quit"}
+_DELETE = {"x": "delete the item"}
 _MOVES = {"s": NextMove.SKIP_ITEM, "x": NextMove.DELETE_ITEM, "q": NextMove.QUIT}
 _KEYS = {"a": "accept", "e": "edit", "d": "drop", "n": "new fact", "w": "accept the whole item"}
 _BY_KIND = {
@@ -56,6 +58,8 @@ def _introduce(item: Item, position: str) -> None:
     for heading, names in (
         ("Files", agent_config.files),
         ("Tools", (*agent_config.tools, *agent_config.mcp)),
+        ("Setup", [shlex.join(words) for words in agent_config.setup]),
+        ("Output files", item.output_patterns),
     ):
         if names:
             say(f"{heading}: {one_line(', '.join(names))}\n")
@@ -65,6 +69,8 @@ def _introduce(item: Item, position: str) -> None:
 
 def _keys_pressed(review: Review, may_delete: bool) -> Iterator[str]:
     """Ask about each statement and check, and yield each key once it has been acted on."""
+    if not (review.statements or review.checks or review.is_empty):
+        yield from _ask_about_input_alone(review, may_delete)
     while review.open:
         key = _ask_about(review.open[0], review)
         yield key
@@ -76,8 +82,18 @@ def _keys_pressed(review: Review, may_delete: bool) -> Iterator[str]:
             review.drop_check(name, check)
         yield key
     while review.is_empty:
-        keys = {"n": "new fact", **({"x": "delete the item"} if may_delete else {}), **_LEAVE}
+        keys = {"n": "new fact", **(_DELETE if may_delete else {}), **_LEAVE}
         key = ask("The item has nothing to score.", keys)
+        if key == "n":
+            _add_fact(review)
+        yield key
+
+
+def _ask_about_input_alone(review: Review, may_delete: bool) -> Iterator[str]:
+    keys = {"a": "accept", "n": "new fact", **(_DELETE if may_delete else {}), **_LEAVE}
+    key = ""
+    while key != "a" and not review.statements:
+        key = ask("The item has only an input. The output's claims will be judged.", keys)
         if key == "n":
             _add_fact(review)
         yield key

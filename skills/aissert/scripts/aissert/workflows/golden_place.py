@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from ..core.bundle import is_in_plugin
 from ..core.command_line import command_line
@@ -38,17 +39,16 @@ class Place:
 
     def add(self, drafts: Sequence[Draft], diagnostics: Diagnostics) -> None:
         self.store.refuse_clashes(drafts)
-        self.start(diagnostics)
+        self.start(diagnostics, {})
         self.store.add(drafts)
-        self.store.add_thresholds()
 
-    def start(self, diagnostics: Diagnostics) -> None:
-        """Write the manifest, unless there is one."""
+    def start(self, diagnostics: Diagnostics, keys: Mapping[str, Any]) -> None:
+        """Write the manifest, with these further keys, unless there is one."""
         folder = self.store.folder
         if is_set(folder):
             return
         target = self.target or SkillPlace(folder.resolve().name or "skill")
-        self.store.create(target, self.owner)
+        self.store.create(target, self.owner, keys)
         if self.target is None:
             diagnostics.warnings.append(
                 f'{shown(self.store.manifest)}: target_skill: "{target.name}" is a guess, from the '

@@ -57,12 +57,16 @@ def review_set(options: ReviewOptions, caller: Caller, reviewer: Reviewer) -> Ou
     if unknown := sorted(set(ids) - {item.id for item in items}):
         raise AissertError(f'--item: no item has the id "{unknown[0]}". Check the items\' files.')
     chosen = [item for item in items if (item.id in ids if ids else not item.reviewed)]
-    for number, item in enumerate(chosen, 1):
-        review, may_delete = Review(store.read(item.id)), len(store.paths()) > 1
-        opened = OpenItem(item, review, number, len(chosen), may_delete)
-        if _review_item(opened, reviewer, store) is NextMove.QUIT:
-            break
-    store.add_thresholds()
+    try:
+        for number, item in enumerate(chosen, 1):
+            review = Review(store.read(item.id), item.grounding.every_item)
+            opened = OpenItem(item, review, number, len(chosen), len(store.paths()) > 1)
+            if _review_item(opened, reviewer, store) is NextMove.QUIT:
+                break
+    except KeyboardInterrupt:  # the set's first facts may have been saved
+        store.add_thresholds(items)
+        raise
+    store.add_thresholds(items)
     golden = store.load()
     left = sum(not item.reviewed for item in golden.items)
     report = Report(

@@ -64,7 +64,8 @@ class DraftPlan(Plan):
     def finish(self, recording: Recording) -> Scored:
         """Write the extracted facts into their items."""
         # Read again: a review may have gone on while the model worked.
-        waiting = {item.id: item for item in self.store.load().items if needs_facts(item)}
+        before = self.store.load().items
+        waiting = {item.id: item for item in before if needs_facts(item)}
         by_item: dict[str, list[Exchange]] = {name: [] for name in self.answers}
         for exchange in recording.exchanges:
             by_item[exchange.slot.case].append(exchange)
@@ -76,7 +77,7 @@ class DraftPlan(Plan):
             item = waiting.get(name)
             if item and item.answer == self.answers[name] and all(e.answered for e in asked):
                 counts[name] = _enter(item, claims_of(asked), self.store, self.diagnostics)
-        self.store.add_thresholds()
+        self.store.add_thresholds(before)
         report = draft_report(self.store, counts, self.diagnostics)
         usage = usage_of(recording.calls, self.prices)
         return Scored(replace(report, usage=usage, model_id=self.model_id))

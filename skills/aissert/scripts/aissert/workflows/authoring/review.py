@@ -21,11 +21,14 @@ class Statement:
 
 
 class Review:
-    """Edits one item's `data`, which stays valid after every change and so can always be saved."""
+    """Edits one item's `data`, which stays valid after every change and so can always be saved.
 
-    def __init__(self, data: dict[str, Any]) -> None:
+    If `has_claims_judged` whatever it holds, the item needs nothing but its input.
+    """
+
+    def __init__(self, data: dict[str, Any], has_claims_judged: bool) -> None:
         data["reference"] = data.get("reference") or {}
-        self.data = data
+        self.data, self._has_claims_judged = data, has_claims_judged
         self._lists: dict[str, tuple[dict[str, Any], str]] = {
             FACT: (data["reference"], "reference_facts"),
             CRITERION: (data, "criteria"),
@@ -55,7 +58,7 @@ class Review:
 
     @property
     def is_empty(self) -> bool:
-        return not (self.statements or self.checks)
+        return not (self.statements or self.checks or self._has_claims_judged)
 
     def accept(self, statement: Statement, **changes: Any) -> None:
         statement.entry.update(changes, reviewed=True)

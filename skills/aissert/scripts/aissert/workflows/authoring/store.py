@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from fractions import Fraction
 from pathlib import Path
@@ -15,24 +15,18 @@ from ...core.files import relative, shown, to_json, write
 from ...formats.fields import Diagnostics
 from ...formats.jsonfile import read_json
 from ...formats.text import files_in
-from ...grading.metrics import CORE_RATES, RATES
+from ...grading.items import Item
+from ...grading.metrics import CORE_RATES, RATES, SHORT_KEYS
 from ...grading.replies import brief
 from ...suites.golden.load import SCHEMA_VERSIONS, GoldenSet, load_golden
-from .draft import CRITERION, FACT, FORBIDDEN, Draft
+from .draft import Draft
+from .kinds import KINDS, SAMPLE_ID
 from .places import SkillPlace, is_set
 
-THRESHOLDS = {RATES["precision"].gate_key: Decimal("0.8"), RATES["recall"].gate_key: Decimal("0.7")}
+_STARTING = {"min_precision": Decimal("0.8"), "min_recall": Decimal("0.7")}
+_LONG_KEYS = {key: RATES[name].gate_key for key, name in SHORT_KEYS.items()}
+_GATES_OPTIONAL_FROM = 7
 _UNSET = dict.fromkeys(CORE_RATES, Fraction())
-SAMPLE = Draft(
-    place="",
-    id="sample",
-    snapshot="Replace this with a real request. The 9:40 ferry is cancelled; take the bus.",
-    statements=[
-        (FACT, "The 9:40 ferry is cancelled."),
-        (CRITERION, "Suggests another way to travel."),
-        (FORBIDDEN, "The bus is cancelled."),
-    ],
-).to_json()
 
 
 class Store:
@@ -70,7 +64,7 @@ class Store:
     def save(self, item: dict[str, Any]) -> None:
         write(self.path(item["id"]), to_json(item))
 
-    def create(self, target: SkillPlace, owner: str) -> None:
+    def create(self, target: SkillPlace, owner: str, keys: Mapping[str, Any]) -> None:
         place = {"target_path": relative(target.folder, self.folder)} if target.folder else {}
         manifest = {
             "schema_version": SCHEMA_VERSIONS[-1],
@@ -78,7 +72,7 @@ class Store:
             **place,
             "set_version": "1.0.0",
             **({"owner": owner} if owner else {}),
-            "defaults": {},
+            **(keys or {"defaults": {}}),
         }
         write(self.manifest, to_json(manifest))
 
@@ -97,28 +91,46 @@ class Store:
 
     def add(self, drafts: Sequence[Draft]) -> None:
         """Write new items, in place of the sample of `golden init` if nobody has changed that."""
-        sample = self.path(SAMPLE["id"])
-        if drafts and sample.is_file() and read_json(sample) == SAMPLE:
-            sample.unlink()
-            self.notes.append("The sample item, which was unchanged, is removed.")
-            self._remove_starting_thresholds()
         for draft in drafts:
             for name, data in draft.attachments.items():
                 write(self.folder / name, data)
             write(self.folder / "items" / f"{draft.id}.json", to_json(draft.to_json()))
+        path = self.path(SAMPLE_ID)
+        sample = read_json(path) if drafts and path.is_file() else {}
+        if any(sample == kind.sample for kind in KINDS.values()):
+            path.unlink()
+            self.notes.append("The sample item, which was unchanged, is removed.")
+            if "output_files" in sample:
+                self.notes.append('Give each item "output_files", or only its message is judged.')
+            if not _has_facts(self.load().items):
+                self._remove_starting_thresholds()
 
     def _remove_starting_thresholds(self) -> None:
-        """Remove the sample's thresholds, since the new items may have no facts."""
+        """Remove those that came with the sample's facts, unless somebody has changed them."""
         manifest = read_json(self.manifest)
-        if manifest.get("defaults") == THRESHOLDS:
-            write(self.manifest, to_json({**manifest, "defaults": {}}))
-
-    def add_thresholds(self) -> None:
-        """Add starting thresholds, once there are facts: a gate with nothing to measure fails."""
-        manifest = read_json(self.manifest)
+        starting = [*_STARTING.items(), *((_LONG_KEYS[k], v) for k, v in _STARTING.items())]
         defaults = manifest.get("defaults") or {}
-        lacking = {key: value for key, value in THRESHOLDS.items() if defaults.get(key) is None}
-        if lacking and any(item.facts for item in self.load().items):
+        kept = {key: value for key, value in defaults.items() if (key, value) not in starting}
+        if kept != defaults:
+            write(self.manifest, to_json({**manifest, "defaults": kept}))
+
+    def add_thresholds(self, before: Sequence[Item]) -> None:
+        """Add starting thresholds, once there are facts: a gate with nothing to measure fails.
+
+        Where they are optional, a set that had facts in its items `before` does without by choice.
+        """
+        golden, manifest = self.load(), read_json(self.manifest)
+        are_optional = golden.schema_version >= _GATES_OPTIONAL_FROM
+        if not _has_facts(golden.items) or (are_optional and _has_facts(before)):
+            return
+        defaults = manifest.get("defaults") or {}
+        lacking = {
+            key if are_optional else _LONG_KEYS[key]: value
+            for key, value in _STARTING.items()
+            if defaults.get(_LONG_KEYS[key]) is None
+            and not (are_optional and defaults.get(key) is not None)
+        }
+        if lacking:
             write(self.manifest, to_json({**manifest, "defaults": {**defaults, **lacking}}))
             self.notes.append(f"{shown(self.manifest)} has starting thresholds; adjust them.")
 
@@ -135,3 +147,7 @@ class Store:
                 f'{shown(self.manifest)}: target_skill: is "{golden.target_skill}", not "{name}". '
                 "Give another folder."
             )
+
+
+def _has_facts(items: Sequence[Item]) -> bool:
+    return any(item.facts for item in items)
