@@ -37,5 +37,7 @@ def _ask_for_kind() -> str | None:
     keys = {name[0]: name for name in KINDS}
     key = ask(f"What kind of skill is it?{lines}", {**keys, "q": "quit"})
     if key == "q":
-        raise AissertError("No kind was chosen, so nothing is written. Run it again, or give --kind.")
+        raise AissertError(
+            "No kind was chosen, so nothing is written. Run it again, or give --kind."
+        )
     return keys[key]

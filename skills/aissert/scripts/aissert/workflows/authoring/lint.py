@@ -13,14 +13,16 @@ from ...checks.schema import FORMATS
 from ...checks.secrets import find_secrets
 from ...core.errors import AissertError
 from ...core.files import shown
+from ...core.request import RECALL
 from ...core.skill import Skill
 from ...formats.fields import Diagnostics, Fields, describe
 from ...formats.jsonfile import read_json
 from ...formats.text import files_in, read_text
-from ...grading.items import Item
-from ...grading.metrics import CORE_RATES, RATES
+from ...grading.grader import GRADERS, rates_of
+from ...grading.items import SKILL, Item
+from ...grading.metrics import CLAIM_RATES, RATES, SHORT_KEYS
 from ...suites.golden.load import GoldenSet
-from ...suites.skill_texts import target_system
+from ...suites.skill_texts import target_system, texts_of
 from .wording import Vocabulary, gist, is_compound, says_the_same
 
 _SHORTEST_INPUT = 20  # bytes, since a script that needs more of them says more with each character
@@ -31,10 +33,13 @@ def lint(golden: GoldenSet, skill: Skill | None, today: date) -> Iterator[str]:
     path, folder = golden.folder / "manifest.json", golden.folder / "items"
     with suppress(AissertError):  # the loader has reported it
         yield from _manifest(golden, path, today)
-    text = target_system(skill) if skill else ""
-    taught, known = QuoteSource(text), Vocabulary(text)
+    is_source = SKILL in golden.grounding.sources
+    # Where the skill is a source, its facts are there to be repeated.
+    taught = QuoteSource(target_system(skill) if skill and not is_source else "")
+    known = Vocabulary("\n".join(texts_of(skill).values()) if skill else "")
     for item in golden.items:
-        findings = (*_input(item), *_wording(item), *_strangers(item, known), *_leaks(item, taught))
+        strangers = _strangers(item, known) if skill or not is_source else ()
+        findings = (*_input(item), *_wording(item), *strangers, *_leaks(item, taught))
         yield from (f"{shown(folder / item.id)}.json: {finding}" for finding in findings)
     for file in (path, *(files_in(folder, [".json"]) if folder.is_dir() else ())):
         with suppress(AissertError):
@@ -55,20 +60,35 @@ def _manifest(golden: GoldenSet, path: Path, today: date) -> list[str]:
         manifest.warn("review_by", f"is {describe(due)}. Write a date such as 2031-05-17.")
     elif due and date.fromisoformat(due) < today:
         manifest.warn("review_by", f"{due} has passed. Check the items, then set a new date.")
-    if golden.items and not any(item.facts or item.answer for item in golden.items):
-        for name in (name for name in CORE_RATES if name in golden.thresholds):
-            cause = "cannot be met, since no item has reference facts. Remove it, or add facts."
-            manifest.warn(f"defaults.{RATES[name].gate_key}", cause)
+    defaults = manifest.object("defaults")
+    short_keys = {name: key for key, name in SHORT_KEYS.items() if defaults.has(key)}
+    for name in _idle_gates(golden):
+        defaults.warn(
+            short_keys.get(name, RATES[name].gate_key),
+            f"cannot be met, since no item has anything for {name} to measure. Remove it, or add "
+            "what it measures.",
+        )
     return manifest.diagnostics.warnings
 
 
+def _idle_gates(golden: GoldenSet) -> list[str]:
+    """An answer counts as the facts that `golden draft` will take from it."""
+    measured = {name for item in golden.items for name in rates_of(item, GRADERS)}
+    if any(item.answer for item in golden.items):
+        measured |= {RECALL, *CLAIM_RATES}
+    idle = [name for name in RATES if name in golden.thresholds and name not in measured]
+    return idle if golden.items else []
+
+
 def _has_other_sources(item: Item) -> bool:
-    return bool(item.agent_config.tools or item.agent_config.files or item.agent_config.mcp)
+    given = item.agent_config
+    return bool(given.tools or given.files or given.mcp or given.setup)
 
 
 def _input(item: Item) -> Iterator[str]:
     size = len(item.snapshot.strip().encode("utf-8", "replace"))
-    if 0 < size < _SHORTEST_INPUT and not _has_other_sources(item):
+    stands_alone = SKILL not in item.grounding.sources and not _has_other_sources(item)
+    if 0 < size < _SHORTEST_INPUT and stands_alone:
         yield (
             f"input.snapshot: is very short ({describe(item.snapshot)}), and the skill sees "
             "nothing else. Paste in the whole input, not its name."
@@ -93,10 +113,13 @@ def _strangers(item: Item, known: Vocabulary) -> Iterator[str]:
     if not item.facts or _has_other_sources(item):
         return
     given = Vocabulary("\n".join((item.snapshot, *item.context)))
+    sources_lack = (
+        "the input and the skill lack" if SKILL in item.grounding.sources else "the input lacks"
+    )
     for fact in item.facts:
         if lacking := [word for word in given.lacks(fact.text) if word in known.lacks(fact.text)]:
             yield (
-                f"{fact.id}: has {', '.join(map(describe, lacking))}, which the input lacks. "
+                f"{fact.id}: has {', '.join(map(describe, lacking))}, which {sources_lack}. "
                 'Correct it; if it is worked out or known, say how in "reference.context".'
             )
 
@@ -106,5 +129,6 @@ def _leaks(item: Item, taught: QuoteSource) -> Iterator[str]:
         if len(fact.text.split()) >= _SHORTEST_LEAK and taught.holds(fact.text.rstrip(".! ")):
             yield (
                 f"{fact.id}: {describe(fact.text)} stands in the skill itself, a leak: the skill "
-                "can pass by copying it. Use another example in one of them."
+                "can pass by copying it. Use another example in one of them; or, if the skill is "
+                'meant to be the source, add "skill" to "grounding" (schema 7).'
             )
