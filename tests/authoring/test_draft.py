@@ -6,7 +6,7 @@ import pytest
 
 from support import model
 from support.authoring import items_in, snapshot, texts, warned
-from support.bench import PRECISION, RECALL, ROOT, SKILL, item
+from support.bench import ROOT, SKILL, item
 
 
 @pytest.fixture(autouse=True)
@@ -50,7 +50,7 @@ def test_the_sample_and_its_thresholds_give_way_to_real_items(bench):
     bench.write("evals.json", [{"id": "a", "prompt": "Go.", "expectations": ["Is kind"]}])
     assert bench.run("golden", "import", "evals.json", "--out", "set").code == 0
     assert list(items_in(bench)) == ["a"]
-    assert json.loads(bench.read("set/manifest.json"))["defaults"] == {}
+    assert json.loads(bench.read("set/manifest.json"))["defaults"] == {"max_contradiction_rate": 0}
 
 
 def test_a_changed_sample_is_kept(bench):
@@ -74,7 +74,8 @@ def test_the_extractor_sees_each_answer_once_and_nothing_else(bench):
             "answer": "Red.\nBlue.",
         },
     }
-    assert json.loads(bench.read("set/manifest.json"))["defaults"] == {PRECISION: 0.8, RECALL: 0.7}
+    gates = json.loads(bench.read("set/manifest.json"))["defaults"]
+    assert gates == {"min_precision": 0.8, "min_recall": 0.7}
     before = snapshot(bench.dir)
     assert draft(bench, "t.csv").code == 0 and snapshot(bench.dir) == before
     asked = sorted((job["role"], *job["payload"].values()) for job in bench.jobs())

@@ -64,10 +64,11 @@ def test_claude_code_loads_the_skill_and_permits_its_steps(bench, claude):
         start, smoke = (
             re.search(rf"`aissert ({name} .*?)`", skill)[1] for name in ("golden init", "smoke")
         )
+        start = start.replace("PATH", "skills/echo").replace("KIND", "summary")
         smoke = smoke.replace("SET", "golden/echo --canary off --iterations 1")
         steps = [
             ("Read", {"file_path": re.search(r"`(\S+/golden-set.md)`", skill)[1]}),
-            ("Bash", {"command": f"{program} {start.replace('PATH', 'skills/echo')}"}),
+            ("Bash", {"command": f"{program} {start}"}),
             (
                 "Write",
                 {"file_path": str(bench.dir / "golden/echo/items/a.json"), "content": written},

@@ -53,7 +53,7 @@ def test_skill_creators_file(bench, samples):
     assert second["input"]["key"] == "vague request"
     assert texts(second) == [] and len(texts(second, "criteria")) == 3
     assert json.loads(bench.read("golden/ferry-desk/manifest.json")) == {
-        "schema_version": 6,
+        "schema_version": 7,
         "target_skill": "ferry-desk",
         "target_path": "../../from/skill-creator",
         "set_version": "1.0.0",

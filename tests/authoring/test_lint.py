@@ -1,5 +1,9 @@
 """What `golden validate` warns of."""
 
+import re
+
+from aissert.core.caller import Caller
+from aissert.workflows.golden_validate import ValidateOptions, validate_set
 from support.authoring import warned
 from support.bench import ROOT, SKILL, item
 
@@ -69,3 +73,43 @@ def test_a_whole_number_may_have_a_point(bench):
     for most, code in ((80.0, 0), (80.5, 2)):
         bench.golden(item("A.", "A.", checks=[{"type": "length", "max": most}]))
         assert bench.run("golden", "validate", "golden").code == code
+
+
+def linted(bench, *items, **manifest):
+    bench.golden(*items, **{"schema_version": 7, **manifest})
+    outcome = validate_set(ValidateOptions(bench.dir / "golden"), Caller(folder=bench.dir))
+    assert outcome.report.errors == ()
+    return [warning.text for warning in outcome.report.warnings]
+
+
+def test_a_fact_from_the_skill_is_sound_only_where_the_skill_is_a_source(bench):
+    bench.write("golden/skill/references/piers.md", "The Holm ferry leaves from pier 7.")
+    bench.write("golden/skill/scripts/fares.py", "CHILD_FARE = 450")
+    asked = item("Which pier?", "The Holm ferry leaves from pier 7.", "A child pays 450.")
+    assert linted(bench, asked, grounding=["input", "skill"]) == []
+    short, leak = linted(bench, asked, grounding=["input", "reference"])
+    assert "is very short" in short and "a leak" in leak and 'add "skill" to "grounding"' in leak
+    (stranger,) = linted(bench, item("Which pier?", "It is pier 8."), grounding=["skill"])
+    assert 'has "8", which the input and the skill lack' in stranger
+
+
+def test_no_fact_is_called_a_stranger_to_a_skill_that_was_not_found(bench, monkeypatch):
+    monkeypatch.setattr("aissert.suites.golden.load.find_installed", lambda *_: None)
+    (lost,) = linted(bench, item("Which pier?", "It is 8."), grounding=["skill"], skill=None)
+    assert 'no skill "echo" is installed' in lost
+
+
+def test_what_setup_makes_may_hold_the_facts(bench):
+    assert linted(bench, item("Count them.", "There are 42."), setup=[["seed"]]) == []
+
+
+def test_each_gate_with_nothing_to_measure_is_named_by_its_own_key(bench):
+    keys = ["min_precision", "min_recall", "max_contradiction_rate", "min_check_rate"]
+    gates = {"precision": None, "recall": None, "defaults": dict.fromkeys(keys, 0)}
+
+    def idle(**more):
+        warnings = linted(bench, item(INPUT, criteria=["Does not guess"]), **gates, **more)
+        return [re.search(r"defaults\.(\w+): cannot be met", text)[1] for text in warnings]
+
+    assert idle() == keys
+    assert idle(grounding=["input"]) == ["min_recall", "min_check_rate"]
