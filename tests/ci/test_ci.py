@@ -286,3 +286,19 @@ def test_a_recording_whose_set_has_moved_cannot_pass(bench, repo):
     repo.git("mv", "golden", "moved")
     ran = repo.ci(*SINCE)
     assert ran.code == 2 and "Give --golden-set" in ran.json["errors"][0]
+
+
+def test_every_suites_unknown_keys_are_in_every_report(bench, repo):
+    repo.record()
+    bench.golden(item("Red.\nBig.", "Red.", "Big."), defaults={f"slip{n}": 1 for n in range(40)})
+    bench.write("canary/manifest.json", {"defaults": {"min_agrement": 1}})
+    canary = ["canary", "run", "canary", *bench.backend]
+    repo.suites("check runs/main", repo.live("--iterations", "1"), canary)
+    ran = repo.ci("--run-dir", "out")
+    check, live, judges = (case["reports"] for case in ran.json["cases"])
+    wanted = {"slip0": ("", check, live), "agrement": ("", judges)}
+    for name in ("results.json", "report.md", "report.html", "junit.xml"):
+        for key, folders in wanted.items():
+            assert all(key in bench.read(f"out/{folder}/{name}") for folder in folders), (name, key)
+    assert "agrement" in bench.read(f"out/{live}/results.json")
+    assert ran.code == 0 and "slip0" in ran.err and "agrement" in ran.err

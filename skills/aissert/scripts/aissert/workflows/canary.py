@@ -42,7 +42,7 @@ def run_canary(options: CanaryOptions, caller: Caller) -> Outcome:
     diagnostics.raise_errors()
     # Asking only the wrong answers again would flatter the judge in a measurement.
     votes = 1 if own and own.resolve() != bundled("canary") else Spec.votes
-    return _run(canary, {"canary": own}, options, caller, votes=votes)
+    return _run(canary, {"canary": own}, diagnostics, options, caller, votes=votes)
 
 
 def mutate(options: MutateOptions, caller: Caller) -> Outcome:
@@ -56,12 +56,15 @@ def mutate(options: MutateOptions, caller: Caller) -> Outcome:
             "Add plain facts that hold a number or a name."
         )
     pinned = golden.judge_model or golden.model
-    return _run(canary, {"golden": golden.folder}, options, caller, pinned, mutation=True)
+    return _run(
+        canary, {"golden": golden.folder}, diagnostics, options, caller, pinned, mutation=True
+    )
 
 
 def _run(
     canary: Canary,
     paths: Mapping[str, Path | None],
+    diagnostics: Diagnostics,
     options: RunOptions,
     caller: Caller,
     pinned: str = "",
@@ -72,4 +75,5 @@ def _run(
     judges = Judges(judge.model, judge_systems())
     spec = replace(canary_spec(canary, judges), votes=votes, mutation=mutation)
     spec = replace(spec, model_id=options.model_id or "", prices=options.prices)
+    spec = replace(spec, warnings=tuple(diagnostics.warnings))
     return runner.run(EvalPlan(spec, judges, paths, caller.say), [judge], options, caller)

@@ -140,7 +140,6 @@ def _read(options: EvalOptions, caller: Caller) -> _Inputs:
     """Every problem of the set, the skill and the canary is reported at once."""
     diagnostics, skill, canary = Diagnostics(), None, None
     golden = load_golden(options.golden_set, diagnostics, options.thresholds)
-    warnings = tuple(diagnostics.warnings)
     if options.runs_skill or (options.outputs and SKILL in golden.grounding.sources):
         with collecting(diagnostics.errors):
             named = (options.target_skill, options.target_skill_file)
@@ -162,7 +161,7 @@ def _read(options: EvalOptions, caller: Caller) -> _Inputs:
     regraded = open_recording(options.regrade) if options.regrade else None
     return _Inputs(
         golden,
-        warnings,
+        tuple(diagnostics.warnings),
         skill or _as_regraded(golden, regraded, options, caller),
         canary,
         selection,

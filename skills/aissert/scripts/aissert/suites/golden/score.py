@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from ...core.report import CaseResult, Notice, Report, notices
+from ...core.report import CaseResult, Notice, Report, about_input, notices
 from ...core.request import TARGET
 from ...grading import faults
 from ...grading.faults import Fault
@@ -60,6 +60,7 @@ def score(spec: Spec, stored: Sequence[Exchange]) -> ScoredRun:
     if spec.kind == CANARY and canary:
         found += faults.doubtful_verdict(canary.gates, exchanges)
         report = canary_report(canary, spec.mutation)
+        report = replace(report, warnings=(*about_input(spec.warnings), *report.warnings))
     else:
         report, variants = _eval_report(spec, trials, canary, found)
     unanswered = sum(e.call is None for e in of_trials) + (canary.unasked if canary else 0)

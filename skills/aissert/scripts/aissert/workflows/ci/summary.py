@@ -5,6 +5,7 @@ from __future__ import annotations
 import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import zip_longest
 
 from ...core.report import CaseResult, Findings, Metric, Notice, Report
 from ...report.gates import verdict
@@ -54,12 +55,20 @@ def summary(outcomes: Sequence[SuiteResult]) -> Report:
             if outcome.status == "fail"
         ),
         errors=tuple(f"{name}: {error}" for name, report, _ in ran for error in report.errors),
-        warnings=tuple(
-            replace(warning, text=f"{o.entry.name}: {warning.text}")
-            for o in outcomes
-            for warning in (*o.warnings, *(o.report.warnings if o.report else ()))
-        ),
+        warnings=_warnings(outcomes),
     )
+
+
+def _warnings(outcomes: Sequence[SuiteResult]) -> tuple[Notice, ...]:
+    """The suites take turns, so that a report which lists only the first few has some of each."""
+    own = (
+        [
+            replace(warning, text=f"{o.entry.name}: {warning.text}")
+            for warning in (*o.warnings, *(o.report.warnings if o.report else ()))
+        ]
+        for o in outcomes
+    )
+    return tuple(warning for turn in zip_longest(*own) for warning in turn if warning)
 
 
 def _line(outcome: SuiteResult) -> str:
