@@ -6,6 +6,7 @@ import re
 import socket
 import struct
 import threading
+import time
 from collections import Counter
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -18,11 +19,13 @@ from support.hosts import payload_of, role_of
 
 KEY = "dummy-key-of-the-fault-test"
 FAULTS = ("429", "500", "hang", "drop", "cut", "malformed")
+API_FAULTS = (*FAULTS, "ending", "cut prompt", "error in 200", "thoughts", "huge", "trickle")
+_ENDINGS = ("abort", "model_length", "max_tokens", "content_filter", "refusal", "pause_turn", "new")
 _APIS = {"/v1/chat/completions": chat, "/v1/messages": messages}
 
 
 class StormyModel(ThreadingHTTPServer):
-    """A job is known by its role and its case. `asked` and `answered` list the jobs so far."""
+    """`asked` and `answered` list the jobs so far, as `job_of` names them."""
 
     request_queue_size = 128
 
@@ -61,14 +64,13 @@ class StormyModel(ThreadingHTTPServer):
             own.recv(1)
         wait_for(lambda: not self.lines)
 
-    def decide(self, role, payload):
+    def decide(self, role, payload, faults):
         """The text, the fault and its dice. The n-th asking of a job meets the same on each run."""
-        case = re.search(r"CASE-(\w)", json.dumps(payload))
-        job = (role, case[1] if case else "canary")
+        job = job_of(role, payload)
         with self._guard:
             self.asked.append(job)
             dice = random.Random(f"{self.seed} {job} {self.asked.count(job)}")
-            fault = dice.choice(FAULTS) if dice.random() < self.rate else None
+            fault = dice.choice(faults) if dice.random() < self.rate else None
             if fault:
                 self.struck[fault] += 1
             else:
@@ -77,14 +79,63 @@ class StormyModel(ThreadingHTTPServer):
         return model.answer(role, payload), fault, dice
 
 
+def job_of(role, payload):
+    """The role and the lines that it is about. A job that is split has halves with fewer."""
+    return role, *sorted(set(re.findall(r"CASE-\w is \w+", json.dumps(payload))))
+
+
+def wrong(role, text):
+    """A well-formed reply that would change the score."""
+    if role == "target":
+        return text.splitlines()[1]
+    if role == "extractor":
+        return json.dumps({"facts": []})
+    return text.replace('"unsupported"', '"supported"').replace('"covered"', '"missing"')
+
+
 def spoiled(text, dice):
     """A judge's reply that must be refused, though a part of it would change the score."""
-    flipped = text.replace('"unsupported"', '"supported"').replace('"covered"', '"missing"')
+    flipped = wrong("judge", text)
     ((name, entries),) = json.loads(flipped).items()
     ways = [flipped[: len(flipped) // 2], f"{flipped}\n{json.dumps({name: []})}", f"No. {KEY}"]
     if name == "verdicts":
         ways += [json.dumps({name: entries[1:]}), json.dumps({name: [*entries, entries[0]]})]
     return dice.choice(ways)
+
+
+def _ended(body, ending):
+    if "choices" in body:
+        body["choices"][0]["finish_reason"] = ending
+    else:
+        body["stop_reason"] = ending
+    return body
+
+
+def _flawed(render, role, text, fault, dice):
+    """A wrong reply, with one sign of the fault."""
+    body = render(wrong(role, text))
+    if fault == "ending":
+        return _ended(body, dice.choice(_ENDINGS))
+    if fault == "cut prompt":
+        return {**body, "usage": {"prompt_tokens": 1026, "input_tokens": 1026}}
+    if fault == "thoughts":
+        return render(dice.choice(("<think>{}, or", "{}, or\n</think>")).format(wrong(role, text)))
+    error = {"error": {"code": dice.choice((429, "429", 502, None)), "message": f"no {KEY}"}}
+    dice.choice((body, *body.get("choices", ()))).update(error)
+    return body
+
+
+def _sound(render, role, text, dice):
+    """The right reply, often in one of the other forms that servers send."""
+    thoughts = wrong(role, text)
+    cached = {"prompt_tokens": 1, "input_tokens": 1, "cache_read_input_tokens": 9000}
+    bodies = [render(text), render(f"{thoughts}\n</think>\n\n{text}")]
+    bodies += [render(f"<think>{thoughts}</think>{text}"), _ended(render(text), "eos")]
+    bodies += [{**render(text), "usage": usage} for usage in (None, cached)]
+    if role != "target" and "choices" in (misplaced := render(None)):
+        misplaced["choices"][0]["message"]["reasoning_content"] = text
+        bodies.append(misplaced)
+    return dice.choice(bodies)
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -104,7 +155,7 @@ class _Handler(BaseHTTPRequestHandler):
             (self._order if self.path == "/command" else self._answer)(body)
 
     def _order(self, job):
-        text, fault, dice = self.server.decide(job["role"], job["payload"])
+        text, fault, dice = self.server.decide(job["role"], job["payload"], FAULTS)
         if fault in ("cut", "malformed"):
             # A command's only way to disown a target's text is its exit code.
             text, fault = (text, "drop") if job["role"] == "target" else (spoiled(text, dice), None)
@@ -117,7 +168,12 @@ class _Handler(BaseHTTPRequestHandler):
         role = role_of(request)
         given = re.search(r"CASE-\w is red.\nCASE-\w is big.", request.user_text)
         payload = {"input": given[0]} if role == "target" else payload_of(request)
-        text, fault, dice = self.server.decide(role, payload)
+        # Only the skill's prompt is long enough for a cut to show.
+        faults = [fault for fault in API_FAULTS if fault != "cut prompt" or role == "target"]
+        text, fault, dice = self.server.decide(role, payload, faults)
+
+        def rendered(said):
+            return api.render(request, Turn(said)).body
 
         def encoded(turn):
             return json.dumps(api.render(request, turn).body).encode()
@@ -136,8 +192,23 @@ class _Handler(BaseHTTPRequestHandler):
             bodies += [encoded(Turn(half))[:-2], encoded(Turn(" "))]
             bodies += [encoded(Turn(spoiled(text, dice))) for _ in range(6) if role != "target"]
             self._send(dice.choice(bodies))
+        elif fault in ("huge", "trickle"):
+            self._drag_on(encoded(Turn(wrong(role, text))), fault)
         else:
-            self._send(encoded(Turn(text)))
+            body = (
+                _flawed(rendered, role, text, fault, dice)
+                if fault
+                else _sound(rendered, role, text, dice)
+            )
+            self._send(json.dumps(body).encode())
+
+    def _drag_on(self, data, fault):
+        self.close_connection = True
+        size = 120 * 2**20 if fault == "huge" else 60_000
+        self.wfile.write(b"HTTP/1.1 200 OK\r\nContent-Length: %d\r\n\r\n%s" % (size, data))
+        for _ in range(size):  # until the client hangs up
+            self.wfile.write(b" " * (2**16 if fault == "huge" else 1))
+            time.sleep(0.01)
 
     def _send(self, data, status=200, wait=None):
         head = f"HTTP/1.1 {status} X\r\nContent-Length: {len(data)}\r\n"

@@ -1,6 +1,7 @@
 """Each schedule starts one run several times in foul weather, and then once in fair.
 
-AISSERT_FAULT_SCHEDULES sets how many are run; `-k "seed17-"` picks one of them.
+AISSERT_FAULT_SCHEDULES sets how many are run, and AISSERT_FAULT_BACKENDS on which backends;
+`-k "seed17-"` picks one of them.
 """
 
 import json
@@ -13,23 +14,25 @@ import sys
 import threading
 import time
 from contextlib import suppress
+from itertools import cycle
 from pathlib import Path
 
 import pytest
 
-from faults.stormy import KEY, StormyModel
-from support.bench import LIMITED, SCRIPTS, Ran, item, wait_for
+from faults.stormy import KEY, StormyModel, job_of
+from support.bench import LIMITED, SCRIPTS, SKILL, Ran, item, wait_for
 
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="uses POSIX signals and file size limits")
 
-BACKENDS = ("command", "openai", "anthropic")
+BACKENDS = os.environ.get("AISSERT_FAULT_BACKENDS", "command,openai,anthropic").split(",")
 SEEDS = range(int(os.environ.get("AISSERT_FAULT_SCHEDULES", "6")))
 JOBS = 3 * 4 + 3
 STARTS = 3
+HASTY = Path(__file__).with_name("hasty.py")
 CAUSES = re.compile(
     r"Interrupted|File too large|No usable temporary|timed out|connection failed|was cut off"
     r"|was empty|holds no reply|other than a JSON object|refused each time|command exited"
-    r"|turned every call away"
+    r"|turned every call away|not a normal end|cut the prompt|over 16 MB"
 )
 CLEAN = {}
 
@@ -51,12 +54,13 @@ class Schedule:
         self.workers = self.dice.choice((1, 2, 4, 8))
         self.ledger = bench.dir / "run" / "calls.jsonl"
         # Recall is 0.5, so half the schedules pass and half fail.
-        self.gate = ("0.5", "0.6")[server.seed % 2]
+        fails = server.seed // len(BACKENDS) % 2
+        self.gate = ("0.5", "0.6")[fails]
         cases = [(f"CASE-{c} is red.", f"CASE-{c} is big.", f"CASE-{c} is old.") for c in "abc"]
         # Files make the command backend work in scratch folders.
         more = {"files": [{"path": "a.txt", "content": "a"}]} if backend == "command" else {}
         items = (item(f"{red}\n{big}", red, old, **more) for red, big, old in cases)
-        bench.golden(*items, precision=0.5, grounding="reference")
+        bench.golden(*items, precision=0.5, grounding="reference", skill=SKILL + "Be exact. " * 900)
         bench.env.update(OPENAI_API_KEY=KEY, ANTHROPIC_API_KEY=KEY)
         worker = [sys.executable, "-S", str(Path(__file__).with_name("worker.py"))]
         bench.backend = ["--backend", backend] + (
@@ -69,7 +73,7 @@ class Schedule:
         if (backend, self.gate) not in CLEAN:
             ran = bench.run(*self.words, "--run-dir", "clean")
             assert (ran.code, ran.value("recall"), len(server.asked)) == (
-                server.seed % 2,
+                fails,
                 0.5,
                 JOBS,
             )
@@ -87,24 +91,27 @@ class Schedule:
             limit = self.ledger.stat().st_size + dice.randrange(1, 2000)
         # A kill follows a request, by a little, or else the start, by as long as a start takes.
         after, delay = dice.choice((0, *range(JOBS // 2))), dice.random() ** 3
-        self.start(["--timeout", "1"], limit, number, after, delay * (0.1 if after else 0.6))
+        self.start(["--timeout", "0.3"], limit, number, after, delay * (0.1 if after else 0.6))
 
     def fair_start(self):
         self.server.rate = 0
         ran = self.start([])
         assert (ran.code, outcome(ran.json)) == (self.code, self.clean)
-        assert len(self.stored()) == JOBS
+        assert len(self.stored()) == JOBS + len(self.stored("split"))  # each has two halves
         assert not [*self.bench.dir.rglob("*.tmp")], "half-written files are left"
 
     def start(self, more, limit=None, number=None, after=0, delay=0):
         bench, server = self.bench, self.server
         stored, lines, failures = self.stored(), self.whole_lines(), self.time_outs()
+        split = self.stored("split")
         asked, answered = len(server.asked), len(server.answered)
         print(f"start: {server.rate=} {limit=} {number=} {after=} {delay=:.3f}")
         due = threading.Event()
         server.on_request = lambda: len(server.asked) - asked >= after and due.set()
-        limited = [sys.executable, "-S", "-c", LIMITED, str(limit), str(SCRIPTS / "run.py")]
-        child = bench.start(*self.words, *more, program=None if limit is None else limited)
+        # Only the launcher itself can show what a signal does to its start.
+        script = SCRIPTS / "run.py" if number and not after else HASTY
+        limited = [] if limit is None else ["-c", LIMITED, str(limit)]
+        child = bench.start(*self.words, *more, program=[sys.executable, "-S", *limited, script])
         if number:
             wait_for(lambda: not after or due.wait(0.05) or child.poll() is not None, 120)
             time.sleep(delay)
@@ -115,6 +122,7 @@ class Schedule:
         wait_for(lambda: not any(bench.tmp.glob("aissert-*")))  # or a scratch folder
         assert self.whole_lines().startswith(lines), "a stored reply was lost"
         assert not stored & set(server.asked[asked:]), "a stored reply was asked again"
+        assert not split & set(server.asked[asked:]), "a job that was split was asked again"
         unstored = len(server.answered) - answered - len(self.stored() - stored)
         in_flight = self.workers if number or limit is not None else 0
         assert unstored <= in_flight + self.time_outs() - failures, "a reply was not stored"
@@ -153,9 +161,9 @@ class Schedule:
         data = self.ledger.read_bytes() if self.ledger.exists() else b""
         return data[: data.rfind(b"\n") + 1]
 
-    def stored(self):
-        calls = [call for call in self.bench.calls() if call["status"] == "accepted"]
-        return {(call["role"], call["case"] if call["iteration"] else "canary") for call in calls}
+    def stored(self, status="accepted"):
+        calls = (call for call in self.bench.calls() if call["status"] == status)
+        return {job_of(call["role"], call["request"]["payload"]) for call in calls}
 
     def time_outs(self):
         """On a loaded machine a good reply, too, can come late."""
@@ -164,7 +172,7 @@ class Schedule:
 
 @pytest.mark.parametrize(
     ("seed", "backend"),
-    [pytest.param(n, BACKENDS[n % 3], id=f"seed{n}-{BACKENDS[n % 3]}") for n in SEEDS],
+    [pytest.param(n, name, id=f"seed{n}-{name}") for n, name in zip(SEEDS, cycle(BACKENDS))],
 )
 def test_a_run_comes_through_faults_with_the_clean_result(bench, seed, backend):
     with StormyModel(seed) as server:
