@@ -30,6 +30,7 @@ STEPS = (
         ("It costs 15.", "costs 15"),
         ("pages 3-5", "5"),
         ("Maria's phone", "Maria"),
+        ("Dit is \u0149 boot", "is \u0149 boot"),
     ],
 )
 def test_found(text, quote):

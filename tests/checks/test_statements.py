@@ -51,7 +51,7 @@ def test_only_prose_list_items_and_rows_are_statements(newline):
 @pytest.mark.parametrize(
     "sentences",
     [
-        ["We met Dr. J. Smith of the U.S. Navy today.", "He paid 3.50 for it."],
+        ["We met Dr. J. Smith and Sen. Lee of the U.S. Navy today.", "He paid 3.50 for it."],
         ["Take some fruit, e.g. Apples or pears, etc. and go.", "See Fig. 2 on p. 14 too."],
         ["The shop shuts at 5 p.m.", "It opens on Jan. 3 again."],
         ["Open https://x.test/a.b?c=d!e in a browser.", "Then edit main.py and v1.2.3 too."],

@@ -120,7 +120,7 @@ class FoldedText:
 
     def find(self, phrase: str) -> Iterator[Span]:
         """Its places in the original text, in order. A phrase of marks alone has none."""
-        needle, text, start = fold(phrase), self._text, 0
+        needle, text, start = _fold_letters(fold(phrase)), self._text, 0  # twice, as the text was
         if not any(map(str.isalnum, needle)):
             return
         for earliest, latest in self._stretches(needle):

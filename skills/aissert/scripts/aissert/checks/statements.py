@@ -27,8 +27,8 @@ _END = (
     rf"|(?P<stop>[。！？؟।]+|[.!?…]+){_CLOSED}(?:\[\^?\d{{1,3}}\])*"
 )
 _BEFORE_A_NAME = (
-    r"(?:mrs?|ms|dr|prof|st|mt|sr|sra|mme|vs|cf|approx|ca|incl|excl|esp|bzw|ggf|vgl|(?-i:[A-Z])"
-    r"|(?![ap]\.m$)(?:[^\W\d]{1,2}\.)+[^\W\d])"
+    r"(?:mrs?|ms|dr|prof|st|mt|sr|sra|mme|vs|cf|approx|ca|incl|excl|esp|bzw|ggf|vgl"
+    r"|(?-i:[A-Z]|Rep|Sen|Gov|Gen|Rev|Lt|Col|Sgt|Capt)|(?![ap]\.m$)(?:[^\W\d]{1,2}\.)+[^\W\d])"
 )
 _MAY_END = (
     r"(?:etc|al|inc|ltd|co|corp|jr|no|nr|figs?|eq|vol|ch|sec|pp?|v|dept|est|min|max|hrs?|oz|lbs?|ft"
