@@ -11,12 +11,17 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
+from .forks import Forks
+
 ROOT = Path(__file__).resolve().parents[2]
 SCRIPTS = ROOT / "skills" / "aissert" / "scripts"
 PRECISION = "min_supported_to_total_output_facts_ratio"
 RECALL = "min_covered_to_total_reference_facts_ratio"
 SKILL = "---\nname: echo\ndescription: Repeats its input.\n---\nRepeat the input. SKILL-BODY\n"
 BYTECODE = sys.pycache_prefix or os.path.join(tempfile.gettempdir(), "aissert-test-bytecode")
+PYTHON_ENV = {"LANG": "C.UTF-8", "PYTHONPYCACHEPREFIX": BYTECODE}
+FORKS = Forks(SCRIPTS / "run.py", PYTHON_ENV)
+STARTED_AFRESH = set()
 # With a limit on the size of files, a write tears at that byte of whichever file reaches it.
 LIMITED = (
     "import os, resource, sys; size = int(sys.argv[1]);"
@@ -49,6 +54,15 @@ class Ran:
         """The arguments of the aissert command that stderr gives after `lead`."""
         line = next(line for line in self.err.splitlines() if lead in line)
         return shlex.split(line.partition(lead)[2])[2:]
+
+
+def ended(code, out, err):
+    assert "Traceback" not in err, err
+    return Ran(code, out, err)
+
+
+def command_in(words):
+    return words[:2] if words[:1] in (("golden",), ("canary",), ("pack",)) else words[:1]
 
 
 def item(snapshot, *facts, **more):
@@ -91,8 +105,7 @@ class Bench:
             "USERPROFILE": str(self.home),
             "TMPDIR": str(self.tmp),
             "TEMP": str(self.tmp),
-            "LANG": "C.UTF-8",
-            "PYTHONPYCACHEPREFIX": BYTECODE,
+            **PYTHON_ENV,
             **{key: os.environ[key] for key in ("SYSTEMROOT", "COMSPEC") if key in os.environ},
         }
         words = [sys.executable, "-S", str(Path(__file__).with_name("model.py")), str(self.model)]
@@ -178,10 +191,18 @@ class Bench:
             out, err = child.communicate(stdin, timeout=180)
         finally:
             child.kill()
-        assert "Traceback" not in err, err
-        return Ran(child.returncode, out, err)
+        return ended(child.returncode, out, err)
 
     def run(self, *words, stdin="", **how):
+        """A command's first run starts a new Python, as a user's does; later ones are forks.
+
+        With `script` or `program`, and under `start`, it is always a new process.
+        """
+        is_usual = not how and "start" not in vars(self) and FORKS.can_run(self.env)
+        if is_usual and command_in(words) in STARTED_AFRESH:
+            return ended(*FORKS.run(list(map(str, words)), self.dir, self.env, stdin))
+        if is_usual:
+            STARTED_AFRESH.add(command_in(words))
         return self.finish(self.start(*words, **how), stdin)
 
     def eval_words(self, *more, backend=None):

@@ -5,11 +5,28 @@ The program takes a folder: it logs each job to `log/`, and obeys the first fitt
 `rules.json`, which may hold `role`, `when` (text in the payload), `times`, and an action.
 """
 
-import json
+import _json
 import os
-import subprocess
 import sys
 import time
+
+
+class json:
+    """The C half of `json`: the rest is slow to load, and this starts thousands of times."""
+
+    strict, parse_int, parse_float, parse_constant = True, int, float, float
+    object_hook = object_pairs_hook = None
+
+    @staticmethod
+    def loads(text):
+        return _json.make_scanner(json)(text.lstrip(), 0)[0]
+
+    @staticmethod
+    def dumps(value):
+        escape = _json.encode_basestring_ascii
+        encode = _json.make_encoder(None, None, escape, None, ": ", ", ", False, False, True)
+        return "".join(encode(value, 0))
+
 
 WORDS = {"precision": ("supported", "unsupported"), "recall": ("covered", "missing")}
 
@@ -52,7 +69,7 @@ def claim(prefix, limit):
 
 def fitting_rule(folder, job):
     with open(os.path.join(folder, "rules.json"), encoding="utf-8") as file:
-        rules = json.load(file)
+        rules = json.loads(file.read())
     for index, rule in enumerate(rules):
         fits = rule.get("role", job["role"]) == job["role"]
         if fits and rule.get("when", "") in json.dumps(job["payload"]):
@@ -63,13 +80,15 @@ def fitting_rule(folder, job):
 
 
 def main(folder):
-    job = json.load(sys.stdin)
+    job = json.loads(sys.stdin.read())
     name = f"{time.time_ns()}-{os.getpid()}"
     with open(os.path.join(folder, name), "w", encoding="utf-8") as file:
-        json.dump(job, file)
+        file.write(json.dumps(job))
     os.replace(os.path.join(folder, name), os.path.join(folder, "log", name))
     rule, role, payload = fitting_rule(folder, job), job["role"], job["payload"]
     if "spawn" in rule:
+        import subprocess
+
         sleeper = [sys.executable, "-c", "import time; time.sleep(60)"]
         child = subprocess.Popen(sleeper, start_new_session=True)
         with open(rule["spawn"], "a", encoding="utf-8") as file:
