@@ -135,6 +135,15 @@ def test_a_prompt_that_the_server_cut_is_a_fault(server, api, text):
             server.ask(api, answer(api, usage=used), request)
 
 
+def test_a_count_that_fills_a_window_is_held_to_a_closer_floor(server):
+    for count in (4096, 4098):
+        with pytest.raises(AttemptFailed, match="cut the prompt"):
+            server.ask("openai", answer("openai", usage={"prompt_tokens": count}), target(PROSE))
+    assert server.ask(
+        "openai", answer("openai", usage={"prompt_tokens": 5120}), target(PROSE[:-999])
+    )
+
+
 @pytest.mark.parametrize(
     ("api", "text", "usage"),
     [

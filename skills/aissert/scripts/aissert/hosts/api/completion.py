@@ -8,7 +8,7 @@ from ...core.attempt import AttemptFailed, CutOff
 from ...core.request import Reply, Request, Usage
 from ...core.secrets import excerpt
 from .thinking import answer_in
-from .tokens import fewest_tokens
+from .tokens import was_cut
 
 # Besides the two vendors' own words, those of Together, TGI, Cohere and Bedrock behind a gateway.
 _NORMAL = {"stop", "end_turn", "stop_sequence", "eos", "eos_token", "complete", "finish"}
@@ -16,7 +16,6 @@ _AT_THE_LIMIT = {
     *("length", "max_tokens", "max_output_tokens"),
     *("model_length", "model_context_window_exceeded"),
 }
-_SMALLEST_WINDOW = 1024  # tokens; a low count for a shorter prompt is only a careless count
 
 
 @dataclass(frozen=True)
@@ -56,10 +55,9 @@ def _refuse_cut_prompt(completion: Completion, request: Request) -> None:
     if not completion.usage.input_tokens:
         return
     read = completion.usage.input_tokens + completion.cached_tokens
-    sent = fewest_tokens(f"{request.system} {request.prompt}")
-    if sent > max(read, _SMALLEST_WINDOW):
+    if was_cut(f"{request.system} {request.prompt}", read):
         raise AttemptFailed(
-            f"the server cut the prompt: it read {read} tokens of at least {sent}. Raise its "
+            f"the server cut the prompt: it read {read} tokens, too few for the text. Raise its "
             "context length; for Ollama, set OLLAMA_CONTEXT_LENGTH and restart it.",
             usage=completion.usage,
         )
