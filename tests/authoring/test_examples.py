@@ -12,6 +12,7 @@ import pytest
 
 from aissert.core.caller import Caller
 from aissert.hosts.scripted.turns import ToolCall, Turn
+from aissert.workflows.authoring.places import sets_in
 from aissert.workflows.golden_validate import ValidateOptions, validate_set
 from support import model
 from support.bench import ROOT
@@ -80,6 +81,10 @@ def test_it_is_valid_with_no_warning(example, skill):
     folder = ROOT / f"golden/example-{example}"
     options = ValidateOptions(folder, strict=True, target_skill_file=folder / skill)
     assert validate_set(options, Caller()).report.errors == ()
+
+
+def test_no_example_is_taken_for_the_users_own_set():
+    assert sets_in(ROOT) == []
 
 
 def test_wrong_advice_fails(bench, serve):

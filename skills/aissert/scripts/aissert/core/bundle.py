@@ -17,7 +17,8 @@ _ROOT = (
 
 def is_bundled(path: Path) -> bool:
     """Whether `path` is part of a shipped example, which nothing may write to."""
-    return path.resolve().is_relative_to(_ROOT / "golden" / "example")
+    manifests = _ROOT.glob("golden/example*/manifest.json")
+    return any(path.resolve().is_relative_to(manifest.parent) for manifest in manifests)
 
 
 def is_in_plugin(path: Path) -> bool:
