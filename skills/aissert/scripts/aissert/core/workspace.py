@@ -69,7 +69,10 @@ class CaptureSpec:
 
 @dataclass(frozen=True)
 class Workspace:
-    """`hidden` folders are kept from the agent. `suite` is what `${SUITE}` stands for."""
+    """`hidden` folders are kept from the agent. `suite` is what `${SUITE}` stands for.
+
+    `setup_files` and `oracle_files` are the hashes of the suite's files that those commands run.
+    """
 
     skill: Skill | None
     agent_config: AgentConfig
@@ -77,3 +80,5 @@ class Workspace:
     capture: CaptureSpec = CaptureSpec()
     suite: Path | None = None
     session: SessionSpec | None = None
+    setup_files: Mapping[str, str] = field(default_factory=dict)
+    oracle_files: Mapping[str, str] = field(default_factory=dict)

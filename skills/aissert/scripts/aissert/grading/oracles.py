@@ -6,12 +6,9 @@ command that hangs or is missing loses no paid call.
 
 from __future__ import annotations
 
-import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from fractions import Fraction
-from pathlib import Path
 
-from ..core.digest import digest
 from ..core.request import LOCAL, ORACLE, Request, TrialRef
 from ..report.gates import Range
 from ..runs.exchange import Exchange
@@ -24,7 +21,6 @@ from .trial import Trial
 
 NAME = "oracles"
 LISTINGS = {SUCCESS: Listing("oracles", ("pass", "fail"), "Failed oracles", 20, "Oracle: ")}
-_SUITE_FILE = re.compile(r"""\$\{SUITE\}/([^\s'";&|<>]+)""")
 
 
 def rates(item: Item) -> list[str]:
@@ -45,7 +41,7 @@ def requests(trial: Trial, done: Sequence[Exchange], judges: Judges) -> list[Req
             trial.slot(ORACLE, NAME),
             LOCAL,
             {"commands": [list(command) for command in commands]},
-            context={"trial": target.call.identity, "files": _files(commands, workspace.suite)},
+            context={"trial": target.call.identity, "files": workspace.oracle_files},
             workspace=workspace,
             trial=TrialRef(target.key, evidence),
         )
@@ -56,10 +52,3 @@ def score(trial: Trial, done: Sequence[Exchange]) -> dict[str, Grade]:
     verdicts = decide(trial.item.oracles, trial)
     succeeded = Fraction(all(verdict.yes for verdict in verdicts))
     return {SUCCESS: Grade(Range(succeeded, succeeded), 1, verdicts)}
-
-
-def _files(commands: Iterable[Sequence[str]], suite: Path | None) -> dict[str, str]:
-    """The hashes of the suite's files that the commands name, so that an edited one runs again."""
-    names = {name for words in commands for word in words for name in _SUITE_FILE.findall(word)}
-    paths = {name: suite / name for name in sorted(names) if suite}
-    return {name: digest(path.read_bytes().hex()) for name, path in paths.items() if path.is_file()}

@@ -55,7 +55,7 @@ def _with_files(
     apart = {path.resolve() for path in without} - {entry, *entry.parents}
     kept = (file for file in walk(root) if apart.isdisjoint((file, *file.parents)))
     files = sorted(file.relative_to(root).as_posix() for file in kept)
-    hashes = {file: _file_hash(root / file) for file in files}
+    hashes = {file: file_hash(root / file) for file in files}
     return Skill(name, entry, root, plugin, hashes, digest(hashes))
 
 
@@ -107,7 +107,7 @@ def _is_in_a_set(path: Path) -> bool:
     return any(part.name in _PARTS_OF_A_SET and _is_golden_set(part.parent) for part in parts)
 
 
-def _file_hash(path: Path) -> str:
+def file_hash(path: Path) -> str:
     data = path.read_bytes()
     if b"\0" not in data:
         data = data.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n").replace(b"\r", b"\n")

@@ -10,6 +10,7 @@ from fractions import Fraction
 from typing import Any
 
 from ...checks.quotes import fold
+from ...core.digest import digest
 from ...core.errors import AissertError
 from ...core.report import CaseResult, Finding, Findings, Gate, Metric, Notice, Report, Table
 from ...core.request import PRECISION
@@ -86,8 +87,15 @@ def unchecked(sides: Sequence[Side]) -> list[Notice]:
 
 
 def paired_items(before: Side, after: Side) -> list[str]:
-    old = before.spec.item_hashes
-    return [item for item, hashed in after.spec.item_hashes.items() if old.get(item) == hashed]
+    old, new = _item_hashes(before, after), _item_hashes(after, before)
+    return [item for item, hashed in new.items() if old.get(item) == hashed]
+
+
+def _item_hashes(side: Side, other: Side) -> dict[str, str]:
+    """An item's scripts are a part of it, where both runs recorded them."""
+    known = side.spec.scripts.keys() & other.spec.scripts.keys()
+    hashes = side.spec.item_hashes.items()
+    return {i: digest(own, side.spec.scripts[i]) if i in known else own for i, own in hashes}
 
 
 def require_common_items(before: Side, after: Side) -> None:
@@ -102,7 +110,7 @@ def require_common_items(before: Side, after: Side) -> None:
 def compare(before: Side, after: Side) -> Report:
     require_same_judges(before, after)
     require_common_items(before, after)
-    changes = item_changes(before.spec.item_hashes, after.spec.item_hashes)
+    changes = item_changes(_item_hashes(before, after), _item_hashes(after, before))
     unpaired = {item: how for how, items in changes.items() for item in items}
     whole = {i: (before.groups[i], after.groups[i]) for i in paired_items(before, after)}
     pairs = {item: _unshared(pair) for item, pair in whole.items()}

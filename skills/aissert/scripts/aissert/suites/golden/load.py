@@ -22,6 +22,7 @@ from ...grading.grounding import can_ground
 from ...grading.items import FINAL, OUTPUTS, Grounding, Item
 from ...grading.metrics import NEW_RATES, RATES, SHORT_KEYS
 from ..agent_config import parse_agent_config
+from ..command_files import command_files
 from ..skill_files import load_skill
 from ..skill_search import find_installed
 from .gates import with_core_gates, with_some_gate
@@ -51,6 +52,20 @@ class GoldenSet:
     @property
     def item_hashes(self) -> dict[str, str]:
         return {item.id: item.hash for item in self.items}
+
+    @property
+    def script_hashes(self) -> dict[str, dict[str, str]]:
+        """By item: of the set's files that its setup and its oracles run."""
+        folder = self.folder.resolve()
+        commands = {i.id: (*i.agent_config.setup, *i.capture.commands) for i in self.items}
+        return {
+            item: files for item in commands if (files := command_files(commands[item], folder))
+        }
+
+    @property
+    def pins(self) -> dict[str, str]:
+        """The models that the manifest names, by its keys."""
+        return {"model": self.model, "judge_model": self.judge_model or self.model}
 
     @property
     def hash(self) -> str:

@@ -53,7 +53,8 @@ class Spec:
 
     `skipped` items were not reviewed, and `filters` are the options that chose the items.
     `skill_texts` are kept if claims are grounded on the skill, so that they can be judged again.
-    `warnings` are those about the set's files.
+    `warnings` are those about the set's files. `scripts` and `pins` are as `GoldenSet` has them;
+    a run of version 1 has neither.
     """
 
     kind: str
@@ -68,6 +69,8 @@ class Spec:
     grounding: Grounding = field(default_factory=Grounding)
     skill_texts: Mapping[str, str] = field(default_factory=dict)
     warnings: tuple[str, ...] = ()
+    scripts: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    pins: Mapping[str, str] = field(default_factory=dict)
     items: tuple[Item, ...] = ()
     iterations: int = 1
     variants: tuple[str, ...] = ("",)
@@ -153,6 +156,8 @@ def eval_spec(
         set_version=golden.set_version,
         grounding=golden.grounding,
         skill_texts=judges.skill,
+        scripts=golden.script_hashes,
+        pins=golden.pins,
         items=golden.items,
         thresholds=golden.thresholds,
     )
@@ -181,6 +186,8 @@ def read_spec(recording: Recording, kinds: tuple[str, ...] = (EVAL,)) -> Spec:
         grounding=grounding,
         skill_texts=fields.object("skill_texts").data,
         warnings=fields.texts("warnings"),
+        scripts=fields.object("scripts").data,
+        pins=fields.object("pins").data,
         items=tuple(parse_item(item, ItemDefaults(grounding=grounding)) for item in items),
         iterations=fields.integer("iterations", 1, True) or 1,
         variants=tuple(map(str, fields.get("variants", list, "a list", True) or ())),

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -10,6 +10,7 @@ from ...core.bundle import bundled
 from ...core.errors import AissertError
 from ...core.files import shown
 from ...core.report import Notice
+from ...core.request import SUPPLIED
 from ...core.skill import Skill
 from ...formats.fields import Diagnostics
 from ...grading.prompts import judge_systems, prompts_hash
@@ -38,10 +39,33 @@ def what_changed(spec: Spec, golden: GoldenSet | None, skill: Skill | None) -> l
     if golden and golden.hash != spec.hashes.get("set"):
         listed = changes_in(spec.hashes.get("items", {}), golden.item_hashes)
         changes.append(f"{shown(golden.folder)}: the golden set has changed ({listed})")
+    if golden:
+        changes += (f"{shown(golden.folder)}: {what}" for what in _other_changes(spec, golden))
     if skill and spec.hashes.get("skill") not in (None, skill.hash):
         listed = changes_in(spec.skill_files, skill.files)
         changes.append(f"{shown(skill.root)}: the skill has changed ({listed})")
     return [f"{change}, so the recording is stale." for change in changes]
+
+
+def _other_changes(spec: Spec, golden: GoldenSet) -> Iterator[str]:
+    scripts = golden.script_hashes
+    edits = (changes_in(files, scripts.get(item, {})) for item, files in spec.scripts.items())
+    for listed in dict.fromkeys(filter(None, edits)):
+        yield f"a file that an oracle or the setup runs has changed ({listed})"
+    for key, model in moved_pins(spec, golden).items():
+        before, now = (name or "not set" for name in (spec.pins[key], model))
+        yield f'the manifest\'s "{key}" was {before}, and is {now}'
+
+
+def moved_pins(spec: Spec, golden: GoldenSet) -> dict[str, str]:
+    """The manifest's models that have changed, unless to the one that the run used anyway."""
+    used = {"judge_model": spec.judge.model}
+    if spec.target.backend != SUPPLIED:
+        used = {"model": spec.target.model, **used}
+    now = golden.pins
+    return {
+        key: now[key] for key in used if now[key] not in (spec.pins.get(key, now[key]), used[key])
+    }
 
 
 def newer_checks(spec: Spec, own_canary: Path | None) -> list[Notice]:

@@ -28,6 +28,7 @@ from ...runs.hiding import Checked
 from ...runs.plan import Plan, Scored
 from ...runs.recording import Recording
 from ...runs.requests import context_of
+from ..command_files import with_command_files
 from .load import LIVE, Scenario, Scenarios
 from .score import score
 from .spec import KIND, ScenarioCase, ScenarioSpec
@@ -104,10 +105,9 @@ class ScenarioPlan(Plan):
 def source_hashes(suite: Scenarios) -> dict[str, str]:
     """Of all that each scenario gives its agent, and expects of it."""
     return {
-        s.id: digest(
-            ScenarioCase.of(s).to_json(), context_of(_workspace(s, "", False, suite.folder, ()))
-        )
+        s.id: digest(ScenarioCase.of(s).to_json(), context_of(place), place.oracle_files)
         for s in suite.scenarios
+        for place in [_workspace(s, "", False, suite.folder, ())]
     }
 
 
@@ -117,7 +117,8 @@ def _workspace(
     setup, script = scenario.setup, () if live else scenario.script
     session = SessionSpec(host, script, setup.commands, (setup.plugin,) if setup.plugin else ())
     capture = capture_of((*scenario.oracles, *scenario.expect.checks))
-    return Workspace(setup.skill, setup.agent_config, hidden, capture, folder.resolve(), session)
+    given = Workspace(setup.skill, setup.agent_config, hidden, capture, folder.resolve(), session)
+    return with_command_files(given)
 
 
 def reason_to_skip(scenario: Scenario, host: str, live: bool) -> str:

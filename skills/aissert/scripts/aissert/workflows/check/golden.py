@@ -20,12 +20,12 @@ from ...runs.recording import Recording
 from ...suites.golden.against import score_against
 from ...suites.golden.load import GoldenSet, find_target, load_golden
 from ...suites.golden.spec import CANARY, EVAL, GATE_ON, WITHOUT_SKILL, Spec, read_spec
-from ...suites.golden.staleness import newer_checks, what_changed
+from ...suites.golden.staleness import moved_pins, newer_checks, what_changed
 from ...suites.skill_files import load_skill
-from .options import Checked, CheckOptions, not_found
+from .options import CheckedRun, CheckOptions, not_found
 
 
-def check_eval(run: Recording, options: CheckOptions, caller: Caller) -> Checked:
+def check_eval(run: Recording, options: CheckOptions, caller: Caller) -> CheckedRun:
     spec = read_spec(run, (EVAL, CANARY))
     warnings = newer_checks(spec, run.paths.get("canary"))
     given = {"golden": options.golden_set, "skill": options.target_skill_file}
@@ -45,11 +45,19 @@ def check_eval(run: Recording, options: CheckOptions, caller: Caller) -> Checked
     if stale := what_changed(spec, golden, skill):
         # Evidence that is stale cannot be regraded: the skill must run again.
         run = replace(run, paths={k: path for k, path in run.paths.items() if k != "regrade"})
+        spec = _on_todays_models(spec, golden) if golden else spec
         raise AissertError(*stale, f"Record again with: {_command(run, spec, golden)}")
     scored = score_against(spec, run)
     report = replace(scored.report, warnings=(*scored.report.warnings, *warnings))
     afterwards = [f"Continue with: {_command(run, spec, golden)}"] if report.errors else []
     return Outcome(report, afterwards), scored.outputs
+
+
+def _on_todays_models(spec: Spec, golden: GoldenSet) -> Spec:
+    moved = moved_pins(spec, golden)
+    target = replace(spec.target, model=moved.get("model", spec.target.model))
+    judge = replace(spec.judge, model=moved.get("judge_model", spec.judge.model))
+    return replace(spec, target=target, judge=judge)
 
 
 def _sources(

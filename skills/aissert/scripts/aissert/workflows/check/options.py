@@ -14,9 +14,8 @@ from ...runs.usage import Prices, prices_from
 from ..gate_options import GateOptions
 
 NOT_FOUND = "not_found"
-Checked = tuple[
-    Outcome, Mapping[str, Union[str, bytes]]
-]  # with the outputs to show in the run folder
+# With the files to show in the run folder.
+CheckedRun = tuple[Outcome, Mapping[str, Union[str, bytes]]]
 
 
 @dataclass(frozen=True)

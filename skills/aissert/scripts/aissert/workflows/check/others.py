@@ -36,12 +36,12 @@ from ...suites.scenarios.load import load_scenarios
 from ...suites.triggers import score as trigger_score
 from ...suites.triggers import spec as trigger_spec
 from ...suites.triggers.queries import load_triggers
-from .options import Checked, CheckOptions, not_found
+from .options import CheckedRun, CheckOptions, not_found
 
 _RESTORE = "Put it back where it was, beside the run."
 
 
-def check_scenarios(run: Recording, options: CheckOptions, caller: Caller) -> Checked:
+def check_scenarios(run: Recording, options: CheckOptions, caller: Caller) -> CheckedRun:
     spec, warnings = scenario_spec.read_spec(run), []
     given = _thresholds(run, options, SCENARIO)
     skill = options.target_skill_file or run.existing("skill")
@@ -57,7 +57,7 @@ def check_scenarios(run: Recording, options: CheckOptions, caller: Caller) -> Ch
     return Outcome(_warned(scored.report, warnings)), scored.outputs
 
 
-def check_triggers(run: Recording, options: CheckOptions, caller: Caller) -> Checked:
+def check_triggers(run: Recording, options: CheckOptions, caller: Caller) -> CheckedRun:
     spec, warnings = trigger_spec.read_spec(run), []
     given = _thresholds(run, options, TRIGGER)
     skill, queries = options.target_skill_file or run.existing("skill"), run.existing("queries")
@@ -73,7 +73,7 @@ def check_triggers(run: Recording, options: CheckOptions, caller: Caller) -> Che
     return Outcome(_warned(trigger_score.score(spec, run).report, warnings)), {}
 
 
-def check_pack(run: Recording, options: CheckOptions, caller: Caller) -> Checked:
+def check_pack(run: Recording, options: CheckOptions, caller: Caller) -> CheckedRun:
     """Scores the first round, as `pack check` scores its file."""
     spec, warnings, diagnostics = pack_spec.read_spec(run), [], Diagnostics()
     _thresholds(run, options, ())
