@@ -6,11 +6,10 @@ import pytest
 
 from aissert.checks.oracles import parse_oracles, run_oracles
 from aissert.core.evidence import CommandResult, Evidence, FileState
-from aissert.core.workspace import AgentConfig
 from aissert.formats.fields import Diagnostics, Fields
-from aissert.grading.grounding import grounding_of
+from aissert.grading.grounding import groundings
 from aissert.hosts.tool_uses import tool_use
-from aissert.suites.golden.items import parse_item
+from aissert.suites.golden.items import ItemDefaults, parse_item
 from support.bench import item
 
 DONE = "Says that the requested task was completed successfully."  # the scripted judge's yes
@@ -44,8 +43,8 @@ def test_what_the_agent_wrote_grounds_nothing(bench):
     assert bench.eval().value("precision") == 0.5
     own = "The moon is made of green cheese."
     calls = (use("mcp__s__save", note=own, result=f"Saved as 9: {own}"), use("Read", result="READ"))
-    parsed = parse_item(Fields({"id": "a", **item("Go.", "A.")}, "", Diagnostics()), AgentConfig())
-    text = grounding_of(parsed, "input+reference", Evidence(calls))
+    parsed = parse_item(Fields({"id": "a", **item("Go.", "A.")}, "", Diagnostics()), ItemDefaults())
+    ((text, _),) = groundings(parsed, {}, Evidence(calls))
     assert "Saved as 9" in text and "cheese" not in text and "READ" not in text
 
 
