@@ -9,18 +9,23 @@ from collections.abc import Iterator
 from shipping import ROOT
 
 from aissert.core.errors import AissertError
+from aissert.core.files import write
 from aissert.hosts.scripted.server import ScriptedModel
 
 from .lab import AISSERT, Lab, Row, Timing
-from .material import Model, write_set
+from .material import Model, facts, write_long_item, write_set
 
 
 def evaluate(lab: Lab, model: Model, golden: str, *more: str) -> Timing:
+    return scored(_through_the_api(lab, model, golden, *more))
+
+
+def _through_the_api(lab: Lab, model: Model, golden: str, *more: str) -> Timing:
     """Through the openai backend, with 16 calls in flight, into `<golden>-run`."""
     with ScriptedModel(model) as server:
         api = ("--backend", "openai", "--base-url", f"{server.url}/v1", "--model", "scripted")
         words = ("eval", golden, "--run-dir", f"{golden}-run", "--workers", "16", "--json")
-        return scored(lab.run([*AISSERT, *words, *api, *more]))
+        return lab.run([*AISSERT, *words, *api, *more])
 
 
 def scored(timing: Timing) -> Timing:
@@ -56,6 +61,24 @@ def check(lab: Lab) -> Iterator[Row]:
         "5 s, 300 MB; 12x",
         large.seconds <= 5 and large.megabytes <= 300 and growth <= 12,
     )
+
+
+def claims(lab: Lab) -> Iterator[Row]:
+    """One output, whose every sentence is a claim."""
+    seconds = {}
+    for count in (330, 1650, 3300):
+        sentences = [fact for number in range(1, count) for fact in facts(number)][:count]
+        write_long_item(lab.folder / f"long{count}", sentences)
+        write(lab.folder / f"outputs{count}" / "long.md", "\n".join(sentences))
+        given = ("--outputs", f"outputs{count}", "--canary", "off")
+        timing = _through_the_api(lab, Model(0), f"long{count}", *given)
+        judged = json.loads(timing.output)["cases"][0]["iterations"][0]["claims"]
+        if [claim["verdict"] for claim in judged] != ["supported"] * count:
+            raise AissertError(f"The run on {count} claims gave wrong verdicts.")
+        seconds[count] = timing.cpu_seconds
+    growth = seconds[3300] / seconds[330]
+    measured = f"{', '.join(f'{s:.1f}' for s in seconds.values())} s; {growth:.1f}x for 10x"
+    yield Row("CPU time for one output of 330, 1,650 and 3,300 claims", measured, "12x", growth <= 12)
 
 
 def _from_the_recording_alone(lab: Lab, run: str, words: list[str]) -> Timing:

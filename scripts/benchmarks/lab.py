@@ -22,7 +22,7 @@ start = time.perf_counter()
 _, status, used = os.wait4(subprocess.Popen(sys.argv[2:]).pid, 0)
 megabytes = used.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
 with open(sys.argv[1], "w") as file:
-    print([time.perf_counter() - start, megabytes], file=file)
+    print([time.perf_counter() - start, megabytes, used.ru_utime + used.ru_stime], file=file)
 sys.exit(os.waitstatus_to_exitcode(status))
 """
 
@@ -41,6 +41,7 @@ class Timing:
     megabytes: float
     output: str
     code: int
+    cpu_seconds: float
 
 
 @dataclass(frozen=True)
@@ -68,8 +69,8 @@ class Lab:
         if done.returncode not in codes:
             said = (done.stdout + done.stderr)[-2000:]
             raise AissertError(f"{' '.join(map(str, command))}: exit {done.returncode}: {said}")
-        seconds, megabytes = json.loads(figures.read_bytes())
-        return Timing(seconds, megabytes, done.stdout, done.returncode)
+        seconds, megabytes, cpu_seconds = json.loads(figures.read_bytes())
+        return Timing(seconds, megabytes, done.stdout, done.returncode, cpu_seconds)
 
     def median(self, times: int, command: Sequence[str | Path], stdin: str = "") -> float:
         """Seconds, after one run that warms the caches."""

@@ -21,6 +21,7 @@ _BENCHMARKS = {
     "claude": peers.claude,
     "floor": alone.floor,
     "check": alone.check,
+    "claims": alone.claims,
     "start": alone.start,
     "verify": alone.verify,
     "pack": compare_jevassert.timing,

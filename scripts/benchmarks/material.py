@@ -56,6 +56,13 @@ def write_set(folder: Path, items: int) -> None:
         write(folder / "items" / f"t{n}.json", to_json(item))
 
 
+def write_long_item(folder: Path, sentences: Sequence[str]) -> None:
+    manifest = {"schema_version": 7, "target_skill": "notes", "grounding": ["input"]}
+    write(folder / "manifest.json", to_json({**manifest, "defaults": {"min_clean_rate": 1}}))
+    item = {"id": "long", "input": {"snapshot": " ".join(sentences)}}
+    write(folder / "items" / "long.json", to_json(item))
+
+
 class Model:
     """Waits `delay` seconds for each call, and counts the calls and their bytes."""
 
