@@ -20,6 +20,7 @@ from .parts import Section, packed
 # Each source's name and its length, in the order of the text.
 Layout = Sequence[Sequence[Any]]
 
+_OUTRANKING = "\n\nKnown facts. Where a skill file says otherwise, these hold:\n"
 _SHORTEST_ECHO = 20
 _OWN_WORDS = "[the agent's own words]"
 # What these return is the agent's own text, another model's, or the skill's.
@@ -51,7 +52,9 @@ def groundings(
             always.append(Section(f"\n\nReply from {call.tool}:\n", reply, INPUT))
     if REFERENCE in sources and item.facts:
         facts = "\n".join(fact.text for fact in item.facts)
-        always.append(Section("\n\n" if always else "", facts, REFERENCE))
+        # Or a skill that goes wrong would vouch for its own mistake.
+        header = _OUTRANKING if SKILL in sources else "\n\n" if always else ""
+        always.append(Section(header, facts, REFERENCE))
     if CONTEXT in sources:
         rest += (Section("\n\nContext:\n", text, CONTEXT) for text in item.context)
     if SKILL in sources:

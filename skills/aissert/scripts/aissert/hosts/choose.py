@@ -46,7 +46,7 @@ def choose(
         return Choice(first, replace(_checked(judge), for_judges=True))
     except AissertError:
         if options.dry_run:
-            return _NO_BACKEND
+            return NO_BACKEND
         raise
 
 
@@ -61,7 +61,7 @@ def choose_judge(
         judge = _checked(_settings(alike, caller, model, "", earlier)[1])
     except AissertError:
         if options.dry_run:
-            return _NO_BACKEND
+            return NO_BACKEND
         raise
     return Choice(judge, judge)
 
@@ -73,7 +73,7 @@ def choose_decider(options: ModelOptions, caller: Caller, model: str, earlier: s
     if options.command:
         raise AissertError(COMMAND_ALONE)
     if options.dry_run:
-        return _NO_BACKEND
+        return NO_BACKEND
     service = service_of(options.backend)
     url = (options.base_url or service.usual_url).rstrip("/")
     settings = HostSettings(options.backend, options.model or model)
@@ -136,7 +136,7 @@ def _refuse_to_open(run_folder: Path) -> Host:
 
 # An estimate needs no model to be at hand.
 _ABSENT = BoundBackend(ModelRef(FOR_COMMAND), _refuse_to_open)
-_NO_BACKEND = Choice(_ABSENT, _ABSENT)
+NO_BACKEND = Choice(_ABSENT, _ABSENT)
 
 
 def _settings(

@@ -19,7 +19,7 @@ from ..formats.fields import Diagnostics
 from ..grading.items import SKILL, Item
 from ..grading.metrics import CANARY_ADVICE, CANARY_CONTRADICTIONS, CONTRADICTION
 from ..grading.prompts import Judges, judge_systems
-from ..hosts.choose import Choice, choose, choose_judge
+from ..hosts.choose import NO_BACKEND, Choice, choose, choose_judge
 from ..report.summary import one_line
 from ..runs import runner
 from ..runs.folder import hidden_from_agents
@@ -222,7 +222,7 @@ def _spec(options: EvalOptions, inputs: _Inputs, choice: Choice, judges: Judges)
         spec = replace(spec, target=ModelRef(SUPPLIED, digest(outputs)), iterations=iterations)
     if inputs.regraded:
         spec = _as_made(spec, read_spec(inputs.regraded), options)
-    else:
+    elif choice is not NO_BACKEND or options.outputs:
         refuse_workspaces(inputs.golden, spec.items, spec.target.backend)
     idle = [name for name in unmeasured(spec) if name in options.thresholds]
     if idle and spec.is_part:  # which would leave the gate out, though it was asked for by name
