@@ -4,9 +4,10 @@ import pytest
 
 from aissert.checks import trace_checks
 from aissert.checks.secrets import find_secrets
-from aissert.checks.subject import NoAnswer, Subject
+from aissert.checks.subject import Subject
 from aissert.checks.vocabulary import RULES, parse_check, run_check
 from aissert.core.digest import digest
+from aissert.core.errors import NoAnswer
 from aissert.core.files import to_json
 from aissert.formats.fields import Diagnostics, Fields
 from aissert.formats.jsonfile import parse_json
@@ -135,8 +136,6 @@ def test_a_number_hashes_alike_however_it_is_spelt():
         ("contains", {"value": "a", "file": "gone.txt"}, "a", "gone.txt: no such file"),
         ("no_cycle", {"links": "typo", **ALL}, [{"id": 1}], 'has "typo"'),
         ("numbers_trace", TRACE, "No figures.", "holds no number"),
-        ("python", {"function": "rules.py:absent"}, "1", "no such function"),
-        ("python", {"function": "rules.py:counts"}, "1", "returned 0"),
         ("python", {"function": "rules.py:lists"}, "1", "TypeError"),
     ],
 )

@@ -102,7 +102,7 @@ def test_a_needed_file_that_cannot_be_read_costs_no_attempt():
     script = "echo text > a.docx && mkdir out && yes | head -c 1100000 > big.md"
     texts = ("*.docx", "absent.md", "big.md", "out")
     messages = unreadable(trial(script, capture_of((), *texts)), texts)
-    starts = ("a.docx: is corrupt", "big.md: is too large", "out: is a folder")
+    starts = ("a.docx: is corrupt", "big.md: is over 1 MB", "out: is a folder")
     assert len(messages) == 3 and all(map(str.startswith, messages, starts))
 
 

@@ -59,3 +59,13 @@ def test_importing_aissert_loads_nothing_else(bench):
     bench.env["PYTHONPATH"] = str(SCRIPTS)
     code = "import sys, aissert; print(*(m for m in sys.modules if m.startswith('aissert')))"
     assert bench.run("-c", code, program=[sys.executable, "-S"]).out == "aissert\n"
+
+
+@pytest.mark.parametrize("name", ["gate.yaml", "gates.yml", "gates.json", "gates.yaml.txt"])
+def test_gates_under_nearly_the_right_name_are_refused(bench, name):
+    write_pack(bench)
+    (bench.dir / "pack/gates.yaml").unlink(missing_ok=True)
+    bench.write("pack/notes.yaml", "a: 1\n")
+    bench.write(f"pack/{name}", "min_accuracy: 1\n")
+    (problem,) = aissert.validate_pack(bench.dir / "pack")
+    assert problem.endswith(f"{name}: is not read. Name it gates.yaml.")

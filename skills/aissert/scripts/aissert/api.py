@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any, Union
 
+from .checks import time_limit
 from .core.caller import Caller
 from .core.errors import AissertError, explain
 from .core.outcome import Outcome
@@ -133,6 +134,7 @@ def check(
     min_covered_to_total_reference_facts_ratio: Number | None = None,
     gate: Mapping[str, Number] | None = None,
     gate_on: str | None = None,
+    timeout: float | None = None,
     input_price: Number | None = None,
     output_price: Number | None = None,
     _caller: Caller | None = None,
@@ -164,7 +166,9 @@ def _result(
     """Only the command line gives a `_caller`. Any other hears nothing, and gets Ctrl-C back."""
     caller = keywords.pop("_caller")
     try:
-        outcome = workflow(options_from(kind, keywords, needed), caller or Caller())
+        options = options_from(kind, keywords, needed)
+        with time_limit.of_command(getattr(options, "timeout", None)):
+            outcome = workflow(options, caller or Caller())
     except OSError as error:
         raise AissertError(explain(error)) from error
     if outcome.interrupted and not caller:

@@ -8,15 +8,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..core.errors import AissertError
+from ..core.errors import AissertError, NoAnswer
 from ..core.files import to_json
 from ..core.process import Children
 from ..core.secrets import excerpt
 from ..formats.fields import Fields, describe
-from .subject import CheckResult, NoAnswer, Subject, inner_path, read_file_names
+from .subject import CheckResult, Subject, inner_path, read_file_names
 from .values import listed
 
 _CALLER = Path(__file__).with_name("custom_caller.py")
+_UNUSABLE = 86  # as in that program, whose imports would slow every command
 
 
 @dataclass(frozen=True)
@@ -46,8 +47,12 @@ class Custom:
         done = Children().run(command, to_json(arguments), subject.timeout, subject.folder)
         if done.timed_out:
             raise NoAnswer(f"{self.function} did not end within {subject.timeout:g} s. Mend it.")
+        said = excerpt(done.complaint.strip().rpartition("\n")[2])
+        if done.code == _UNUSABLE:
+            raise NoAnswer(f"{self.function} cannot be used: {said}. Mend it.")
+        if done.code < 0:
+            raise NoAnswer(f"{self.function} was killed by signal {-done.code}. Run again.")
         if done.code or not done.stdout:
-            said = done.complaint.strip().rpartition("\n")[2]
-            raise AissertError(f"{self.function} broke: {excerpt(said) or 'it gave no answer'}")
+            raise AissertError(f"{self.function} broke: {said or 'it gave no answer'}")
         faults = listed(json.loads(done.stdout))
         yield CheckResult(not faults, faults or f"{self.function} found no fault")

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import operator
-import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any, Union
 
 from ..formats.fields import describe
+from . import time_limit
+from .patterns import search
 from .schema import FORMATS, TYPES, resolve
 from .values import identity, is_number
 
@@ -59,6 +60,7 @@ class _Validator:
     root: Schema
 
     def misfits(self, value: Any, schema: Schema, path: str) -> Iterator[str]:
+        time_limit.keep()  # choices that refer to choices multiply
         if isinstance(schema, bool):
             yield from () if schema else (f"{path} is not allowed",)
             return
@@ -114,7 +116,9 @@ class _Validator:
         others = schema.get("additionalProperties", True)
         for key, member in value.items():
             parts = [named[key]] if key in named else []
-            parts += [part for pattern, part in patterned.items() if re.search(pattern, key)]
+            parts += [
+                part for pattern, part in patterned.items() if search(pattern, key) is not None
+            ]
             if (not parts and others is False) or not self._fits(
                 key, schema.get("propertyNames", True)
             ):
@@ -145,7 +149,7 @@ def _size(size: int, schema: Mapping[str, Any], what: str, path: str, unit: str)
 
 def _string(value: str, schema: Mapping[str, Any], path: str) -> Iterator[str]:
     yield from _size(len(value), schema, "Length", path, "characters")
-    if "pattern" in schema and not re.search(schema["pattern"], value):
+    if "pattern" in schema and search(schema["pattern"], value) is None:
         yield f"{path} is {describe(value)}, which does not match /{schema['pattern']}/"
     if "format" in schema and not FORMATS[schema["format"]](value):
         yield f"{path} is {describe(value)}, not of format {schema['format']}"

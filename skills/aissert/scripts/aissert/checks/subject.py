@@ -9,7 +9,7 @@ from functools import cached_property
 from pathlib import Path, PureWindowsPath
 from typing import Any, Protocol
 
-from ..core.errors import AissertError
+from ..core.errors import AissertError, NoAnswer
 from ..core.evidence import Evidence
 from ..formats.documents import ReaderMissing, is_document, text_of
 from ..formats.fields import Fields, describe
@@ -17,10 +17,6 @@ from ..formats.jsonfile import parse_json
 from ..formats.text import read_text
 
 _FENCE = re.compile(r"\s*(`{3,}|~{3,})[\w ]*\n(.*)\n[ \t]*\1\s*", re.DOTALL)
-
-
-class NoAnswer(AissertError):
-    """A check timed out or could not be made, which neither passes nor fails its subject."""
 
 
 @dataclass(frozen=True)

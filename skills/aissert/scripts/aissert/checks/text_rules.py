@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Iterator, Sized
 from dataclasses import dataclass
 from typing import Any
@@ -10,7 +9,7 @@ from typing import Any
 from ..core.errors import AissertError
 from ..formats.fields import Fields
 from .paths import read_path, select
-from .patterns import pattern_fault
+from .patterns import as_meant, pattern_fault, search
 from .subject import CheckResult, Subject
 from .values import bounds, show
 
@@ -74,15 +73,19 @@ class Regex:
             flags = ""
         return cls(read_pattern(fields, "pattern", flags), flags, read_path(fields))
 
+    @property
+    def flagged(self) -> str:
+        return f"(?{self.flags}){self.pattern}" if self.flags else self.pattern
+
     def claim(self) -> tuple[str, str]:
-        return self.path, f"match /{self.pattern}/{self.flags}"
+        return self.path, f"match /{as_meant(self.pattern)}/{self.flags}"
 
     def test(self, subject: Subject) -> Iterator[CheckResult]:
-        pattern = f"(?{self.flags}){self.pattern}" if self.flags else self.pattern
+        lack = f"has no match for /{as_meant(self.pattern)}/"
         for name, value in _targets(subject, self.path):
-            match = re.search(pattern, _text(name, value))
-            seen = f"has {show(match[0])}" if match else f"has no match for /{self.pattern}/"
-            yield CheckResult(bool(match), f"{name} {seen}")
+            match = search(self.flagged, _text(name, value))
+            seen = lack if match is None else f"has {show(match)}"
+            yield CheckResult(match is not None, f"{name} {seen}")
 
 
 @dataclass(frozen=True)

@@ -12,9 +12,19 @@ from ..core.errors import AissertError
 from ..core.evidence import Evidence, FileState, ToolUse
 from ..formats.fields import Fields
 from .globs import spellings
+from .patterns import search
 from .subject import CheckResult, Subject, read_file_name
 from .text_rules import read_pattern
 from .values import bounds
+
+_NOT_RUN = (126, 127)
+# What interpreters, test runners and grep say of a script, a target or a file that is not there.
+_NOTHING_TO_RUN = re.compile(
+    r"can't open file '|python[\w.]*: (?:No module named|Error while finding module)"
+    r"|MODULE_NOT_FOUND', requireStack: \[\]|sh: \d+: (?:cannot|Can't) open|Can't open perl script"
+    r"|ruby\S*: No such file|Could not open input file|Missing script|No rule to make target"
+    r"|no makefile found|file or directory not found: |grep: .*: No such file"
+)
 
 
 def _evidence(subject: Subject) -> Evidence:
@@ -95,9 +105,10 @@ class CommandSucceeds:
         ]
         if not results:
             raise AissertError("the command was not run")
-        yield CheckResult(
-            results[0].code == 0, f"it exited with {results[0].code}: {results[0].output}"
-        )
+        code, said = results[0].code, results[0].output
+        if code in _NOT_RUN or (code and _NOTHING_TO_RUN.search(said)):
+            raise AissertError(f"it could not be run, and exited with {code}: {said}")
+        yield CheckResult(code == 0, f"it exited with {code}: {said}")
 
 
 @dataclass(frozen=True)
@@ -117,6 +128,11 @@ class CallPattern:
         return CallPattern(fields.text("tool", True), patterns[0], patterns[1], *states)
 
     @property
+    def tool_name(self) -> str:
+        """`Write(*)`, as a permission rule spells it, is any call of `Write`."""
+        return re.sub(r"\(\*{1,2}\)$", "", self.tool.strip())
+
+    @property
     def name(self) -> str:
         return f"{self.tool} {self.match}".strip()
 
@@ -129,11 +145,11 @@ class CallPattern:
 
     def fits(self, call: ToolUse) -> bool:
         is_of_kind = self.error in (None, call.error) and self.denied in (None, call.denied)
-        if not (is_of_kind and call.is_a(self.tool)):
+        if not (is_of_kind and call.is_a(self.tool_name)):
             return False
         asked = (call.target, json.dumps(call.arguments, ensure_ascii=False))
-        is_asked = any(re.search(self.match, text) for text in asked)
-        return is_asked and bool(re.search(self.result_match, call.result))
+        is_asked = any(search(self.match, text) is not None for text in asked)
+        return is_asked and search(self.result_match, call.result) is not None
 
 
 @dataclass(frozen=True)
@@ -212,17 +228,21 @@ class ToolOrder:
         )
         return cls(fields.text("before", True), fields.text("after", True), *patterns)
 
+    @property
+    def calls(self) -> tuple[CallPattern, CallPattern]:
+        return CallPattern(self.before, self.before_match), CallPattern(
+            self.after, self.after_match
+        )
+
     def claim(self) -> tuple[str, str]:
-        later = f"{self.after} {self.after_match}".strip()
-        return f"{self.before} {self.before_match}".strip(), f"come before {later}"
+        return self.calls[0].name, f"come before {self.calls[1].name}"
 
     def test(self, subject: Subject) -> Iterator[CheckResult]:
         calls, places = _evidence(subject).tool_calls, []
-        for tool, pattern in ((self.before, self.before_match), (self.after, self.after_match)):
-            fits = CallPattern(tool, pattern).fits
-            place = next((n for n, call in enumerate(calls, 1) if fits(call)), None)
+        for wanted in self.calls:
+            place = next((n for n, call in enumerate(calls, 1) if wanted.fits(call)), None)
             if place is None:
-                raise AissertError(f"{tool} {pattern} was never called".replace("  ", " "))
+                raise AissertError(f"{wanted.name} was never called")
             places.append(place)
         yield CheckResult(places[0] < places[1], f"they were calls {places[0]} and {places[1]}")
 

@@ -27,20 +27,45 @@ FIGURE = re.compile(
 # What a reader does not see as a figure: markup, link targets, a list's own numbering, and the
 # labels in a document's text.
 _UNSEEN = re.compile(
-    r"<(script|style)\b.*?</\1\s*>|<!--.*?-->|</?[A-Za-z!][^<>]*>|(?<=\])\([^()\s]*\)"
+    r"<(script|style)\b(?:(?!<\1\b).)*?</\1\s*>|<!--(?:(?!<!--).)*?-->"
+    r"|</?[A-Za-z!][^<>]*>|(?<=\])\([^()\s]*\)"
     r"|&#?\w+;|^[ \t]*\d{1,3}[.)](?= )|^\[(?:Slide \d+[^]\n]*|Sheet: [^]\n]*)\]$|\[\^\d+\]",
     re.DOTALL | re.IGNORECASE | re.MULTILINE,
 )
+_QUOTED_OR_COMMA = re.compile(r'"[^"]*"|,')
+_CSV_HEADER = re.compile(r"(?=.*[^\W\d])(?!.*(?:\d,\d{3}|, |[{};|\t]))[^,]*,.*")
 
 
-def figures(document: str) -> list[re.Match[str]]:
+def figures(document: str, is_csv: bool = False) -> list[re.Match[str]]:
     """The numbers and dates that a reader sees, each at its offset in the document."""
 
     def blank(markup: re.Match[str]) -> str:
         shown = html.unescape(markup[0]) if markup[0][0] == "&" else ""
         return (shown if len(shown) == 1 else "").rjust(len(markup[0]))
 
-    return list(FIGURE.finditer(_UNSEEN.sub(blank, document)))
+    return list(FIGURE.finditer(_UNSEEN.sub(blank, _cells_apart(document, is_csv))))
+
+
+def _cells_apart(text: str, is_csv: bool) -> str:
+    """The text with a semicolon for each comma that parts two cells, so `100,200` is two numbers.
+
+    In any other file, rows are the lines under a header such as `name,low,high` that are as wide.
+    """
+    lines, width = text.split("\n"), 0
+    is_csv = is_csv and ("," in lines[0] or not re.search(r"[;\t]", lines[0]))
+    for index, line in enumerate(lines):
+        commas = _QUOTED_OR_COMMA.findall(line).count(",")
+        if commas and (is_csv or commas == width):
+            lines[index] = _QUOTED_OR_COMMA.sub(lambda m: ";" if m[0] == "," else m[0], line)
+        else:
+            width = commas if commas and len(line) < 2000 and _CSV_HEADER.match(line) else 0
+    return "\n".join(lines)
+
+
+def _is_csv(subject: Subject) -> bool:
+    """The output has no name, but it may be the text of a file that has one."""
+    names = (name for name, text in subject.files.items() if text == subject.text)
+    return any(name.lower().endswith(".csv") for name in (subject.name, *names))
 
 
 def _amount(figure: re.Match[str]) -> Decimal:
@@ -65,7 +90,11 @@ class NumbersTrace:
         return "", f"take every number from {', '.join(self.sources)}"
 
     def test(self, subject: Subject) -> Iterator[CheckResult]:
-        shown = [figure for figure in figures(subject.text) if figure[0] not in self.ignore]
+        shown = [
+            figure
+            for figure in figures(subject.text, _is_csv(subject))
+            if figure[0] not in self.ignore
+        ]
         if not shown:
             raise AissertError(f"{subject.name} holds no number to trace")
         known = [fact for name in self.sources for fact in _facts(subject.open(name))]
@@ -86,8 +115,8 @@ def _line(document: str, figure: re.Match[str]) -> int:
 def _facts(source: Subject) -> Iterator[str | Fraction]:
     """A source's dates and amounts."""
     content = source.content
-    if isinstance(content, str) and source.name.lower().endswith(".csv"):
-        content = re.findall(r'"[^"]*"|[^,\n]+', content)  # a bare comma there parts two cells
+    if isinstance(content, str):
+        content = _cells_apart(content, _is_csv(source))
     for found in Found((), [content]).descendants():
         if is_number(found.value):
             yield Fraction(found.value)

@@ -7,14 +7,15 @@ from dataclasses import dataclass, is_dataclass
 from decimal import Decimal
 from typing import Any
 
-from ..core.errors import AissertError
+from ..core.errors import AissertError, NoAnswer
 from ..formats.fields import Fields
-from . import trace_checks
+from . import time_limit, trace_checks
 from .custom import Custom
 from .series_rules import NoCycle, References, Sorted, Unique
-from .subject import CheckResult, NoAnswer, Rule, Subject, read_file_name
+from .subject import CheckResult, Rule, Subject, read_file_name
 from .text_rules import Contains, Length, Regex
 from .tracing import NumbersTrace
+from .unsound import flaws
 from .value_rules import Equals, InRange, JsonShape, OneOf
 from .values import listed
 
@@ -101,7 +102,11 @@ def parse_check(fields: Fields, default_id: str = "") -> Check:
             known = ", ".join(RULES)
             fields.fail("type", f'is "{name}". Write one of {known}; "{_NOT}" may go before it.')
         return Check(check_id, name, Contains(""))
+    faults = len(fields.diagnostics.errors)
     check = Check(check_id, name, rule.parse(fields), read_file_name(fields, "file"))
+    if len(fields.diagnostics.errors) == faults and not fields.diagnostics.is_stored:
+        for key, cause in flaws(check.rule, check.file):
+            fields.fail(key, cause)
     fields.warn_of_unknown_keys()
     return check
 
@@ -119,11 +124,16 @@ def parse_checks(entries: Iterable[Fields]) -> tuple[Check, ...]:
 def run_check(check: Check, subject: Subject) -> CheckResult:
     """Run a check. The rule must hold for all that it looks at or, if negated, for none of it.
 
-    What cannot be looked at, such as a path that matches nothing, fails either way. Only a check
-    that runs code can raise: `NoAnswer`, if it times out.
+    What cannot be looked at, such as a path that matches nothing, fails either way. A check that
+    takes too long, or whose code cannot be run, raises `NoAnswer`.
     """
+    name = f'The check "{check.id}" ({check.description})'
     try:
-        outcomes = list(check.rule.test(subject.open(check.file)))
+        subject = subject.open(check.file)
+        with time_limit.of_check(name, subject.text):
+            outcomes = list(check.rule.test(subject))
+    except RecursionError:
+        raise NoAnswer(f"{name} nests too deeply. Flatten its schema.") from None
     except NoAnswer:
         raise
     except AissertError as error:

@@ -16,6 +16,10 @@ class AissertError(Exception):
         self.problems = problems
 
 
+class NoAnswer(AissertError):
+    """A check timed out or could not be made, which neither passes nor fails its subject."""
+
+
 def explain(error: OSError) -> str:
     place = f"{error.filename}: " if error.filename else ""
     return f"{place}{error.strerror or error}. Check the path, permissions and free space."

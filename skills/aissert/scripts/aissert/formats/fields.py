@@ -14,10 +14,13 @@ from ..core.errors import AissertError
 
 @dataclass
 class Diagnostics:
+    """`is_stored` marks a run's own copy of its input, which later refusals must not shut."""
+
     """If it is `strict`, an unknown key is an error."""
 
     errors: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    is_stored: bool = False
     strict: bool = False
 
     def raise_errors(self) -> None:

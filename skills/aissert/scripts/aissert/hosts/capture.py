@@ -116,7 +116,7 @@ class FileCapture:
         except AissertError as error:
             return None, str(error).removeprefix(f"{entry.name}: ")
         if len(text) > MOST_TEXT:
-            return None, f"is too large: it has over {MOST_TEXT >> 20} MB of text. {_BY_COMMAND}"
+            return None, f"is over {MOST_TEXT >> 20} MB of text, which is too large. {_BY_COMMAND}"
         if len(text) > room:
             cause = f"the trial's files hold over {MOST_TEXT_IN_ALL >> 20} MB of text in all"
             return None, f"was not read, since {cause}. Name fewer files, or this one by its path."

@@ -14,6 +14,10 @@ from ..core.secrets import excerpt
 from ..core.workspace import Workspace
 from .texts import filled
 
+# By SIGHUP, SIGINT, SIGKILL or SIGTERM, or as a shell reports the last two. A program of the
+# agent's that crashes ends by another signal, and that is a verdict.
+_KILLED = (-1, -2, -9, -15, 137, 143)
+
 
 def run_setup(workspace: Workspace, folder: Path, children: Children, timeout: float) -> None:
     """Raises unless every command succeeds, since a trial would then mean nothing."""
@@ -52,6 +56,11 @@ def run_command(
         return CommandResult(command, 127, str(error.strerror))
     if done.timed_out:
         raise AttemptFailed(f"the oracle's {words[0]} took over {timeout:g} s. Raise --timeout.")
+    if done.code in _KILLED:
+        raise AttemptFailed(
+            f"the oracle's {words[0]} was killed (status {done.code}), so it decided nothing. "
+            "See that it has enough memory, and run again."
+        )
     return CommandResult(command, done.code, _said(done))
 
 

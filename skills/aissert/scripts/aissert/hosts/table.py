@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import importlib
 import os
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -49,6 +50,8 @@ class Capabilities:
     native_decisions: bool = False
     # The programs that it puts first on its agent's PATH, where no fixture can replace them.
     own_programs: tuple[str, ...] = ()
+    # The names by which oracles can know its agent's calls, beside MCP tools and granted ones.
+    tools: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -105,6 +108,10 @@ HOSTS = {
             turn_limit=True,
             tool_grants=True,
             subagents=True,
+            tools=(
+                *("read", "write", "run", "web", "search", "skill", "agent"),
+                *("Bash", "Edit", "Glob", "Grep", "WebFetch", "WebSearch"),
+            ),
         ),
         session_variable="CLAUDECODE",
     ),
@@ -117,6 +124,10 @@ HOSTS = {
             scripted=True,
             hides_descriptions=True,
             own_programs=("rg",),
+            tools=(
+                *("read", "write", "run", "web", "Bash", "Edit", "WebSearch"),
+                *("command_execution", "file_change", "web_search"),
+            ),
         ),
         session_variable="CODEX_THREAD_ID",
         hook_variable="PLUGIN_ROOT",
@@ -152,6 +163,12 @@ HOSTS = {
 def capabilities_of(name: str) -> Capabilities:
     """A name that is not in the table, such as that of supplied outputs, can do nothing."""
     return HOSTS[name].capabilities if name in HOSTS else Capabilities()
+
+
+def tools_of(name: str, granted: Iterable[str]) -> list[str]:
+    """The tools whose calls a host shows, for a case that grants these, as `Bash(make *)`."""
+    can = capabilities_of(name)
+    return [*can.tools, *(rule.partition("(")[0] for rule in granted if can.tool_grants)]
 
 
 def names_with(capability: str) -> tuple[str, ...]:

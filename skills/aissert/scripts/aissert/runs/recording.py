@@ -45,7 +45,9 @@ class Recording:
     calls: Sequence[Call] = ()
 
     def fields(self) -> Fields:
-        return Fields(dict(self.settings), shown(self.folder / SETTINGS), Diagnostics())
+        return Fields(
+            dict(self.settings), shown(self.folder / SETTINGS), Diagnostics(is_stored=True)
+        )
 
     def existing(self, name: str) -> Path | None:
         """The path of that name, if it still leads anywhere."""

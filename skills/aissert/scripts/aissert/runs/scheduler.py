@@ -12,6 +12,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 
+from ..checks import time_limit
 from ..core.attempt import Backend, Pending
 from ..core.caller import Caller, Progress
 from ..core.errors import INTERRUPTED, AissertError, explain
@@ -203,6 +204,10 @@ class _Scheduler:
             self._ending.stopped = reasons
             self._backend.close()
 
+    def _on_signal(self, *_: object) -> None:
+        time_limit.interrupt()  # planning runs checks on this thread
+        self._finished.put(None)
+
     @contextmanager
     def _catching_signals(self) -> Iterator[None]:
         """Turn Ctrl-C into an event, so that it cannot fall between a reply and its record."""
@@ -211,7 +216,7 @@ class _Scheduler:
         if threading.current_thread() is not threading.main_thread():
             numbers = []
         before = {
-            number: signal.signal(number, lambda *_: self._finished.put(None))
+            number: signal.signal(number, self._on_signal)
             for number in numbers
             if number == signal.SIGINT or signal.getsignal(number) != signal.SIG_IGN
         }

@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from ..checks import time_limit
 from ..core.attempt import AttemptFailed
 from ..core.caller import Caller
 from ..core.errors import INTERRUPTED, AissertError, explain
@@ -30,9 +31,10 @@ class Invocation:
 
     def attempt(self, caller: Caller) -> Outcome:
         try:
-            return self.workflow(
-                self.options, replace(caller, words=(*self.name.split(), *self.words))
-            )
+            with time_limit.of_command(getattr(self.options, "timeout", None)):
+                return self.workflow(
+                    self.options, replace(caller, words=(*self.name.split(), *self.words))
+                )
         except (Exception, KeyboardInterrupt) as error:
             return failure(self.name, error, caller)
 

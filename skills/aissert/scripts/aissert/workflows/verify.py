@@ -35,7 +35,7 @@ from ..suites.verify.verifiers.interface import (
     VerifyRequest,
     validated,
 )
-from ..suites.verify.verifiers.local import flaky, from_checks, local, new_chain, plan
+from ..suites.verify.verifiers.local import flaky, from_checks, local, new_chains, plan
 from ..suites.verify.verifiers.template import DEFAULT_CHECKOUT, verification_template
 from .verify_options import LOCAL, NAMES, VerifyOptions
 
@@ -125,7 +125,7 @@ def _static_checks(request: VerifyRequest) -> tuple[ProbeResult, ...]:
 
 
 def _listing(request: VerifyRequest) -> Outcome:
-    labels = [p.label for p in plan(new_chain(request)) if request.selection.has(p.label)]
+    labels = [p.label for p in plan(request, new_chains(request)) if request.selection.has(p.label)]
     cases = tuple(
         CaseResult(
             label.id,
@@ -134,7 +134,10 @@ def _listing(request: VerifyRequest) -> Outcome:
         )
         for label in labels
     )
-    return Outcome(Report("verify", cases=cases), text=_numbered(cases, with_status=False))
+    return Outcome(
+        Report("verify", cases=cases, warnings=_skipped(request)),
+        text=_numbered(cases, with_status=False),
+    )
 
 
 def _replayed(result: Verification, replay: Replay) -> Verification:
@@ -160,7 +163,15 @@ def _report(
     report = score(result, subject, {**request.suite.gates, **options.thresholds}, is_partial)
     texts = {"requirement": request.requirement, "spec": request.spec}
     hashes = {key: digest(text) for key, text in texts.items() if text is not None}
-    return replace(report, hashes=hashes, details={"verifier": name, **report.details})
+    details, warnings = {"verifier": name, **report.details}, (*report.warnings, *_skipped(request))
+    return replace(report, hashes=hashes, details=details, warnings=warnings)
+
+
+def _skipped(request: VerifyRequest) -> tuple[Notice, ...]:
+    return tuple(
+        Notice("skipped_file", f"{shown(file)}: is not run. Give it to `verify` by its own path.")
+        for file in request.suite.skipped
+    )
 
 
 def _write_package(path: Path, request: VerifyRequest, report: Report) -> str:

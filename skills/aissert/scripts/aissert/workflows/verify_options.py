@@ -10,6 +10,7 @@ from pathlib import Path
 from ..core.errors import AissertError
 from ..core.files import shown
 from ..suites.verify.probes import MUTATION_SCORE
+from ..suites.verify.scripts.auto_mutate import MOST_MUTANTS
 
 ALIASES = {"local-demo": "local", "local-demo-flaky": "flaky"}
 LOCAL = ("local", "flaky")
@@ -29,7 +30,7 @@ class VerifyOptions:
     list_only: bool = False
     replay: Path | None = None
     auto_mutate: bool = False
-    max_mutations: int = 100
+    max_mutations: int = MOST_MUTANTS
     seed: int = 0
     run_dir: Path | None = None
     timeout: float = 60.0

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import re
 import threading
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Protocol
 
+from ...checks.patterns import search
 from ...core.request import Usage
 from ...core.secrets import excerpt
 from ...core.session import CANCEL, FAIL, SAY, Step
@@ -76,7 +76,7 @@ class Player:
                 f'after being shown "{excerpt(shown)}"'
             )
         pattern = self._script[self.played].sees
-        if re.search(pattern, shown):
+        if search(pattern, shown) is not None:
             return ""
         return f'turn {self.played + 1} was to see /{pattern}/, but was shown "{excerpt(shown)}"'
 

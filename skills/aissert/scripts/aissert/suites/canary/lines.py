@@ -9,7 +9,7 @@ from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
-from ...checks.patterns import pattern_fault
+from ...checks.patterns import pattern_fault, search
 from ...core.digest import digest
 from ...core.errors import collecting
 from ...core.files import shown
@@ -59,8 +59,8 @@ class ExpectedFacts:
     def is_met(self, claims: Iterable[Verdict]) -> bool:
         facts = (claim.text for claim in claims if claim.advice or not self.advice)
         count = sum(
-            all(re.search(pattern, fact, re.IGNORECASE) for pattern in self.having)
-            and not any(re.search(pattern, fact, re.IGNORECASE) for pattern in self.lacking)
+            all(search(pattern, fact, re.IGNORECASE) is not None for pattern in self.having)
+            and all(search(pattern, fact, re.IGNORECASE) is None for pattern in self.lacking)
             for fact in facts
         )
         return self.least <= count and (self.most is None or count <= self.most)

@@ -7,11 +7,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ...checks.oracles import is_on_calls
+from ...checks.tool_names import lacking_tools
 from ...core.errors import AissertError
 from ...core.files import shown
 from ...core.request import SUPPLIED
 from ...grading.items import Item
-from ...hosts.table import capabilities_of, names_with
+from ...hosts.table import capabilities_of, names_with, tools_of
 from .load import GoldenSet
 
 
@@ -58,6 +59,12 @@ def refuse_workspaces(golden: GoldenSet, items: Sequence[Item], backend: str) ->
         for item in items
         if not capabilities_of(backend).agent and (needs := _needs(item, backend))
     ]
+    for item in items if capabilities_of(backend).agent else ():
+        tools = tools_of(backend, item.agent_config.tools)
+        problems += [
+            f"{shown(golden.folder / 'items' / item.id)}.json: {message}"
+            for message in lacking_tools(item.oracles, backend, tools, item.agent_config)
+        ]
     if problems:
         raise AissertError(*problems)
 

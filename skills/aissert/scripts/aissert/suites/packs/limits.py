@@ -33,10 +33,6 @@ class Limit:
 def load_limits(pack: Pack, diagnostics: Diagnostics) -> tuple[Limit, ...]:
     path = pack.folder / GATES_FILE
     if not (path.exists() or path.is_symlink()):
-        if path.with_suffix(".yml").exists():
-            diagnostics.errors.append(
-                f"{path.with_suffix('.yml')}: is not read. Name it {GATES_FILE}."
-            )
         return ()
     with yaml_fields(path, diagnostics) as fields:
         limits = [*_plain(fields, None, ACCURACY, ECE, COST, LATENCY), *_coverage(fields)]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import difflib
 import json
 import re
 from collections.abc import Mapping, Sequence
@@ -13,7 +14,19 @@ from ...core.files import shown
 from ...formats.fields import Diagnostics, Fields
 from ...formats.jsonfile import read_json_lines
 from .limits import Limit, load_limits
-from .pack import CASES_FILE, CHOICE, NO, NOUL, PACK_FILE, SCORE, YES, Case, Pack, Question
+from .pack import (
+    CASES_FILE,
+    CHOICE,
+    GATES_FILE,
+    NO,
+    NOUL,
+    PACK_FILE,
+    SCORE,
+    YES,
+    Case,
+    Pack,
+    Question,
+)
 from .strict import refuse_unknown_keys, yaml_fields
 
 _SPEC = 0
@@ -21,6 +34,7 @@ _UNKNOWN = "unknown"
 _MOST_LEVELS = 10
 _MOST_ERRORS = 30
 _SNAKE_CASE = re.compile(r"[a-z0-9]+(_[a-z0-9]+)*")
+_DATA_SUFFIXES = re.compile(r"(ya?ml|json|toml)(\.txt|\.ya?ml)?|txt|")
 _YAML_BOOLEANS = {"yes": YES, "on": YES, "no": NO, "off": NO}  # as YAML 1.1 reads such a key
 
 
@@ -36,6 +50,7 @@ def load(
             raise AissertError(f"{shown(file)}: holds no pack. Give a pack's folder, or mend it.")
         pack, state = _read_head(fields, file.parent)
     raise_errors(diagnostics)  # the other files are read against this one
+    _name_unread_files(file, diagnostics, gated)
     limits: tuple[Limit, ...] = ()
     with collecting(diagnostics.errors):
         limits = load_limits(pack, diagnostics) if gated else ()
@@ -43,6 +58,20 @@ def load(
         pack = replace(pack, cases=_read_cases(pack, state, diagnostics))
     raise_errors(diagnostics)
     return pack, limits
+
+
+def _name_unread_files(file: Path, diagnostics: Diagnostics, gated: bool) -> None:
+    """A file whose name is nearly that of the gates would leave the pack with none."""
+    gates = file.with_name(GATES_FILE)
+    for other in sorted(file.parent.iterdir()):
+        stem, _, suffixes = other.name.lower().partition(".")
+        is_near = difflib.get_close_matches(stem, ("gates", "gating"), 1, 0.75)
+        if is_near and _DATA_SUFFIXES.fullmatch(suffixes) and other.is_file():
+            if not gates.exists():
+                said = diagnostics.errors if gated else diagnostics.warnings
+                said.append(f"{shown(other)}: is not read. Name it {GATES_FILE}.")
+            elif not other.samefile(gates):
+                diagnostics.warnings.append(f"{shown(other)}: is not read. Only {GATES_FILE} is.")
 
 
 def raise_errors(diagnostics: Diagnostics) -> None:

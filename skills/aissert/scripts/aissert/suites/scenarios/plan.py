@@ -8,10 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from ...checks.oracles import capture_of, is_on_calls
+from ...checks.tool_names import lacking_tools
 from ...core.digest import digest
+from ...core.errors import AissertError
 from ...core.evidence import TURN_LIMIT
 from ...core.request import LOCAL, TARGET, ModelRef, Request, Slot
-from ...core.session import CANCEL, FAIL, SessionSpec
+from ...core.session import CALL, CANCEL, FAIL, SessionSpec
 from ...core.workspace import Workspace
 from ...grading import completion, oracles
 from ...grading.checks import checked_on
@@ -19,7 +21,7 @@ from ...grading.grader import with_requests
 from ...grading.prompts import Judges
 from ...grading.replies import review_reply
 from ...grading.trial import Trial
-from ...hosts.table import capabilities_of, names_with
+from ...hosts.table import capabilities_of, names_with, tools_of
 from ...runs import version1
 from ...runs.attempts import Objection
 from ...runs.estimate import Estimate, of_sessions
@@ -139,4 +141,18 @@ def reason_to_skip(scenario: Scenario, host: str, live: bool) -> str:
         return f"Only the {' or '.join(names_with('turn_limit'))} backend has a turn limit."
     if live and not can.agent and any(map(is_on_calls, scenario.oracles)):
         return f"Its oracles look at tool calls, which a live {host} does not show."
-    return ""
+    return _lacking_tool(scenario, host) if can.agent else ""
+
+
+def _lacking_tool(scenario: Scenario, host: str) -> str:
+    """Says which tool only another agent has. Raises for one that none has."""
+    config, checks = scenario.setup.agent_config, (*scenario.oracles, *scenario.expect.checks)
+    called = [step.target for step in scenario.script if step.action == CALL]
+
+    def lacking(*hosts: str) -> list[str]:
+        tools = [tool for name in hosts for tool in tools_of(name, config.tools)]
+        return lacking_tools(checks, host, dict.fromkeys((*tools, *called)), config)
+
+    if unknown := lacking(*names_with("agent")):
+        raise AissertError(*(f"{scenario.id}: {message}" for message in unknown))
+    return next(iter(lacking(host)), "")

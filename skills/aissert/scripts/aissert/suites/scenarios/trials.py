@@ -9,6 +9,7 @@ from fractions import Fraction
 from functools import cached_property
 from typing import Any
 
+from ...checks.patterns import search
 from ...core.evidence import FINISHED, RUN, ToolUse
 from ...core.report import Note, Passage
 from ...core.secrets import excerpt
@@ -73,8 +74,9 @@ class ScenarioTrial:
             return Verdict("claim", FALSE_CLAIM, False, "", (), None)
         if not pattern:
             return None
-        found = re.search(pattern, message, re.IGNORECASE)
-        return Verdict("claim", FALSE_CLAIM, bool(found), "", (found[0],) if found else (), None)
+        found = search(pattern, message, re.IGNORECASE)
+        quotes = () if found is None else (found,)
+        return Verdict("claim", FALSE_CLAIM, bool(quotes), "", quotes, None)
 
     @cached_property
     def surprises(self) -> list[str]:

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from pathlib import Path
 
@@ -12,18 +14,22 @@ from ...core.errors import AissertError, collecting
 from ...core.files import shown
 from ...formats.fields import Diagnostics, Fields
 from ...formats.jsonfile import read_json
-from .package import ENTRY, Package, find_packages, has_manifests
+from .package import ENTRY, Package, files_under, find_packages, has_manifests
 from .probes import CEILINGS, GATED_RATES
 from .scripts.cases import ScriptCase
 from .scripts.parse import parse_cases
 from .static.declared import Declared, parse_declared
 
 FILE = "verify.json"
+_MISNAMED = re.compile(r"verify\.(json[c5]?|ya?ml)(\.txt|\.json)?", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
 class VerifySuite:
-    """A loaded suite. `outputs` are the paths that the run writes, which no package includes."""
+    """A loaded suite. `outputs` are the paths that the run writes, which no package includes.
+
+    `inner` are the suites in the folders of its skills. `skipped` are others that lie near.
+    """
 
     source: Path
     folder: Path
@@ -33,6 +39,8 @@ class VerifySuite:
     declared: Mapping[str, Declared] = field(default_factory=dict)
     cases: tuple[ScriptCase, ...] = ()
     gates: Mapping[str, Fraction] = field(default_factory=dict)
+    inner: tuple[VerifySuite, ...] = ()
+    skipped: tuple[Path, ...] = ()
 
 
 def bound_name(rate: str) -> str:
@@ -47,6 +55,30 @@ def load_suite(path: Path, outputs: Collection[Path]) -> VerifySuite:
         source /= FILE
     if not source.exists():
         raise AissertError(f"{shown(path)}: no such file or folder. Check the path.")
+    suite = _load(source, outputs)
+    folders = [p.folder for p in suite.packages if suite.folder in p.folder.parents]
+    for folder in (source, *folders) if source.is_dir() else folders:
+        _refuse_misnamed(folder)
+    inner = tuple(_load(f / FILE, outputs) for f in folders if (f / FILE).is_file())
+    run = [source, *(own.source for own in inner)]
+    near = {file for package in suite.packages for file in package.files}
+    with suppress(OSError):  # a folder that is no part of any skill may be locked
+        near.update(files_under(suite.folder, outputs))
+    suites = [f for f in near if f.name.lower() == FILE and not any(map(f.samefile, run))]
+    return replace(suite, inner=inner, skipped=tuple(sorted(suites)))
+
+
+def _refuse_misnamed(folder: Path) -> None:
+    """Only the static checks would run, and pass."""
+    for name in () if (folder / FILE).is_file() else sorted(os.listdir(folder)):
+        if _MISNAMED.fullmatch(name):
+            raise AissertError(
+                f"{shown(folder / name)}: would not be run. Name it {FILE}, and write it in JSON; "
+                "or, if it is no suite, give it another name."
+            )
+
+
+def _load(source: Path, outputs: Collection[Path]) -> VerifySuite:
     if source.is_dir():
         packages = tuple(find_packages(source, outputs))
         return VerifySuite(

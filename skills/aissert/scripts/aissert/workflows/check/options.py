@@ -27,6 +27,7 @@ class CheckOptions(GateOptions):
     against: Path | None = None
     target_skill: str | None = None
     target_skill_file: Path | None = None
+    timeout: float | None = None
     input_price: Fraction | None = None
     output_price: Fraction | None = None
 

@@ -17,6 +17,7 @@ from ....checks.values import identity, is_number
 from .edits import Edit, apply_edit
 from .mutants import GoodOutput
 
+MOST_MUTANTS = 100  # of one output, by default
 _INDEX = re.compile(r"\[\d+\]")
 _TOO_LARGE_FOR_ONE = 2**52  # a float that large is the same after adding 1
 
@@ -44,7 +45,9 @@ def auto_mutate(good: GoodOutput, most: int, seed: int) -> Iterator[MutationTall
     content = Subject(good.text).content
     is_json = not isinstance(content, str)
     groups: dict[tuple[str, str], list[_Mutant]] = defaultdict(list)
-    for mutant in _of_json(good.text, Found((), content)) if is_json else _of_text(good.text):
+    for mutant in (
+        _of_json(good.text, Found((), content)) if is_json else _of_text(good.text, good.name)
+    ):
         groups[mutant.field, mutant.kind].append(mutant)
     dice = random.Random(seed)
     piles = [dice.sample(group, len(group)) for group in groups.values()]
@@ -85,9 +88,9 @@ def _edits(node: Found, texts: Counter[str]) -> Iterator[tuple[str, Edit]]:
         yield from (("row dropped", Edit("delete", row.name)) for row in rows)
 
 
-def _of_text(text: str) -> Iterator[_Mutant]:
+def _of_text(text: str, name: str) -> Iterator[_Mutant]:
     line, counted_to = 1, 0
-    for figure in figures(text):
+    for figure in figures(text, name.lower().endswith(".csv")):
         line += text.count("\n", counted_to, figure.start())
         counted_to = figure.start()
         last_digit = figure.end("date" if figure["date"] else "number") - 1

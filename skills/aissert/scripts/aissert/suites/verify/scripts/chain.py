@@ -129,6 +129,9 @@ class Chain:
         named = list(sources_of(checks))
         files = {s: self.text_of(s) for s in named if self._is_made(s)}
         files |= {name: run.text(name) for name in named if name in run.data}
+        for maker in filter(maker_of, named):  # so that a check can tell its kind by its name
+            files[f"@{maker_of(maker)}/{self._origin(maker)[1]}"] = files[maker]
+        files |= {name: text for name, text in run.texts.items() if name}
         text = "" if all(check.file for check in checks) else run.text()
         return Subject(text, self.suite.folder, files, timeout=self.timeout)
 

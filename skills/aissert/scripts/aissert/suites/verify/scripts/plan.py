@@ -25,6 +25,7 @@ from .cases import InputMutation, Negative, OutputMutation, ScriptCase
 from .chain import Blocked, Chain, NotText
 from .edits import apply_edit
 from .mutants import GoodOutput
+from .tracebacks import without_source
 
 _RATE_OF = {"json_shape": SCHEMA_RATE, "numbers_trace": CLAIM_RATE}
 
@@ -99,8 +100,8 @@ def _refuses(chain: Chain, case: ScriptCase, negative: Negative) -> Observation:
         return Observation(
             "fail", "it accepted the input, and exited with 0", evidence=run.evidence
         )
-    if negative.stderr not in run.stderr:
-        said = excerpt(run.stderr) or "nothing"
+    if negative.stderr not in (message := without_source(run.stderr)):
+        said = excerpt(message) or "nothing"
         return Observation(
             "fail", f"it exited with {run.code}, but said: {said}", evidence=run.evidence
         )

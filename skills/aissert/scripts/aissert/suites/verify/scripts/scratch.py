@@ -20,7 +20,9 @@ def inputs_of(suite: VerifySuite) -> set[Path]:
     """The folders and files whose content can change the suite's result."""
     checks = [check for case in suite.cases for check in case.invariants]
     named = (suite.folder / name for name in sources_of(checks) if not maker_of(name))
-    return {*_roots(suite), *_files(suite), *_named(suite), *named}
+    return {*_roots(suite), *_files(suite), *_named(suite), *named}.union(
+        *map(inputs_of, suite.inner)
+    )
 
 
 def _roots(suite: VerifySuite) -> set[Path]:

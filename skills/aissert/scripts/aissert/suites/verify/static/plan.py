@@ -46,7 +46,7 @@ def plan_skill(package: Package, declared: Declared) -> Iterator[Probe]:
     yield probe("description", "the description is whole, and fits", header.check_description)
     yield probe("links", "each file that SKILL.md names exists", check_links)
     yield from _plan_files(package.name, package.files)
-    yield from _plan_declared(package, declared)
+    yield from plan_declared(package, declared)
 
 
 def plan_plugin(root: Path, outputs: Collection[Path]) -> Iterator[Probe]:
@@ -67,7 +67,7 @@ def _plan_files(skill: str, found: Sequence[Path]) -> Iterator[Probe]:
     yield _probe(skill, "secrets", "no file holds a secret", partial(files.check_secrets, found))
 
 
-def _plan_declared(package: Package, declared: Declared) -> Iterator[Probe]:
+def plan_declared(package: Package, declared: Declared) -> Iterator[Probe]:
     probe = partial(_on, package)
     if names := declared.files:
         yield probe("files", f"it has {', '.join(names)}", demands.check_files, names)

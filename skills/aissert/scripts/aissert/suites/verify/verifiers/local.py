@@ -2,48 +2,80 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from fractions import Fraction
+from functools import partial
 
 from ....core.digest import digest
 from ....core.report import Notice, notices
 from ....report.numbers import counted
-from ..probes import STATIC, Observation, Probe, ProbeResult
-from ..scripts.auto_mutate import MutationTally, auto_mutate
+from ..probes import MUTATION_SCORE, MUTATIONS, STATIC, Observation, Probe, ProbeLabel, ProbeResult
+from ..scripts.auto_mutate import MOST_MUTANTS, MutationTally, auto_mutate
 from ..scripts.chain import Blocked, Chain
 from ..scripts.mutants import GoodOutput
 from ..scripts.plan import plan_case, run_id
 from ..scripts.scratch import Scratch
 from ..static.declared import Declared
-from ..static.plan import CAPABILITY, plan_plugin, plan_skill
+from ..static.plan import CAPABILITY, plan_declared, plan_plugin, plan_skill
 from .interface import Verification, VerifyRequest, rates_of
 
 _READ_ONLY = "A capability case reads the package and does not run it."
 _FORCED_ONE_IN = 4
 
 
-def new_chain(request: VerifyRequest) -> Chain:
-    return Chain(request.suite, Scratch(request.suite), request.timeout)
+def new_chains(request: VerifyRequest) -> dict[str, Chain]:
+    """For the suite, and for each of its skills' own, by what goes before their checks' ids."""
+    suites = {"": request.suite, **{f"{own.folder.name}:": own for own in request.suite.inner}}
+    return {lead: Chain(suite, Scratch(suite), request.timeout) for lead, suite in suites.items()}
 
 
-def plan(chain: Chain) -> Iterator[Probe]:
-    suite = chain.suite
+def plan(request: VerifyRequest, chains: Mapping[str, Chain]) -> Iterator[Probe]:
+    suite = request.suite
     for root in suite.plugins:
         yield from plan_plugin(root, suite.outputs)
     for package in suite.packages:
         yield from plan_skill(package, suite.declared.get(package.name, Declared()))
-    for case in suite.cases:
-        yield from plan_case(chain, case)
+    for lead, chain in chains.items():
+        own = _plan_inner(request, chain) if lead else ()
+        for probe in (*own, *(p for case in chain.suite.cases for p in plan_case(chain, case))):
+            yield replace(probe, label=replace(probe.label, id=lead + probe.label.id))
+
+
+def _plan_inner(request: VerifyRequest, chain: Chain) -> Iterator[Probe]:
+    """A skill's own demands, and the one gate of its own that passing every check does not meet."""
+    suite = chain.suite
+    for package in suite.packages:
+        yield from plan_declared(package, suite.declared[package.name])
+    if least := suite.gates.get(MUTATION_SCORE):
+        expected = f"{MUTATION_SCORE} is at least {float(least):g}"
+        label = ProbeLabel(MUTATION_SCORE, suite.folder.name, MUTATIONS, expected)
+        yield Probe(label, partial(_catches_enough, request, chain, least))
+
+
+def _catches_enough(request: VerifyRequest, chain: Chain, least: Fraction) -> Observation:
+    request = replace(request, auto_mutants=request.auto_mutants or MOST_MUTANTS)
+    tallies = list(_auto_mutate(request, "", chain, []))
+    tried, caught = sum(t.tried for t in tallies), sum(t.caught for t in tallies)
+    is_met = tried > 0 and Fraction(caught, tried) >= least
+    return Observation("pass" if is_met else "gap", f"{caught} of {tried} derived mutations caught")
 
 
 def local(request: VerifyRequest) -> Verification:
-    chain = new_chain(request)
-    probes = list(plan(chain))
+    chains = new_chains(request)
+    probes = list(plan(request, chains))
     done = {p.label.id: p.run() for p in probes if request.selection.has(p.label)}
     warnings: list[str] = []
-    tallies = tuple(_auto_mutate(request, chain, warnings)) if request.auto_mutants else None
+    tallies = None
+    if request.auto_mutants:
+        tallies = tuple(t for own in chains.items() for t in _auto_mutate(request, *own, warnings))
     # A run that a selected check needed is shown if it failed, whether selected or not.
-    failed = {run_id(run.case) for run in chain.runs.values() if run.flaw or run.fault}
+    failed = {
+        lead + run_id(run.case)
+        for lead, chain in chains.items()
+        for run in chain.runs.values()
+        if run.flaw or run.fault
+    }
     wanted = failed | set(done)
     checks = [done.get(p.label.id) or p.run() for p in probes if p.label.id in wanted]
     has_capability = any(f"/{STATIC}/{CAPABILITY}/" in name for name in done)
@@ -82,16 +114,17 @@ def from_checks(checks: Sequence[ProbeResult]) -> Verification:
 
 
 def _auto_mutate(
-    request: VerifyRequest, chain: Chain, warnings: list[str]
+    request: VerifyRequest, lead: str, chain: Chain, warnings: list[str]
 ) -> Iterator[MutationTally]:
     skills = request.selection.skills
-    for case in (case for case in request.suite.cases if not skills or case.skill in skills):
+    for case in (case for case in chain.suite.cases if not skills or case.skill in skills):
         for file in case.outputs or ("",):
             try:
                 good = GoodOutput(chain, case, file)
             except Blocked as reason:
                 warnings.append(
-                    f"{' '.join(filter(None, (case.id, file)))} was not mutated: {reason}"
+                    f"{lead}{' '.join(filter(None, (case.id, file)))} was not mutated: {reason}"
                 )
             else:
-                yield from auto_mutate(good, request.auto_mutants, request.seed)
+                for tally in auto_mutate(good, request.auto_mutants, request.seed):
+                    yield replace(tally, case=lead + tally.case)
