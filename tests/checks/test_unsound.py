@@ -119,13 +119,14 @@ def test_a_tool_must_be_one_that_the_host_records(tool, hosts):
     assert having == hosts
 
 
-def test_an_unknown_tool_is_refused_before_any_call(bench):
+def test_an_unknown_tool_is_refused_before_any_call(bench, claude):
     oracles = [{"type": "not_tool_called", "tool": "Bahs"}]
     bench.golden(item("Go.", oracles=oracles))
     bench.write("suite/a.json", {"task": "Go.", "script": [{"say": "No."}], "oracles": oracles})
     for words in (("eval", "golden", "--canary", "off"), ("scenario", "suite")):
-        ran = bench.run(*words, "--backend", "claude", "--dry-run")
+        ran = bench.run(*words, "--backend", "claude")
         assert ran.code == 2 and 'names "Bahs"' in ran.err and 'Write "Bash"' in ran.err
+    assert not claude.requests
 
 
 def negated(command, folder):

@@ -25,7 +25,7 @@ from aissert.hosts.trials import TrialRunner
 from aissert.runs.requests import context_of
 from aissert.runs.texts import Texts
 from aissert.suites.agent_config import parse_agent_config
-from support.bench import ROOT
+from support.bench import ROOT, item
 
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="the agents are shell commands")
 
@@ -222,3 +222,18 @@ def test_the_manifests_setup_comes_first_and_its_scripts_are_part_of_the_key(tmp
 def test_a_setup_that_is_no_list_of_word_lists_is_refused(tmp_path, setup):
     with pytest.raises(AissertError, match=r'item\.json: setup.*\[\["git", "init"\]'):
         config(tmp_path, setup=setup)
+
+
+def test_a_command_gets_its_setup_and_an_api_is_refused_it(bench):
+    bench.add_programs("cp")
+    shutil.copy(DOCUMENTS / "memo.docx", bench.write("golden/memo.docx", ""))
+    checks = [{"type": "contains", "file": "memo.docx", "value": "North | 12"}]
+    setup = [["cp", "${SUITE}/memo.docx", "."]]
+    bench.golden(item("A.", "A.", checks=checks), schema_version=7, setup=setup)
+    assert bench.eval().code == 0
+    api = ["--backend", "openai", "--base-url", "http://127.0.0.1:9/v1", "--model", "m"]
+    assert "its setup" in bench.eval("--run-dir", "other", backend=api).err
+    (bench.dir / "golden/memo.docx").unlink()
+    assert bench.run("check", "run").code == 2
+    ran = bench.eval()
+    assert ran.code == 2 and "setup: `cp" in ran.err and len(bench.jobs("target")) == 1
