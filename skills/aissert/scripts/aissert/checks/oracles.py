@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
-from ..core.evidence import Evidence
+from ..core.evidence import NO_FILE, Evidence
 from ..core.workspace import CaptureSpec
 from ..formats.documents import is_document
 from ..formats.fields import Fields
@@ -76,6 +76,8 @@ def unreadable(evidence: Evidence | None, patterns: Sequence[str]) -> list[str]:
     for name, state in evidence.files.items() if evidence else ():
         is_named = name in patterns
         fits = state.changed and any(trace_checks.matches(name, glob) for glob in patterns)
+        if state.problem == NO_FILE:
+            continue
         if state.problem and (is_named or fits):
             messages.append(f"{name}: {state.problem}")
         elif is_named and state.exists and state.text is None and is_document(name):

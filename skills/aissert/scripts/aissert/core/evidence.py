@@ -15,6 +15,8 @@ MCP_PREFIX = "mcp__"
 FINISHED, CANCELLED = "finished", "cancelled"
 PROVIDER_ERROR, TURN_LIMIT = "provider_error", "turn_limit"
 FILE, FOLDER, LINK, DELETED, OMITTED = "file", "folder", "link", "deleted", "omitted"
+# The one problem that is the agent's failure, and not a limit of aissert's.
+NO_FILE = "is a pipe, or a link that leads to no file in the workspace, so it is never read."
 _UNSAFE_PART = re.compile(
     r"\A[. ]*\Z|\A\.git[. ]*\Z|[\0-\x1f\\\ud800-\udfff]"
     + (r'|[:*?"<>|]|\A(con|prn|aux|nul|com\d|lpt\d)(\.|\Z)' if os.name == "nt" else ""),

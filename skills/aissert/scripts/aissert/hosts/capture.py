@@ -13,7 +13,7 @@ from pathlib import Path
 from ..checks.globs import spellings
 from ..checks.trace_checks import matches
 from ..core.errors import AissertError
-from ..core.evidence import FileState
+from ..core.evidence import NO_FILE, FileState
 from ..core.workspace import CaptureSpec
 from ..formats.documents import text_of
 
@@ -103,10 +103,7 @@ class FileCapture:
         if entry.is_folder:
             return None, f'is a folder. Name the files in it, as "{entry.name}/*".'
         if not self._is_own_file(entry.path):
-            return (
-                None,
-                f"is a link that leads to no file in the workspace, or a pipe. {_BY_COMMAND}",
-            )
+            return None, NO_FILE
         try:
             if entry.path.stat().st_size > MOST_FILE_BYTES:
                 return None, f"is too large: over {MOST_FILE_BYTES >> 20} MB. {_BY_COMMAND}"
