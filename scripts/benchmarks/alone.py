@@ -78,7 +78,9 @@ def claims(lab: Lab) -> Iterator[Row]:
         seconds[count] = timing.cpu_seconds
     growth = seconds[3300] / seconds[330]
     measured = f"{', '.join(f'{s:.1f}' for s in seconds.values())} s; {growth:.1f}x for 10x"
-    yield Row("CPU time for one output of 330, 1,650 and 3,300 claims", measured, "12x", growth <= 12)
+    yield Row(
+        "CPU time for one output of 330, 1,650 and 3,300 claims", measured, "12x", growth <= 12
+    )
 
 
 def _from_the_recording_alone(lab: Lab, run: str, words: list[str]) -> Timing:

@@ -71,7 +71,7 @@ class CaptureSpec:
 class Workspace:
     """`hidden` folders are kept from the agent. `suite` is what `${SUITE}` stands for.
 
-    `setup_files` and `oracle_files` are the hashes of the suite's files that those commands run.
+    `oracle_files` are the hashes of the suite's files that the capture's commands run.
     """
 
     skill: Skill | None
@@ -80,5 +80,4 @@ class Workspace:
     capture: CaptureSpec = CaptureSpec()
     suite: Path | None = None
     session: SessionSpec | None = None
-    setup_files: Mapping[str, str] = field(default_factory=dict)
     oracle_files: Mapping[str, str] = field(default_factory=dict)

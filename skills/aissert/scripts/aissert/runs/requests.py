@@ -34,7 +34,6 @@ def context_of(workspace: Workspace) -> dict[str, Any]:
     context = {
         "skill": workspace.skill and workspace.skill.hash,
         "agent": workspace.agent_config.to_json(),
-        "setup_files": workspace.setup_files,
         "files": capture.files,
         "texts": capture.texts,
         "snapshot": bool(capture.commands),

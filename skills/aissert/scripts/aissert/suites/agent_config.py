@@ -10,12 +10,12 @@ from pathlib import Path
 from typing import Any
 
 from ..checks.subject import inner_path, read_file_name
-from ..checks.suite_files import suite_files
 from ..core.files import to_json, utf8
 from ..core.secrets import remember
 from ..core.workspace import AgentConfig
 from ..formats.fields import Fields
 from ..formats.text import is_litter
+from .command_files import command_files
 
 MAX_FILE_BYTES = 16 * 1024 * 1024
 _NAME = re.compile(r"[A-Za-z0-9]+([_-][A-Za-z0-9]+)*")
@@ -46,7 +46,7 @@ def parse_agent_config(fields: Fields, defaults: AgentConfig, folder: Path | Non
         files=files,
         mcp={**defaults.mcp, **{name: _server(servers, name) for name in servers.data}},
         setup=(*defaults.setup, *setup),
-        setup_files={**defaults.setup_files, **(suite_files(setup, folder) if folder else {})},
+        setup_files={**defaults.setup_files, **command_files(setup, folder and folder.resolve())},
     )
 
 

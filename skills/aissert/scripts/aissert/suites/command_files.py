@@ -5,14 +5,12 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from pathlib import Path
 
-from ..core.workspace import Workspace
 from .skill_files import file_hash, walk
 
 _SUITE = "${SUITE}"
-_IN_A_SCRIPT = re.compile(r"""\$\{SUITE\}["']?/([^\s'";&|<>]+)""")
+_IN_A_SCRIPT = re.compile(r"""\$\{SUITE\}["']?/([^\s'";&|<>()]+)""")
 _NAME = re.compile(r"[\w.-]+")
 _LONGEST_SCRIPT = 1 << 20  # bytes
 
@@ -60,11 +58,3 @@ def _mentioned(text: str, folder: Path, known: Sequence[Path]) -> Iterator[Path]
         is_meant = last in names or (is_module and file.stem in (*names, "__init__"))
         if is_meant and names.issuperset(above):
             yield file
-
-
-def with_command_files(workspace: Workspace) -> Workspace:
-    return replace(
-        workspace,
-        setup_files=command_files(workspace.agent_config.setup, workspace.suite),
-        oracle_files=command_files(workspace.capture.commands, workspace.suite),
-    )

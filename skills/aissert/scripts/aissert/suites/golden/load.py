@@ -55,9 +55,9 @@ class GoldenSet:
 
     @property
     def script_hashes(self) -> dict[str, dict[str, str]]:
-        """By item: of the set's files that its setup and its oracles run."""
+        """By item: of the set's files that its oracles run."""
         folder = self.folder.resolve()
-        commands = {i.id: (*i.agent_config.setup, *i.capture.commands) for i in self.items}
+        commands = {i.id: i.capture.commands for i in self.items}
         return {
             item: files for item in commands if (files := command_files(commands[item], folder))
         }

@@ -18,7 +18,7 @@ from ...grading.trial import Trial
 from ...runs.exchange import Call, Exchange
 from ...runs.recording import Recording
 from ...runs.requests import KEY_LENGTH, context_of
-from ..command_files import with_command_files
+from ..command_files import command_files
 from ..skill_texts import target_system
 from .spec import Spec
 
@@ -41,8 +41,8 @@ class Layout:
 
     def workspace(self, item: Item, variant: Variant | None = None) -> Workspace:
         skill = variant.skill if variant else None
-        given = Workspace(skill, item.agent_config, self.hidden, item.capture, self.suite)
-        return with_command_files(given)
+        capture, scripts = item.capture, command_files(item.capture.commands, self.suite)
+        return Workspace(skill, item.agent_config, self.hidden, capture, self.suite, None, scripts)
 
 
 def _slots(item: Item, spec: Spec) -> Iterator[Slot]:
@@ -69,7 +69,7 @@ def to_regrade(spec: Spec, run: Recording, layout: Layout) -> list[Target]:
     targets, lacking = [], dict[str, dict[str, None]]()
     for item in spec.items:
         for slot in _slots(item, spec):
-            if cause := _unfit(held.get(slot), item, layout):
+            if cause := _unfit(held.get(slot), item):
                 lacking.setdefault(cause, {})[item.id] = None
             else:
                 request = replace(held[slot].request, workspace=layout.workspace(item))
@@ -102,7 +102,7 @@ def reused(exchange: Exchange) -> list[Call]:
     return [replace(call, origin=call.identity) for call in exchange.attempts]
 
 
-def _unfit(stored: Exchange | None, item: Item, layout: Layout) -> str:
+def _unfit(stored: Exchange | None, item: Item) -> str:
     """Why that evidence says nothing about the item as it is now, if so."""
     if stored is None or not stored.answered:
         return "holds no finished trial, or too few, of"
@@ -110,8 +110,6 @@ def _unfit(stored: Exchange | None, item: Item, layout: Layout) -> str:
     given = digest(stored.payload["input"], hide_within(context.get("agent", {})))
     if given != digest(item.snapshot, hide_within(item.agent_config.to_json())):
         return "was given another input, or other tools or files, for"
-    if context.get("setup_files", {}) != layout.workspace(item).setup_files:
-        return "had its workspace set up by other scripts, for"
     ran = {result.command for result in evidence.commands} if evidence else set()
     can_run = ran.issuperset(capture.commands) or bool(evidence and evidence.restorable)
     has_files = {*capture.files} <= {*context.get("files", ())}

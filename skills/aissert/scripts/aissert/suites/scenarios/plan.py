@@ -30,7 +30,7 @@ from ...runs.hiding import Checked
 from ...runs.plan import Plan, Scored
 from ...runs.recording import Recording
 from ...runs.requests import context_of
-from ..command_files import with_command_files
+from ..command_files import command_files
 from .load import LIVE, Scenario, Scenarios
 from .score import score
 from .spec import KIND, ScenarioCase, ScenarioSpec
@@ -120,7 +120,7 @@ def _workspace(
     session = SessionSpec(host, script, setup.commands, (setup.plugin,) if setup.plugin else ())
     capture = capture_of((*scenario.oracles, *scenario.expect.checks))
     given = Workspace(setup.skill, setup.agent_config, hidden, capture, folder.resolve(), session)
-    return with_command_files(given)
+    return replace(given, oracle_files=command_files(capture.commands, given.suite))
 
 
 def reason_to_skip(scenario: Scenario, host: str, live: bool) -> str:
