@@ -1,18 +1,23 @@
-"""The plugin's runtime hook. start.ps1 runs it for the events that name one of aissert's agents."""
+"""The plugin's runtime hook. It fires in every session, so it imports nothing until it must."""
 
-import json
-import os
 import sys
 
 
 def main() -> None:
+    raw = sys.stdin.buffer.read()
+    if b'"aissert:' not in raw:
+        return
+
+    import json
+    import os
+
     sys.dont_write_bytecode = True
     plugin = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
     sys.path.insert(0, os.path.join(plugin, "skills", "aissert", "scripts"))
 
     from aissert.hosts.relay.hooks import handle
 
-    if output := handle(json.loads(sys.stdin.buffer.read())):
+    if output := handle(json.loads(raw)):
         print(json.dumps(output))
 
 

@@ -95,7 +95,7 @@ def start(lab: Lab) -> Iterator[Row]:
     event = json.dumps({"hook_event_name": "PreToolUse", "tool_input": {"subagent_type": "x"}})
     for work, command, most in (
         ("`--help`", [*AISSERT, "--help"], 5),
-        ("An idle runtime hook", [sys.executable, "-S", str(ROOT / "hooks" / "relay.py")], 2.5),
+        ("An idle runtime hook", ["sh", str(ROOT / "hooks" / "start.ps1")], 2.5),
     ):
         ratio = lab.median(40, command, event) / bare
         measured = f"{ratio:.1f}x `python3 -c pass` ({bare * 1000:.0f} ms)"

@@ -12,9 +12,10 @@ import pytest
 from aissert.core.request import Usage
 from aissert.hosts.api.dialects import OpenAI
 from aissert.hosts.api.endpoint import Endpoint
-from aissert.hosts.scripted.turns import Turn
+from aissert.hosts.scripted.turns import ToolCall, Turn
 from support.bench import item
 from support.hosts import pipeline, role_of
+from support.packs import write_pack
 
 KEYS = {"OPENAI_API_KEY": "openai-dummy-key", "ANTHROPIC_API_KEY": "anthropic-dummy-key"}
 
@@ -193,3 +194,12 @@ def test_a_command_that_only_judges_needs_only_the_judges_key(bench, api):
     bench.env.update(dict.fromkeys(KEYS, "n\u00f6 key"), AISSERT_JUDGE_API_KEY="judges-dummy-key")
     assert bench.run("canary", "run", bench.canary(), *bench.backend).code == 0
     assert "judges-dummy-key" in str(api.requests[0].headers)
+
+
+def test_packs_and_drafts_take_no_unfinished_reply_either(bench, api):
+    api.script = lambda request: Turn('{"facts": [], "answers": {}}', calls=(ToolCall("x", {}),))
+    write_pack(bench)
+    bench.write_lines("examples.jsonl", [{"input": "Say it.", "answer": "Green."}])
+    for words in ("pack record pack --limit 1", "golden draft examples.jsonl --out golden"):
+        ran = bench.run(*words.split(), *bench.backend, "--max-calls", "1", "--run-dir", words[:4])
+        assert ran.code == 2 and "not a normal end" in bench.calls(words[:4])[0]["problem"]

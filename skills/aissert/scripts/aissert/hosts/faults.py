@@ -25,7 +25,8 @@ _NO_SANDBOX = re.compile(
 def no_sandbox(cause: str) -> AissertError:
     return AissertError(
         f"The host's sandbox cannot start ({excerpt(cause)}), and a shell runs only in it. "
-        "On Linux, install bubblewrap and socat, and allow unprivileged user namespaces."
+        "On Linux, install bubblewrap and socat, and allow unprivileged user namespaces "
+        "(on Ubuntu 24.04: sysctl kernel.apparmor_restrict_unprivileged_userns=0)."
     )
 
 
