@@ -171,28 +171,3 @@ def test_only_the_model_and_its_provider_are_taken_from_the_config(tmp_path):
     config = read_config(tmp_path)
     assert (config.keys, config.values["model"]) == ('model = "b"', "b")
     assert config.tables == '[model_providers."my.one"]\nhttp_headers = { "X-A" = "#1" }'
-
-
-def test_doctor_checks_both_hosts_for_free(bench, codex, claude):
-    ran = bench.run("doctor", "--json")
-    assert (ran.code, codex.requests, claude.requests) == (0, [], [])
-    assert [name for name, status in ran.statuses.items() if status != "pass"] == ["openai key"]
-    for name in ("ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL", "DUMMY_KEY"):
-        del bench.env[name]
-    ran = bench.run("doctor")
-    assert ran.code == 1 and "claude auth login" in ran.out and "needs DUMMY_KEY" in ran.out
-
-
-@pytest.mark.skipif(os.name == "nt", reason="uses a shell script")
-def test_doctor_notices_a_claude_that_stops_isolating(bench, claude):
-    drifted = bench.write("drifted", '#!/bin/sh\nexec claude "$@" --tools Read\n')
-    drifted.chmod(0o755)
-    bench.env["AISSERT_CLAUDE"] = str(drifted)
-    ran = bench.run("doctor", "--json")
-    assert (ran.code, ran.statuses["claude isolation"]) == (1, "fail") and "Read" in ran.out
-
-
-def test_doctor_names_a_program_that_is_not_where_it_was_said_to_be(bench):
-    bench.env |= {"AISSERT_CODEX": "lost/codex", "OPENAI_API_KEY": "dummy"}
-    ran = bench.run("doctor")
-    assert ran.code == 1 and "AISSERT_CODEX is lost/codex" in ran.out

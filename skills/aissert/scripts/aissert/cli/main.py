@@ -32,7 +32,7 @@ COMMANDS = {
     "pack record": ("pack_record", "ask a model a question pack, and record its answers"),
     "pack check": ("pack_check", "gate a pack's recording on accuracy, calibration and cost"),
     "pack compare": ("pack_compare", "compare two recordings of a pack"),
-    "doctor": ("doctor", "check Python, the hosts, their logins and the judges' isolation"),
+    "doctor": ("doctor", "check the hosts and their logins, and run a small skill once on each"),
     "ci": ("ci", "run the suites in aissert.json, for one summary and one exit code"),
     "reply": ("reply", "hand in a subagent's reply, for --backend host"),
 }

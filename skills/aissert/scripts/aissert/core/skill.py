@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 
@@ -13,6 +13,8 @@ class Skill:
 
     `files` maps each file to mount, relative to `root`, to its hash. They hold no golden set.
     A plugin that is loaded for its own sake has its manifest as `entry`.
+    `dependencies` are the plugins that its own depends on, by name, or None for one that was not
+    found. Like `node_modules`, they are needed to run it and are no part of its hash.
     """
 
     name: str
@@ -21,6 +23,7 @@ class Skill:
     plugin: str | None
     files: Mapping[str, str]
     hash: str
+    dependencies: Mapping[str, Skill | None] = field(default_factory=dict)
 
     @property
     def label(self) -> str:

@@ -40,7 +40,7 @@ def detect(options: ModelOptions, caller: Caller, model: str, earlier: str) -> s
     parent, name = _parent_agent(), installed_agent()
     if options.fallback and not options.dry_run:
         name = parent or name or names_with("agent")[0]
-        if fault := _probe(name, model):
+        if fault := _probe(HostSettings(name, model, folder=caller.folder.absolute())):
             if parent and not capabilities_of(parent).subagents:
                 title = agent_adapter(parent).title
                 raise AissertError(f"{title} workers do not work here: {fault}")
@@ -71,10 +71,10 @@ def _parent_agent() -> str | None:
     return next((name for name in names if os.environ.get(HOSTS[name].session_variable)), None)
 
 
-def _probe(name: str, model: str) -> str | None:
+def _probe(settings: HostSettings) -> str | None:
     """Why a worker cannot answer, if it cannot."""
     try:
-        with closing(HOSTS[name].load()(HostSettings(name, model))) as host:
+        with closing(HOSTS[settings.name].load()(settings)) as host:
             host.complete(PROBE, _PROBE_SECONDS)
     except Busy:
         return None

@@ -58,6 +58,10 @@ class Host(ABC):
         """Raise if no real model can be asked with these settings. Runs before a folder is made."""
         return
 
+    def model_name(self) -> str:
+        """The real model that it will ask for, if it can tell. Calls no real model."""
+        return self.settings.model
+
     @abstractmethod
     def complete(self, request: Request, timeout: float) -> Reply:
         """Answer a request that needs no workspace."""

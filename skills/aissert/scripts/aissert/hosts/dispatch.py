@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 
+from ..core.attempt import AttemptFailed
+from ..core.errors import AissertError
 from ..core.request import ORACLE, UNDER_TEST, ModelRef, Reply, Request
 from .base import Host
 from .binding import BoundBackend
@@ -32,6 +35,17 @@ class Dispatcher:
         if needs_stage(host.capabilities, request.workspace):
             return self._trials.run(host, request, timeout)
         return host.complete(request, timeout)
+
+    def models(self, requests: Iterable[Request]) -> Iterator[str]:
+        """A line on each real model, unless these requests need none."""
+        asked = (request for request in requests if request.role != ORACLE)
+        if all(r.workspace and r.workspace.session and r.workspace.session.script for r in asked):
+            return
+        for (model, for_judges), host in self._hosts.items():
+            with suppress(AissertError, AttemptFailed, OSError):  # its first call reports that
+                if not host.capabilities.relayed and (name := host.model_name()):
+                    side = "Judges' model" if for_judges else "Model"
+                    yield f"{side}: {name} ({model.backend})"
 
     def close(self) -> None:
         for host in self._hosts.values():

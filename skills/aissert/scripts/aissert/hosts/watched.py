@@ -92,7 +92,7 @@ class WatchableSession(Session):
             result = replace(result, model=SCRIPTED, usage=player.usage)
         self._keep(result)
         text = result.text if self._outcome.ending == FINISHED else ""
-        return Reply(text, result.model, result.usage)
+        return Reply(text, result.model, result.usage, result.notes)
 
     def _raise_if_unfinished(self, result: AgentResult, ending: str) -> None:
         if ending == FINISHED and result.flaw:

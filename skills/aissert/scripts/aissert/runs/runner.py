@@ -46,7 +46,9 @@ def run(plan: Plan, bound: Sequence[BoundBackend], options: RunOptions, caller: 
         remove_reports(folder)
         if ledger.calls:
             ledger.reopen(e.key for e in plan.to_repeat(work.recording(), hosts.continuing))
-        save(work.recording(), ledger)
+        save(recording := work.recording(), ledger)
+        for line in hosts.models(e.request for e in recording.exchanges if not e.call):
+            caller.say(line)
         before = len(ledger.calls)
         ending = scheduler.run(work, hosts, ledger, limits, caller)
         pending = hosts.publish(ending.deferred, {call.key for call in ledger.calls[before:]})

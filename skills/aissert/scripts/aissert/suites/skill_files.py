@@ -5,6 +5,7 @@ from __future__ import annotations
 import codecs
 import hashlib
 from collections.abc import Collection, Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from ..core.digest import digest
@@ -15,6 +16,7 @@ from ..formats import frontmatter
 from ..formats.jsonfile import read_json
 from ..formats.text import is_litter, read_text
 from ..runs.folder import RUNS, written_in
+from .skill_search import dependencies_of
 
 PLUGIN_MANIFESTS = (".claude-plugin/plugin.json", ".codex-plugin/plugin.json")
 _NOT_THE_SKILL = {
@@ -35,7 +37,7 @@ def load_skill(path: Path, fallback_name: str, without: Collection[Path] = ()) -
     entry = entry.parent.resolve() / entry.name
     name = named or fallback_name or entry.parent.name
     root, plugin = _plugin_of(entry.parent) or (entry.parent, None)
-    return _with_files(name, entry, root, plugin, without)
+    return _with_dependencies(_with_files(name, entry, root, plugin, without), without)
 
 
 def load_plugin(folder: Path, without: Collection[Path] = ()) -> Skill:
@@ -46,7 +48,17 @@ def load_plugin(folder: Path, without: Collection[Path] = ()) -> Skill:
             f"{shown(folder)}: has no {PLUGIN_MANIFESTS[0]}. Give a plugin's folder."
         )
     manifest, name = found
-    return _with_files(name, manifest, root, name, without)
+    return _with_dependencies(_with_files(name, manifest, root, name, without), without)
+
+
+def _with_dependencies(skill: Skill, without: Collection[Path]) -> Skill:
+    found: dict[str, Skill | None] = {}
+    for name, root in dependencies_of(skill.root).items() if skill.plugin else ():
+        manifest = root and root / PLUGIN_MANIFESTS[0]
+        found[name] = (
+            _with_files(name, manifest, root, name, without) if root and manifest else None
+        )
+    return replace(skill, dependencies=found)
 
 
 def _with_files(

@@ -1,9 +1,10 @@
-"""Finds an installed skill by name, where the hosts would."""
+"""Finds an installed skill or plugin by name, where the hosts would."""
 
 from __future__ import annotations
 
 import os
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,8 @@ from ..core.errors import AissertError
 from ..core.files import shown
 from ..core.homes import claude_home, codex_home
 from ..formats.jsonfile import read_json
+
+_MANIFEST = ".claude-plugin/plugin.json"
 
 
 def find_installed(name: str, project: Path = Path()) -> Path | None:
@@ -34,6 +37,31 @@ def find_installed(name: str, project: Path = Path()) -> Path | None:
         if found:
             return next(iter(found.values()))
     return None
+
+
+def dependencies_of(plugin: Path) -> dict[str, Path | None]:
+    """The folders of the plugins that this one depends on, directly or not, by name.
+
+    One from the same marketplace's folder comes before an installed one.
+    """
+    found: dict[str, Path | None] = {}
+    own, roots = _object(plugin / _MANIFEST).get("name"), [plugin]
+    for root in roots:
+        listed = _object(root / _MANIFEST).get("dependencies")
+        for entry in listed if isinstance(listed, list) else ():
+            name = str(entry.get("name") if isinstance(entry, dict) else entry).partition("@")[0]
+            if name != own and name not in found:
+                found[name] = _plugin_named(name, root)
+                roots.extend(filter(None, [found[name]]))
+    return found
+
+
+def _plugin_named(name: str, near: Path) -> Path | None:
+    listed = (_listed_in(market, name) for market in (near, *near.parents))
+    installed = (root for owner, root in _claude_plugins() if owner == name)
+    return next(
+        (root.resolve() for root in chain(listed, installed) if root and root.is_dir()), None
+    )
 
 
 def _skill_folders(project: Path) -> Iterator[Path]:
@@ -61,11 +89,13 @@ def _claude_plugins() -> Iterator[tuple[str, Path]]:
 
 
 def _local_source(market: dict[str, Any], name: str) -> Path | None:
-    if market.get("source") == "directory":
-        root = Path(market["path"])
-        for entry in _object(root / ".claude-plugin" / "marketplace.json").get("plugins", []):
-            if entry.get("name") == name and isinstance(entry.get("source"), str):
-                return root / str(entry["source"])
+    return _listed_in(Path(market["path"]), name) if market.get("source") == "directory" else None
+
+
+def _listed_in(market: Path, name: str) -> Path | None:
+    for entry in _object(market / ".claude-plugin" / "marketplace.json").get("plugins", []):
+        if entry.get("name") == name and isinstance(entry.get("source"), str):
+            return market / str(entry["source"])
     return None
 
 

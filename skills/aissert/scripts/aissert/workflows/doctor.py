@@ -1,4 +1,4 @@
-"""Checks this machine's set-up. It calls no real model, so it is free."""
+"""Checks this machine's set-up, with one real call on each host that is logged in."""
 
 from __future__ import annotations
 
@@ -18,7 +18,10 @@ from ..core.secrets import excerpt
 from ..grading.metrics import DOCTOR
 from ..grading.prompts import judge_systems
 from ..hosts.auto import NO_MODEL
-from ..hosts.base import AgentHost, HostSettings, agent_adapter
+from ..hosts.base import PROBE, AgentHost, HostSettings, agent_adapter
+from ..hosts.checkup import SECONDS, try_shell, try_skill
+from ..hosts.choose import choose
+from ..hosts.options import ModelOptions
 from ..hosts.table import names_with, service_of
 from ..report import terminal
 from ..report.gates import apply, exactly
@@ -29,12 +32,17 @@ _VERSION_SECONDS = 60.0
 
 @dataclass(frozen=True)
 class DoctorOptions:
-    """`doctor` has no options of its own."""
+    """Each field is the option of `doctor` with the same name."""
+
+    backend: str | None = None
+    model: str | None = None
+    base_url: str | None = None
+    offline: bool = False
 
 
 @dataclass(frozen=True)
 class _SetupCheck:
-    """`way_to` names the host whose model can be reached if this check passes."""
+    """`way_to` names the host whose model can be reached unless this check fails."""
 
     name: str
     status: str
@@ -43,13 +51,18 @@ class _SetupCheck:
 
 
 def doctor(options: DoctorOptions, caller: Caller) -> Outcome:
+    def chosen(capability: str) -> list[str]:
+        return [name for name in names_with(capability) if options.backend in (None, name)]
+
+    if options.base_url and options.backend not in names_with("has_url"):
+        raise AissertError(f"--base-url needs --backend {' or '.join(names_with('has_url'))}.")
     checks = [
         _SetupCheck("python", "pass", platform.python_version()),
         _attempt("prompts", lambda: f"{len(judge_systems())} found"),
-        *(check for name in names_with("agent") for check in _agent_checks(name)),
-        *map(_api_check, names_with("has_url")),
+        *(check for name in chosen("agent") for check in _agent_checks(name, options, caller)),
+        *(_api_check(name, options, caller) for name in chosen("has_url")),
     ]
-    ways = [check.way_to for check in checks if check.way_to and check.status == "pass"]
+    ways = [check.way_to for check in checks if check.way_to and check.status != "fail"]
     checks.append(_SetupCheck("a model", "pass" if ways else "fail", ", ".join(ways) or NO_MODEL))
     failed = sum(check.status == "fail" for check in checks)
     figures = {"ways_to_a_model": exactly(len(ways)), "failed_checks": exactly(failed)}
@@ -71,14 +84,23 @@ def _attempt(name: str, check: Callable[[], str]) -> _SetupCheck:
         return _SetupCheck(name, "fail", str(fault))
 
 
-def _agent_checks(name: str) -> Iterator[_SetupCheck]:
+def _agent_checks(name: str, options: DoctorOptions, caller: Caller) -> Iterator[_SetupCheck]:
     adapter = agent_adapter(name)
     program, variable = adapter.find_program(), adapter.program_variable
     if program:
-        with closing(adapter(HostSettings(name))) as host:
+        settings = HostSettings(name, options.model or "", folder=caller.folder.absolute())
+        with closing(adapter(settings)) as host:
             yield _attempt(name, lambda: _version(program))
-            yield replace(_attempt(f"{name} login", host.describe_login), way_to=name)
+            yield (login := _attempt(f"{name} login", host.describe_login))
             yield _attempt(f"{name} isolation", lambda: _isolation(host))
+            yield _shell_check(host)
+            if options.offline or login.status == "fail":
+                reason = "--offline" if options.offline else "no login"
+                way_to = name if login.status == "pass" else ""
+                yield _SetupCheck(f"{name} call", "skipped", f"not tried: {reason}", way_to)
+            else:
+                caller.say(f"Running a small skill once on {name}. --offline leaves that out.")
+                yield replace(_attempt(f"{name} call", lambda: try_skill(host)), way_to=name)
     elif given := os.environ.get(variable):
         detail = f"{variable} is {given}, which is no program. Mend or unset it."
         yield _SetupCheck(name, "fail", detail)
@@ -86,10 +108,28 @@ def _agent_checks(name: str) -> Iterator[_SetupCheck]:
         yield _SetupCheck(name, "skipped", f"not installed; set {variable} if it is elsewhere")
 
 
-def _api_check(name: str) -> _SetupCheck:
+def _shell_check(host: AgentHost) -> _SetupCheck:
+    check = _attempt(f"{host.settings.name} shell", lambda: try_shell(host))
+    if check.status == "fail" and host.capabilities.tool_grants:
+        detail = f'{check.detail} Only sets with "Bash" in "tools" need it.'
+        return replace(check, status="skipped", detail=detail)
+    return check
+
+
+def _api_check(name: str, options: DoctorOptions, caller: Caller) -> _SetupCheck:
+    """An API is tried only when it is named, since it needs a model."""
+
+    def ask() -> str:
+        given = ModelOptions(name, base_url=options.base_url, model=options.model)
+        with closing(choose(given, caller).target.open(caller.folder)) as host:
+            return f"{host.complete(PROBE, SECONDS).model or options.model} answered"
+
     service = service_of(name)
+    if options.backend and not options.offline:
+        return replace(_attempt(f"{name} key", ask), way_to=name)
     if given := service.variables_set():
-        return _SetupCheck(f"{name} key", "pass", f"{' and '.join(given)} set; not tried", name)
+        detail = f"{' and '.join(given)} set; try it with --backend {name} --model NAME"
+        return _SetupCheck(f"{name} key", "pass", detail, name)
     return _SetupCheck(f"{name} key", "skipped", f"no {service.key_variable}")
 
 

@@ -24,9 +24,10 @@ from ..stage import Stage
 from .install import Install, scripted_install, user_install
 from .judges import ClaudeJudges
 from .session import ClaudeSession
+from .support import SETUP_SECONDS, Support, ask_support
 
-_SETUP_SECONDS = 60.0
 _PLANTED = "aissert-planted-text"
+_SCHEMA = {"type": "object", "properties": {"word": {"type": "string"}}}
 _INERT_TOOLS = {"StructuredOutput", "DeferredToolPlaceholder"}
 
 
@@ -41,6 +42,8 @@ class ClaudeHost(AgentHost):
         self._program = self.require_program(settings.name)
         self._children, self._guard = Children(), threading.Lock()
         self._judges: ClaudeJudges | None = None
+        self._asking = threading.Lock()
+        self._known: Support | None = None
         self._is_closed = False
 
     @classmethod
@@ -52,26 +55,40 @@ class ClaudeHost(AgentHost):
 
     @classmethod
     def check(cls, settings: HostSettings) -> None:
-        user_install(cls.require_program(settings.name))
+        user_install(cls.require_program(settings.name), settings.folder, settings.model)
 
     @cached_property
     def _install(self) -> Install:
-        return user_install(self._program)
+        return user_install(self._program, self.settings.folder, self.settings.model)
+
+    def _support(self, install: Install) -> Support:
+        """Asked once in a run."""
+        with self._asking:
+            self._known = self._known or ask_support(install, self._children)
+            return self._known
+
+    def _adapted(self, install: Install) -> Install:
+        return replace(install, refused=self._support(install).refused)
+
+    def model_name(self) -> str:
+        return self._support(self._install).model
 
     def complete(self, request: Request, timeout: float) -> Reply:
+        install = self._adapted(self._install)
         with self._guard:
             if self._is_closed:
                 raise AttemptFailed("was stopped with the run.")
-            judges = self._judges = self._judges or ClaudeJudges(self._install, self.settings.model)
+            judges = self._judges = self._judges or ClaudeJudges(install)
         return judges.ask(request, timeout)
 
     def open(self, stage: Stage) -> Session:
         def install_for(scripted_url: str) -> Install:
-            if scripted_url:
-                return scripted_install(self._program, stage.scratch / "home", scripted_url)
-            return self._install
+            if not scripted_url:
+                return self._adapted(self._install)
+            install = scripted_install(self._program, stage.scratch / "home", scripted_url)
+            return self._adapted(replace(install, model=self.settings.model))
 
-        return ClaudeSession(stage, self._children, install_for, self.settings.model)
+        return ClaudeSession(stage, self._children, install_for)
 
     def close(self) -> None:
         self._children.end_all()
@@ -81,8 +98,10 @@ class ClaudeHost(AgentHost):
             self._judges.close()
 
     def describe_login(self) -> str:
-        command = [self._program, "auth", "status"]
-        if self._children.run(command, "", _SETUP_SECONDS, env=self._install.env).code:
+        command, install = [self._program, "auth", "status"], self._install
+        if "apiKeyHelper" in install.settings:
+            return "has an apiKeyHelper"
+        if self._children.run(command, "", SETUP_SECONDS, env=install.env).code:
             raise AissertError("not logged in. Run `claude auth login`, or set ANTHROPIC_API_KEY.")
         return "logged in"
 
@@ -93,10 +112,10 @@ class ClaudeHost(AgentHost):
         with scratch_folder() as home, ScriptedModel(lambda _: Turn("ok")) as server:
             memory = home / ".claude" / "CLAUDE.md"
             write(memory, _PLANTED)
-            probe = replace(PROBE, instruction=f"{PROBE.prompt} @{memory}")
+            probe = replace(PROBE, instruction=f"{PROBE.prompt} @{memory}", schema=_SCHEMA)
             install = scripted_install(self._program, home, server.url)
-            with closing(ClaudeJudges(install, "")) as judges:
-                judges.ask(probe, _SETUP_SECONDS)
+            with closing(ClaudeJudges(self._adapted(install))) as judges:
+                judges.ask(probe, SETUP_SECONDS)
         found = []
         if tools := {tool for request in server.requests for tool in request.tools} - _INERT_TOOLS:
             found.append(f"A judge is offered tools: {', '.join(sorted(tools))}.")

@@ -15,14 +15,12 @@ from . import recipe
 from .install import Install
 from .stream import ClaudeStream
 
-_FLAGS = ("--safe-mode", "--tools", "", "--disable-slash-commands", "--input-format", "stream-json")
-
 
 class ClaudeJudges:
     """Answers the requests of one run that need no workspace, each in a new process."""
 
-    def __init__(self, install: Install, model: str) -> None:
-        command = recipe.command(install, model or install.model, _FLAGS, {})
+    def __init__(self, install: Install) -> None:
+        command = recipe.command(install, recipe.JUDGE_FLAGS, {})
         self._pool = SparePool(command, {**install.env, **recipe.ENV, **recipe.NO_INLINING})
         self._keys = install.keys
 

@@ -10,11 +10,8 @@ from typing import Any
 
 from ...core.evidence import MCP_PREFIX
 from ...core.files import write
-from ...core.skill import Skill
 from ...core.workspace import FREE_TOOLS
 from ...formats import frontmatter
-from ...formats.text import read_text
-from ..mount import folder_name, mount
 from ..stage import Stage
 from .install import Install
 
@@ -22,6 +19,18 @@ _ISOLATED = (
     *("-p", "--setting-sources", "", "--strict-mcp-config", "--no-session-persistence"),
     *("--output-format", "stream-json", "--verbose"),
 )
+JUDGE_FLAGS = (
+    *("--safe-mode", "--tools", "", "--disable-slash-commands"),
+    *("--input-format", "stream-json"),
+)
+SESSION_FLAGS = ("--permission-prompts=none", "--forward-subagent-text")
+STRICT = "--strict-mcp-config"
+# What stands in for each flag that an older version, or a company's managed-mcp.json, refuses.
+OPTIONAL: dict[str, tuple[str, ...]] = {
+    "--permission-prompts": (),
+    "--forward-subagent-text": (),
+    STRICT: (f"--disallowedTools={MCP_PREFIX}*",),
+}
 ENV = {
     "CLAUDE_CODE_DISABLE_AUTO_MEMORY": "1",
     "CLAUDE_CODE_MAX_RETRIES": "2",  # the engine does the long waits, for all workers at once
@@ -33,26 +42,13 @@ MAX_TURNS = 20
 _GUARDED_TOOLS = ("Bash", "WebFetch", "WebSearch")
 
 
-def command(
-    install: Install, model: str | None, flags: Sequence[str], settings: Mapping[str, Any]
-) -> list[str]:
-    words = [install.program, *_ISOLATED, *flags]
-    words += ["--settings", json.dumps({**install.login, **settings})]
-    return [*words, "--model", model] if model else words
-
-
-def mount_as_plugin(skill: Skill, place: Path, invoked: bool) -> tuple[Path, str]:
-    """Mount the skill, and return the plugin's folder and the command that invokes it."""
-    if skill.plugin is None:
-        # The host takes a bare skill for a plugin named after its folder.
-        name = folder_name(skill)
-        entry = mount(skill, place / name, invoked)
-        return place / name, f"{name}:{frontmatter.name_in(read_text(entry)) or name}"
-    mount(skill, place, invoked)
-    manifest = place / ".claude-plugin" / "plugin.json"
-    if not manifest.exists():
-        write(manifest, json.dumps({"name": skill.plugin}))
-    return place, f"{skill.plugin}:{skill.entry.parent.name}"
+def command(install: Install, flags: Sequence[str], settings: Mapping[str, Any]) -> list[str]:
+    words = [install.program]
+    for word in (*_ISOLATED, *flags):
+        flag = word.partition("=")[0]
+        words += OPTIONAL[flag] if flag in install.refused else [word]
+    words += ["--settings", json.dumps({**install.settings, **settings})]
+    return [*words, "--model", install.model] if install.model else words
 
 
 def agent_flags(stage: Stage, plugins: Sequence[Path], max_turns: int) -> list[str]:
@@ -63,7 +59,7 @@ def agent_flags(stage: Stage, plugins: Sequence[Path], max_turns: int) -> list[s
     for plugin in map(str, plugins):
         flags += ["--plugin-dir", plugin, "--add-dir", plugin]
     flags += ["--tools", ",".join(dict.fromkeys((*FREE_TOOLS, *_GUARDED_TOOLS, *named)))]
-    flags += ["--permission-mode", "acceptEdits", "--permission-prompts", "none"]
+    flags += ["--permission-mode", "acceptEdits", *SESSION_FLAGS]
     flags += ["--max-turns", str(agent_config.max_turns or max_turns)]
     if servers := stage.servers():
         typed = {name: {**server, "type": _transport(server)} for name, server in servers.items()}

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 from ...core.evidence import READ, RUN, WRITE
@@ -16,6 +17,7 @@ from ..stage import Stage
 from ..watched import WatchableSession
 from . import recipe
 from .install import Install
+from .plugins import missing_dependencies, mount_as_plugin
 from .stream import ClaudeStream, skills_picked
 
 
@@ -23,19 +25,23 @@ class ClaudeSession(WatchableSession):
     """`install_for` takes the scripted model's URL, which is empty for a real model."""
 
     def __init__(
-        self, stage: Stage, children: Children, install_for: Callable[[str], Install], model: str
+        self, stage: Stage, children: Children, install_for: Callable[[str], Install]
     ) -> None:
         super().__init__(stage, children)
-        self._install_for, self._model = install_for, model
+        self._install_for = install_for
         self._keys: list[str] = []
+        self._has_managed_servers = False
         self._plugins: dict[Path, Path] = {}
         self._labels: dict[str, str] = {}
         self._invoked = ""
-        for skill in filter(None, (stage.workspace.skill, *self.spec.loaded)):
+        given = list(filter(None, (stage.workspace.skill, *self.spec.loaded)))
+        names = {skill.plugin for skill in given}
+        needed = (p for s in given for p in s.dependencies.values() if p and p.plugin not in names)
+        for skill in (*given, *needed):
             if skill.root not in self._plugins:
                 invoked = skill is stage.workspace.skill
                 place = stage.scratch / "plugins" / str(len(self._plugins))
-                copy, command = recipe.mount_as_plugin(skill, place, invoked)
+                copy, command = mount_as_plugin(skill, place, invoked)
                 self._plugins[skill.root], self._labels[command] = copy, skill.label
                 self._invoked = command if invoked else self._invoked
                 self.places = places_of(skill, copy) | self.places
@@ -43,7 +49,7 @@ class ClaudeSession(WatchableSession):
     def launch(self, request: Request) -> Launch:
         stage, spec, plugins = self.stage, self.spec, list(self._plugins.values())
         install = self._install_for(self.scripted_url)
-        self._keys = install.keys
+        self._keys, self._has_managed_servers = install.keys, recipe.STRICT in install.refused
         flags = recipe.agent_flags(stage, plugins, max(recipe.MAX_TURNS, len(spec.script) + 1))
         own_grants = self.is_watched and not spec.sought
         settings = recipe.confinement(stage, plugins, own_grants)
@@ -51,7 +57,7 @@ class ClaudeSession(WatchableSession):
             settings["skillOverrides"] = {spec.sought.name: "off"}
         if not (self.is_watched or self._invoked):
             flags.append("--disable-slash-commands")
-        command = recipe.command(install, self._model or install.model, flags, settings)
+        command = recipe.command(install, flags, settings)
         prompt = f"/{self._invoked} {request.prompt}" if self._invoked else request.prompt
         if not self.is_watched:
             return Launch(command, prompt, install.env, recipe.ENV | recipe.NO_INLINING)
@@ -60,8 +66,10 @@ class ClaudeSession(WatchableSession):
         return Launch(command, prompt, env | recipe.ENV)
 
     def read(self, done: Finished) -> AgentResult:
-        stream = ClaudeStream(done, self._keys, self.stage.workspace.agent_config.mcp)
-        return stream.agent_result(self._invoked, self.stage.folder, self.is_offline)
+        stream, workspace = ClaudeStream(done, self._keys), self.stage.workspace
+        stream.raise_for_start(self._invoked, workspace.agent_config.mcp, self._has_managed_servers)
+        result = stream.agent_result(self._invoked, self.stage.folder, self.is_offline)
+        return replace(result, notes=missing_dependencies(workspace.skill))
 
     def call_for(self, step: Step, request: ModelRequest) -> ToolCall:
         path = str(self.stage.folder / step.target)

@@ -20,6 +20,7 @@ from .transcript import Transcript
 
 _LOG_IN = "Log in with `claude auth login`, or set ANTHROPIC_API_KEY."
 _TESTED = "(aissert is tested with 2.1.358)"
+_VALIDATE = "Run `claude plugin validate` on its folder, and mend what that reports."
 _REFILL = "Wait for the limit to reset, or add credit."
 _HOPELESS = {
     "authentication_failed": _LOG_IN,
@@ -51,8 +52,8 @@ def _is_hooks_doing(result: dict[str, Any]) -> bool:
 
 
 class ClaudeStream:
-    def __init__(self, done: Finished, keys: Iterable[str], servers: Iterable[str] = ()) -> None:
-        self._done, self._keys, self._servers = done, list(keys), list(servers)
+    def __init__(self, done: Finished, keys: Iterable[str]) -> None:
+        self._done, self._keys = done, list(keys)
         self._events = json_lines(done.stdout)
         self._transcript = Transcript(self._events)
         # There is one more each time that work in the background wakes the agent.
@@ -73,8 +74,9 @@ class ClaudeStream:
 
     def agent_result(self, command: str, folder: Path, offline: bool) -> AgentResult:
         """`command` is the one that invoked the skill, if any. `folder` is the workspace."""
-        self._raise_for_start(command)
-        failure = raised_by(self._raise_for_failure, partial(self._raise_if_idle, command))
+        failure = raised_by(
+            self._raise_for_failure, self._raise_for_fork, partial(self._raise_if_idle, command)
+        )
         reply, messages = self._reply(self._text), self._transcript.messages
         if reply.text.strip() and not failure:  # a forked skill's answer is only in the result
             is_shown = "".join(messages[-1:]).split() == reply.text.split()
@@ -104,26 +106,28 @@ class ClaudeStream:
         text = self._result.get("result") or errors or self._done.complaint
         return excerpt(str(text), self._keys) or f"exit code {self._done.code}"
 
-    def _raise_for_start(self, command: str) -> None:
-        starts = [event for event in self._events if event.get("subtype") == "init"]
-        if command and starts and command not in starts[0].get("skills", []):
-            raise AissertError(
-                f"Claude Code did not load the skill /{command}. "
-                "Run `claude plugin validate` on its folder, and mend what that reports."
-            )
-        for start in starts[:1]:  # one with unsound settings is left out of the list
-            listed = {s.get("name"): s.get("status") for s in start.get("mcp_servers", [])}
-            for name, status in (dict.fromkeys(self._servers, "not loaded") | listed).items():
-                if status != "connected":
-                    raise AissertError(
-                        f'The MCP server "{name}" is down ({status}). '
-                        'Check its settings under "mcp", and that it starts.'
-                    )
-        for error in starts[0].get("plugin_errors", []) if starts else ():
-            raise AissertError(
-                f"Claude Code did not load the whole plugin: {excerpt(str(error.get('message')))} "
-                "Run `claude plugin validate` on its folder, and mend what that reports."
-            )
+    def raise_for_start(self, command: str, servers: Iterable[str], has_managed: bool) -> None:
+        """Raises unless the skill, its plugin and its `servers` were loaded.
+
+        With `has_managed`, the host also lists a company's servers, which the skill is not offered.
+        """
+        start = next((event for event in self._events if event.get("subtype") == "init"), None)
+        if start is None:
+            return
+        for error in start.get("plugin_errors") or ():
+            reason = excerpt(str(error.get("message"))).rstrip(".")
+            raise AissertError(f"claude: {reason}. So it did not load the skill whole. {_VALIDATE}")
+        loaded = [*start.get("skills", []), *start.get("slash_commands", [])]
+        if command and command not in loaded:
+            raise AissertError(f"Claude Code did not load the skill /{command}. {_VALIDATE}")
+        wanted = dict.fromkeys(servers, "not loaded")  # one with unsound settings is not listed
+        listed = {s.get("name"): s.get("status") for s in start.get("mcp_servers", [])}
+        for name, status in (wanted | listed).items():
+            if status != "connected" and (name in wanted or not has_managed):
+                raise AissertError(
+                    f'The MCP server "{name}" is down ({status}). '
+                    'Check its settings under "mcp", and that it starts.'
+                )
 
     def _raise_if_uninstructed(self, has_schema: bool) -> None:
         """A judge that was not given its system prompt would still answer."""
@@ -134,6 +138,14 @@ class ClaudeStream:
             raise AissertError(
                 f"claude: did not take a judge's prompt and schema. Update it {_TESTED}."
             )
+
+    def _raise_for_fork(self) -> None:
+        """When a skill with `context: fork` fails, its error is reported as a good result."""
+        ends = (event for event in self._events if event.get("subtype") == "task_notification")
+        if self._result.get("num_turns") == 0 and any(
+            end.get("status") == "failed" and not end.get("tool_use_id") for end in ends
+        ):
+            raise AttemptFailed(f"claude: {self._said()}", usage=self._usage())
 
     def _raise_if_idle(self, command: str) -> None:
         if self._result.get("modelUsage"):
@@ -154,6 +166,9 @@ class ClaudeStream:
             )
         last, status = self._last("assistant"), self._result.get("api_error_status") or 0
         mend = _HOPELESS.get(last.get("api_error", "")) or _HOPELESS.get(last.get("error", ""))
+        limit = self._last("rate_limit_event").get("rate_limit_info") or {}
+        if status == 429 and limit.get("status") == "rejected" and limit.get("rateLimitType"):
+            mend = _REFILL  # a plan's limit, which older versions report like a busy service
         if mend or status in (401, 403):
             raise AissertError(f"claude: {self._said().rstrip('.')}. {mend or _LOG_IN}")
         if "sandbox" in self._said().lower() and not last:
@@ -180,7 +195,7 @@ class ClaudeStream:
             if reason in _TOO_LONG:
                 raise self._cut_off()
             ends_in_a_call = "structured_output" in result or _is_hooks_doing(result)
-            is_forked = not self._transcript.models  # the main agent was never asked
+            is_forked = result.get("num_turns") == 0  # the host then gives no stop reason
             if not (
                 reason in _NORMAL_STOPS or (reason == "tool_use" and ends_in_a_call) or is_forked
             ):

@@ -78,7 +78,7 @@ class Transcript:
         """
         has_spoken = False  # and has not called a tool since
         for event in self._events:
-            if event.get("parent_tool_use_id"):
+            if not _is_main(event):
                 continue
             for block in _blocks(event, "assistant") if _is_own(event) else ():
                 is_text = block.get("type") == "text" and bool(block["text"].strip())
@@ -90,10 +90,16 @@ class Transcript:
             has_spoken = has_spoken and event.get("type") != "user"
 
 
+def _is_main(event: Event) -> bool:
+    """A skill with `context: fork` has a subagent in the main agent's place."""
+    parent = event.get("parent_tool_use_id")
+    return not parent or parent.startswith("forked-command")
+
+
 def _is_own(event: Event) -> bool:
     """Whether it is the main agent's: not a subagent's, nor one that the host made up."""
-    is_main = event.get("type") == "assistant" and not event.get("parent_tool_use_id")
-    return is_main and event["message"].get("model") != "<synthetic>"
+    is_said = event.get("type") == "assistant" and _is_main(event)
+    return is_said and event["message"].get("model") != "<synthetic>"
 
 
 def _blocks(event: Event, kind: str) -> list[Event]:

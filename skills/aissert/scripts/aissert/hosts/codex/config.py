@@ -2,18 +2,24 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from ...core.secrets import remember
 from ...formats.text import read_text
 
 _KEPT = {
     *("model", "model_provider", "model_providers", "model_reasoning_effort", "service_tier"),
-    *("model_context_window", "openai_base_url", "chatgpt_base_url", "oss_provider"),
+    *("model_context_window", "model_auto_compact_token_limit", "model_verbosity"),
+    *("model_reasoning_summary", "model_supports_reasoning_summaries"),
+    *("openai_base_url", "chatgpt_base_url", "oss_provider"),
     *("forced_login_method", "forced_chatgpt_workspace_id"),
 }
+_SHELL_VARIABLES = "shell_environment_policy.set"
+_VARIABLE = re.compile(r"""^[ \t]*(?:export )?(\w+)[ \t]*=[ \t]*["']?([^"'\s]*)""", re.MULTILINE)
 # Python 3.9 has no TOML reader. Statements are copied whole, so finding their ends is enough.
 _TOKEN = re.compile(
     r'"""(?:\\.|[^\\])*?"{3,5}|' r"'''.*?'{3,5}|" r'"(?:\\.|[^"\\\n])*"|' r"'[^'\n]*'|#[^\n]*|.",
@@ -23,11 +29,15 @@ _TOKEN = re.compile(
 
 @dataclass(frozen=True)
 class UserConfig:
-    """`keys` are top-level statements, and `tables` the providers' tables, as TOML."""
+    """`keys` are top-level statements, and `tables` the providers' tables, as TOML.
+
+    `catalog` is the user's own list of models, if they have one.
+    """
 
     keys: str
     tables: str
     values: dict[str, str]
+    catalog: Path | None = None
 
 
 def read_config(home: Path) -> UserConfig:
@@ -45,12 +55,26 @@ def read_config(home: Path) -> UserConfig:
     top = _by_key(by_table[""])
     top |= _by_key(by_table.get(f"profiles.{_value(top.get('profile', ''))}", []))
     kept = [statement for key, statement in top.items() if key.partition(".")[0] in _KEPT]
+    for name, statements in by_table.items():
+        for statement in (f"{name}.{line}".lstrip(".") for line in statements):
+            if re.match(rf"{re.escape(_SHELL_VARIABLES)}\s*[.=]", statement):
+                kept.append(statement)
     values = {
         f"{name}.{key}": _value(statement)
         for name, statements in by_table.items()
         for key, statement in _by_key(statements).items()
     } | {key: _value(statement) for key, statement in top.items()}
-    return UserConfig("\n".join(kept), "\n".join(providers), values)
+    remember({key: value for key, value in values.items() if ".env_" not in key})
+    remember(env_file(home))
+    listed = values.get("model_catalog_json")
+    catalog = home.absolute() / os.path.expanduser(listed) if listed else None
+    return UserConfig("\n".join(kept), "\n".join(providers), values, catalog)
+
+
+def env_file(home: Path) -> dict[str, str]:
+    """The variables that Codex loads from its .env, as far as plain lines show them."""
+    path = home / ".env"
+    return dict(_VARIABLE.findall(read_text(path) if path.is_file() else ""))
 
 
 def scripted_config(url: str, retries: int) -> UserConfig:

@@ -13,7 +13,7 @@ from ...core.request import Reply, Request
 from ..base import AgentHost, HostSettings
 from ..session import Session
 from ..stage import Stage
-from .config import read_config
+from .config import env_file, read_config
 from .session import CodexSession
 from .watched import WatchedCodexSession
 from .workers import SETUP_SECONDS, CodexWorkers
@@ -37,14 +37,19 @@ class CodexHost(AgentHost):
         cls.require_program(settings.name)
         read_config(codex_home())
 
+    def model_name(self) -> str:
+        self._workers.isolation()
+        return self._workers.model or ""
+
     def complete(self, request: Request, timeout: float) -> Reply:
         return self._workers.with_fallback(
             lambda isolation: self._workers.judge(request, isolation, timeout), is_judge=True
         )
 
     def open(self, stage: Stage) -> Session:
-        if stage.workspace.session:
-            return WatchedCodexSession(stage, self._children, self._program, self.settings.model)
+        if session := stage.workspace.session:
+            model = self.settings.model if session.script else self.model_name()
+            return WatchedCodexSession(stage, self._children, self._program, model)
         return CodexSession(stage, self._children, self._workers)
 
     def close(self) -> None:
@@ -55,7 +60,7 @@ class CodexHost(AgentHost):
         config = read_config(codex_home())
         provider = config.values.get("model_provider", "openai")
         variable = config.values.get(f"model_providers.{provider}.env_key")
-        if variable and not os.environ.get(variable):
+        if variable and not {**os.environ, **env_file(codex_home())}.get(variable):
             raise AissertError(f"the provider {provider} needs {variable}. Set it.")
         if provider != "openai" or os.environ.get("CODEX_API_KEY"):
             return f"uses the provider {provider}"

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -81,26 +82,33 @@ def judge_flags(request: Request, is_tool_less: bool, scratch: Path) -> list[str
     return flags
 
 
-def session_settings(session: SessionSpec, home: Path, has_plugins: bool) -> list[str]:
+def session_settings(session: SessionSpec, has_plugins: bool) -> list[str]:
     settings = dict(setting.split("=") for setting in EVERY_WORKER)
     settings["allow_login_shell"] = "false"  # its profile would take the fixtures off PATH
     if has_plugins:
         settings |= {"features.plugins": "true", "features.hooks": "true"}
         settings["features.remote_plugin"] = "false"
-    if session.sought:  # Codex's own skills compete too, but for one of the same name
-        twin = home / "skills" / ".system" / session.sought.name / "SKILL.md"
+    if session.sought:  # Codex's own skills compete too
         settings["skills.bundled.enabled"] = "true"
-        settings["skills.config"] = f"[{{path={toml(twin)},enabled=false}}]"
     if session.describe:
         settings["features.omit_skill_descriptions"] = "false"
     return [f"{key}={value}" for key, value in settings.items()]
 
 
-def tool_less_catalog(listing: bytes) -> str | None:
-    """The model catalog forces some tools on, whatever the settings say."""
+def invocation(name: str, entry: str) -> str:
+    """The link that invokes this copy of a skill and no namesake. Only its path matters."""
+    return f"[${re.sub(r'[^A-Za-z0-9_:-]', '-', name)}]({entry})"
+
+
+def tool_less_catalog(listing: bytes, has_a_plan: bool) -> str | None:
+    """The model catalog forces some tools on, whatever the settings say.
+
+    With `has_a_plan`, a rehearsal, which has no login, may choose a ChatGPT plan's models too.
+    """
+    changes = _TOOL_LESS_MODEL | ({"supported_in_api": True} if has_a_plan else {})
     try:
         catalog = json.loads(listing)
-        return json.dumps({**catalog, "models": [m | _TOOL_LESS_MODEL for m in catalog["models"]]})
+        return json.dumps({**catalog, "models": [m | changes for m in catalog["models"]]})
     except (ValueError, LookupError, TypeError):
         return None
 

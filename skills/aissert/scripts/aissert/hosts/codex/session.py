@@ -10,7 +10,7 @@ from ...core.process import Children, Finished
 from ...core.request import Reply, Request
 from ..session import AgentResult, Launch, Session
 from ..stage import Stage
-from . import recipe
+from . import homes, recipe
 from .stream import CodexStream
 from .workers import CodexWorkers, Isolation, mount_in
 
@@ -39,6 +39,7 @@ class CodexSession(Session):
         servers, secrets = recipe.mcp_servers(self.stage.servers())
         flags = [*recipe.confinement(workspace), *servers, "--json"]
         env = workers.environment(self._isolation, is_judge=False)
+        env = {**env, **homes.temporary_files(self.stage.scratch)}
         return Launch(recipe.command(workers.program, workers.model, flags), prompt, env, secrets)
 
     def read(self, done: Finished) -> AgentResult:

@@ -19,6 +19,7 @@ from ..faults import no_sandbox
 from ..session import AgentResult, raised_by
 from ..tool_uses import tool_use
 from .calls import REFUSED, CallReader
+from .homes import session_log
 from .messages import NOT_TOOLS, Messages
 
 ESCALATE = (
@@ -26,6 +27,18 @@ ESCALATE = (
     "Run this command with escalated permissions, or from a terminal."
 )
 _TOOL_ERROR = re.compile(r"codex_core::tools::router: (.*)")
+_BAD_SKILL = re.compile(r"failed to load skill .*?SKILL\.md: (.*)")
+_LOGGED_OUT = re.compile(
+    r"\b401\b|not logged in|(log|sign)(ging|ing)? in again|could not be refreshed|"
+    r"Missing environment variable",
+    re.IGNORECASE,
+)
+_SPENT = re.compile(
+    r"usage limit|quota exceeded|insufficient_quota|out of credits|spend(ing)? (cap|limit)|"
+    r"upgrade to (Plus|Pro)|\b402\b",
+    re.IGNORECASE,
+)
+_NO_MODEL = re.compile(r"model_not_found|model\b.{0,80}(is not supported when|does not exist)")
 _BUSY = re.compile(r"\b(429|50\d)\b|high demand|rate limit|at capacity|overloaded", re.IGNORECASE)
 _REJECTED = re.compile(r"\b(400|422)\b|invalid_request|not valid|unsupported", re.IGNORECASE)
 
@@ -58,9 +71,7 @@ class CodexStream:
 
     def log(self, home: Path) -> list[dict[str, Any]]:
         """The entries of the session's log, which is in Codex's `home`."""
-        thread = self._last("thread.started").get("thread_id")
-        logs = home.glob(f"sessions/**/*{thread}.jsonl") if thread else ()
-        return [line.get("payload") or {} for log in logs for line in json_lines(log.read_bytes())]
+        return session_log(home, self._last("thread.started").get("thread_id", ""))
 
     def calls(self, folder: Path) -> list[ToolUse]:
         """The calls that the events show. The log, once it is written, has more."""
@@ -87,11 +98,18 @@ class CodexStream:
             usage=usage,
         )
 
-    def not_loaded(self) -> AissertError:
-        errors = [line for line in self._done.complaint.splitlines() if "error" in line.lower()]
+    def not_loaded(self, scratch: Path) -> AissertError:
+        """Why the skill that was mounted in `scratch` was left out, or Codex did not start."""
+        for line in self._done.complaint.splitlines():
+            if (said := _BAD_SKILL.search(line)) and scratch.name in line:
+                return AissertError(
+                    f"codex: {excerpt(said[1])}. So it did not load the skill: its SKILL.md needs "
+                    "a valid header with a description."
+                )
+        if self._done.code:
+            return AissertError(f"{self._failure()} Mend that, or update Codex.")
         return AissertError(
-            f"Codex did not load the skill: {excerpt(' '.join(errors)) or 'no reason given'}. "
-            "Its SKILL.md needs a valid header with a name and a description."
+            "Codex did not load the skill, and gave no reason. Try `aissert verify`."
         )
 
     def _refused_unseen(self, calls: Sequence[ToolUse], folder: Path, said: int) -> list[ToolUse]:
@@ -127,15 +145,17 @@ class CodexStream:
         said = f"codex: {excerpt(cause).rstrip('.') or f'exit code {self._done.code}'}."
         if down := re.search(r"required MCP server[^:]*(?:: ([\w-]+):)?", cause):
             which = f'The MCP server "{down[1]}"' if down[1] else "An MCP server"
-            return AissertError(f'{which} is down. {said} Check its settings under "mcp".')
+            return AissertError(f'{said} {which} is down. Check its settings under "mcp".')
         if "bwrap: " in cause and "Read-only file system" not in cause:
             return no_sandbox(cause[cause.rindex("bwrap: ") :])
         if "Read-only file system" in cause:
             return AissertError(f"{said} {ESCALATE}")
-        if re.search(r"\b401\b|[Nn]ot logged in|log in again|Missing environment variable", cause):
+        if _LOGGED_OUT.search(cause):
             return NotLoggedIn(f"{said} Log in with `codex login`, or set your provider's key.")
-        if re.search(r"usage limit|Quota exceeded", cause):
+        if _SPENT.search(cause):
             return AissertError(f"{said} Wait for the limit to reset, or add credit.")
+        if _NO_MODEL.search(cause):
+            return AissertError(f"{said} Give another with --model or --judge-model.")
         if "max_output_tokens" in cause and "Incomplete response" in cause:
             return CutOff(f"the reply was cut off ({said})")
         if "Incomplete response" in cause:

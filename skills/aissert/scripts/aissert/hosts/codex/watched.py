@@ -44,6 +44,7 @@ class WatchedCodexSession(WatchableSession):
         super().__init__(stage, children)
         self._program, self._model = program, model
         self._home = stage.scratch / "home" / ".codex"
+        self._twins = [self.spec.sought.name] if self.spec.sought else []
         self._copies: dict[Path, Path] = {}
         self._catalog = Catalog(stage.folder, self._home)
 
@@ -52,7 +53,7 @@ class WatchedCodexSession(WatchableSession):
         stage, invoked = self.stage, self.stage.workspace.skill
         skills = list(filter(None, (invoked, *self.spec.loaded)))
         has_plugins = any(skill.plugin for skill in skills)
-        settings = recipe.session_settings(self.spec, self._home, has_plugins)
+        settings = recipe.session_settings(self.spec, has_plugins)
         env = self._scripted_home(url, settings) if url else self._live_home(settings)
         for skill in skills:
             if skill.root not in self._copies:
@@ -64,7 +65,7 @@ class WatchedCodexSession(WatchableSession):
         if has_plugins:  # nobody is there to approve hooks, and this home has only the user's own
             flags.append("--dangerously-bypass-hook-trust")
         if invoked:
-            task = f"[${invoked.label}]({self.places['SKILL']}/SKILL.md) {task}"
+            task = recipe.invocation(invoked.label, f"{self.places['SKILL']}/SKILL.md") + f" {task}"
         return Launch(recipe.command(self._program, self._model, flags), task, env | secrets)
 
     def call_for(self, step: Step, request: ModelRequest) -> ToolCall:
@@ -95,12 +96,12 @@ class WatchedCodexSession(WatchableSession):
         result = stream.agent_result(self._home, self.stage.folder, self.is_offline)
         log = stream.log(self._home)
         if self.stage.workspace.skill and not result.failure and not is_injected(log):
-            raise stream.not_loaded()
+            raise stream.not_loaded(self.stage.scratch)
         return replace(result, described=is_described(sought, log) if sought else None)
 
     def _live_home(self, settings: Sequence[str]) -> dict[str, str]:
         config = read_config(codex_home())
-        env = homes.private_home(self._home.parent, config, settings)
+        env = homes.private_home(self._home.parent, config, settings, without=self._twins)
         if not homes.share_login(env, config):
             raise AissertError(
                 "codex: its login cannot be shared with a private home. Set "
@@ -112,7 +113,11 @@ class WatchedCodexSession(WatchableSession):
         """Codex fetches its plugin catalog at start-up. The scripted model, as proxy, refuses."""
         folder, servers = self._home.parent, self.stage.servers().values()
         env = homes.private_home(
-            folder, scripted_config(url, retries=2), settings, fresh_environment(folder)
+            folder,
+            scripted_config(url, retries=2),
+            settings,
+            fresh_environment(folder),
+            self._twins,
         )
         direct = ["127.0.0.1", *(urlsplit(s["url"]).hostname or "" for s in servers if "url" in s)]
         proxies = dict.fromkeys(_PROXIES, url) | {"NO_PROXY": ",".join(direct)}

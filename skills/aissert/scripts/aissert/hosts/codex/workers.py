@@ -35,7 +35,7 @@ from .stream import ESCALATE, CodexStream, NotLoggedIn, Rejected
 
 SHARED_HOME = (
     "Codex did not take a private home, so its workers used yours: "
-    "they may have seen your global AGENTS.md and skills."
+    "they may have seen your global AGENTS.md and skills, and the trials' logs are kept there."
 )
 WITH_TOOLS = (
     "Codex did not take the zero-tool settings, so the judges ran in a read-only sandbox in an "
@@ -121,19 +121,20 @@ class CodexWorkers:
                 prompt = f"{mount_in(scratch / 'workspace', skill)} "
                 requests, done = self._rehearse(flags, prompt, scratch, recipe.EVERY_WORKER)
             if not any("<skill>" in request.user_text for request in requests):
-                raise CodexStream(done).not_loaded()
+                raise CodexStream(done).not_loaded(scratch)
             self._loadable.add(skill.hash)
 
     def _set_up(self) -> Isolation:
         config = read_config(codex_home())
-        self.model = self.model or config.values.get("model")
+        self.model = self.model or homes.sessions_model() or config.values.get("model")
         root = self._root = self._root or self._kept.enter_context(scratch_folder())
         plain = self._new_home(config, recipe.EVERY_WORKER)
         private = homes.share_login(plain, config)
-        command = [self.program, "debug", "models"]
-        listing = self._children.run(command, "", SETUP_SECONDS, root, plain)
+        logged_in = plain if private else homes.shared_home()
+        listing = self._ask(("debug", "models"), logged_in)
+        has_a_plan = not self.model and self._has_a_plan(logged_in)
         settings = [*recipe.EVERY_WORKER, *recipe.NO_TOOLS]
-        if catalog := recipe.tool_less_catalog(listing.stdout):
+        if catalog := recipe.tool_less_catalog(listing.stdout, has_a_plan):
             write(root / "catalog.json", catalog)
             settings.append(f"model_catalog_json={recipe.toml(root / 'catalog.json')}")
         tool_less = self._new_home(config, settings)
@@ -146,6 +147,16 @@ class CodexWorkers:
             self.model = self.model or banner[1]  # the events name no model, so we pin one
         has_no_tools = bool(requests) and not any(request.tools for request in requests)
         return Isolation(private, private and has_no_tools)
+
+    def _ask(self, words: Sequence[str], env: Mapping[str, str]) -> Finished:
+        return self._children.run([self.program, *words], "", SETUP_SECONDS, self._root, env)
+
+    def _has_a_plan(self, env: Mapping[str, str]) -> bool:
+        """Whether the login is ChatGPT's, whose default model may be one that the API lacks."""
+        if env.get("CODEX_API_KEY"):
+            return False
+        status = self._ask(("login", "status"), env)
+        return b"ChatGPT" in status.stdout + status.stderr
 
     def _rehearse(
         self, flags: Sequence[str], prompt: str, scratch: Path, settings: Sequence[str]
@@ -181,11 +192,11 @@ class CodexWorkers:
 
 
 def mount_in(workspace: Path, skill: Skill) -> str:
-    """Mount a skill, and return the link that invokes this copy and no namesake of the user's.
+    """Mount a skill, and return the link that invokes it.
 
     A plugin becomes `.agents` itself, so that its skills are found and its relative paths hold.
     """
     agents = workspace / ".agents"
     entry = mount(skill, agents if skill.plugin else agents / "skills" / folder_name(skill))
     name = frontmatter.name_in(read_text(entry)) or entry.parent.name
-    return f"[${name}]({entry.as_posix()})"
+    return recipe.invocation(name, entry.as_posix())
