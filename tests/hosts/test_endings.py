@@ -1,6 +1,5 @@
 """What the real hosts make of a reply: its order, its denied calls, and how it ended."""
 
-import json
 from dataclasses import replace
 from pathlib import Path
 
@@ -15,7 +14,7 @@ from aissert.hosts.codex.messages import Messages
 from aissert.hosts.scripted.turns import ToolCall, Turn
 from aissert.hosts.tool_uses import tool_use
 from support.hosts import shell
-from support.streams import FAILED, OVERLOADED, cut, in_turn, stopped
+from support.streams import FAILED, OVERLOADED, cut, in_pieces, in_turn, stopped
 
 REFUND = "You get a refund."
 SCHEMA = {"type": "object", "properties": {"a": {"type": "string"}}, "required": ["a"]}
@@ -75,14 +74,7 @@ def test_a_break_that_lost_nothing_costs_no_attempt(bench, host, worker):
 
 
 def test_an_answer_in_two_blocks_is_one_message(host, worker):
-    def doubled(response):
-        start, end = (1, 4) if host.name == "claude" else (0, 1)
-        events = response.events
-        again = json.dumps(events[start:end]).replace(REFUND, " Bye.")
-        again = json.loads(again.replace('"index": 0', '"index": 1'))
-        return replace(response, events=(*events[:end], *again, *events[end:]))
-
-    host.script = in_turn(Turn(REFUND, edit=doubled))
+    host.script = in_turn(Turn("-", edit=in_pieces(REFUND, " Bye.")))
     reply = worker.trial(host.name)
     assert reply.text.split() == f"{REFUND} Bye.".split()
     assert reply.evidence.messages == (reply.text,)

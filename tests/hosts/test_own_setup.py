@@ -12,12 +12,14 @@ import pytest
 
 from aissert.core.errors import AissertError
 from aissert.core.process import Finished
+from aissert.core.secrets import hide
 from aissert.hosts.claude.install import user_install
 from aissert.hosts.claude.stream import ClaudeStream
 from aissert.hosts.codex.config import read_config
 from aissert.hosts.codex.stream import CodexStream
 from aissert.hosts.scripted.turns import ToolCall, Turn
 from support.bench import SCRIPTS, SKILL, item
+from support.hosts import pipeline
 from support.streams import in_turn
 
 posix = pytest.mark.skipif(os.name == "nt", reason="uses shell scripts")
@@ -53,12 +55,15 @@ def test_claude_takes_the_projects_token_and_overrides_and_says_the_model_first(
     del bench.env["ANTHROPIC_API_KEY"]
     named = {"model": "claude-opus-5-6", "modelOverrides": {"claude-opus-5-6": "our-opus"}}
     bench.write(bench.home / ".claude/settings.json", named)
-    bench.write(".claude/settings.local.json", {"env": {"ANTHROPIC_AUTH_TOKEN": "dummy-local"}})
+    token = "dummy-token-of-the-project"
+    bench.write(".claude/settings.local.json", {"env": {"ANTHROPIC_AUTH_TOKEN": token}})
+    claude.script = pipeline(f"Red.\n{token}")
     bench.golden(item("Red.", "Red."), precision=0.5)
     ran = bench.eval(backend=["--backend", "claude"])
     assert ran.code == 0 and 0 < ran.err.find("Model: our-opus (claude)") < ran.err.find("jobs")
     sent = {(request.model, request.headers["authorization"]) for request in claude.requests}
-    assert sent == {("our-opus", "Bearer dummy-local")}
+    assert sent == {("our-opus", f"Bearer {token}")}
+    assert token not in bench.read("run/calls.jsonl")
 
 
 def test_settings_outrank_each_other_as_in_claude(bench, monkeypatch):
@@ -136,7 +141,7 @@ def test_codex_stops_the_run_where_no_retry_can_help(said, mend):
 def test_codex_keeps_the_users_tools_and_env_file_and_has_room_for_temporary_files(
     bench, codex, worker
 ):
-    key = bench.env.pop("DUMMY_KEY")
+    key = bench.env.pop("DUMMY_KEY") + "-of-the-env-file"
     bench.write(bench.home / ".codex/.env", f"DUMMY_KEY={key}\n")
     packages = f".local/lib/python{sys.version_info[0]}.{sys.version_info[1]}/site-packages"
     bench.write(bench.home / packages / "mine.py", "print('USER-PACKAGE')")
@@ -152,6 +157,7 @@ def test_codex_keeps_the_users_tools_and_env_file_and_has_room_for_temporary_fil
     results = sorted(call.result for call in worker.trial("codex").evidence.tool_calls)
     assert results == ["ROOM\n", "USER-PACKAGE\n"]
     assert codex.requests[0].headers["authorization"] == f"Bearer {key}"
+    assert hide(key) == "[hidden]"
 
 
 def test_codex_takes_the_default_model_of_a_chatgpt_login(bench, codex, worker):

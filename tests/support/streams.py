@@ -36,6 +36,29 @@ def stopped(reason):
     return edit
 
 
+def in_pieces(*texts):
+    """A text reply becomes one block, or one item, for each of these."""
+
+    def edit(response):
+        if response.body is not None:
+            blocks = [{"type": "text", "text": text} for text in texts]
+            return replace(response, body={**response.body, "content": blocks})
+        first, *_ = events = response.events
+        if "item" in first:
+            contents = ([{"type": "output_text", "text": text}] for text in texts)
+            items = ({**first, "item": {**first["item"], "content": c}} for c in contents)
+            return replace(response, events=(*items, events[-1]))
+        start, delta, stop = events[1:4]
+        blocks = (
+            {**event, "index": index}
+            for index, text in enumerate(texts)
+            for event in (start, {**delta, "delta": {"type": "text_delta", "text": text}}, stop)
+        )
+        return replace(response, events=(first, *blocks, *events[-2:]))
+
+    return edit
+
+
 def in_turn(*turns):
     """Answers each request with the next of these, and then with the last for good."""
     left = [Turn(turn) if isinstance(turn, str) else turn for turn in turns]

@@ -19,6 +19,9 @@ _KEPT = {
     *("forced_login_method", "forced_chatgpt_workspace_id"),
 }
 _SHELL_VARIABLES = "shell_environment_policy.set"
+_MAY_BE_A_KEY = re.compile(
+    r"shell_environment_policy\.set\.|model_providers\..*(bearer_token$|\.http_headers\.)"
+)
 _VARIABLE = re.compile(r"""^[ \t]*(?:export )?(\w+)[ \t]*=[ \t]*["']?([^"'\s]*)""", re.MULTILINE)
 # Python 3.9 has no TOML reader. Statements are copied whole, so finding their ends is enough.
 _TOKEN = re.compile(
@@ -64,7 +67,8 @@ def read_config(home: Path) -> UserConfig:
         for name, statements in by_table.items()
         for key, statement in _by_key(statements).items()
     } | {key: _value(statement) for key, statement in top.items()}
-    remember({key: value for key, value in values.items() if ".env_" not in key})
+    passed_on = (key for key in values if _MAY_BE_A_KEY.match(key))
+    remember({key.rpartition(".")[2]: values[key] for key in passed_on})
     remember(env_file(home))
     listed = values.get("model_catalog_json")
     catalog = home.absolute() / os.path.expanduser(listed) if listed else None
