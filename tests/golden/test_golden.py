@@ -13,7 +13,9 @@ def hashes(bench, *more):
     return ran.json["hashes"]
 
 
-@pytest.mark.parametrize(("version", "code"), [(3, 2), (4, 0), (5, 0), (6, 0), (7, 2), ("6", 2)])
+@pytest.mark.parametrize(
+    ("version", "code"), [(3, 2), (4, 0), (5, 0), (6, 0), (7, 0), (8, 2), ("6", 2)]
+)
 def test_schema_versions(bench, version, code):
     bench.golden(item("A.", "A.", weights={}), schema_version=version)
     assert bench.run("golden", script=SCRIPTS / "validate_golden.py").code == code

@@ -73,11 +73,11 @@ def test_runs_still_score_after_a_judge_gets_another_prompt_payload_and_schema(b
         [
             ("agents/judge-precision.md", "\n---\n", "\n---\nBe brief.\n"),
             ("grading/prompts.py", "Say whether the text supports", "Decide if the text supports"),
-            ("grading/grounding.py", '"\\n\\n", facts', '"\\n----\\n", facts'),
-            ("grading/claims.py", '{"text": text, ', '{"text": text, "request": "?", '),
+            ("grading/grounding.py", '"\\n\\n" if always', '"\\n----\\n" if always'),
+            ("grading/claims.py", "some}, layout", 'some, "request": "?"}, layout'),
             ("grading/parts.py", "MOST_FACTS = 25", "MOST_FACTS = 1"),
             (
-                "grading/replies.py",
+                "grading/schemas.py",
                 "return closed_object(verdicts=",
                 "return closed_object(sure=_STRING, verdicts=",
             ),
