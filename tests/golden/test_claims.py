@@ -284,3 +284,13 @@ def test_which_quotes_are_sent_back(change, recall, attempts):
     (fact,) = run.report.cases[0].details["iterations"][0]["reference_facts"]
     assert fact["verdict"] == recall and "not there" not in fact["quotes"]
     assert [len(e.attempts) for e in run.exchanges if e.slot.role == "recall"] == [attempts]
+
+
+def test_our_own_heading_in_the_grounding_is_no_quote():
+    how = {"grounding": ["reference", "skill"], "skill": SKILL, "gates": {"contradiction_rate": 0}}
+    for quote, expected in (
+        ("Keep TLS on", "fail"),
+        ("Where a skill file says otherwise", "error"),
+    ):
+        run = scored((item("Hi.", "Keep TLS on."), NO_TLS), judge=judge(quote=quote), **how)
+        assert verdict(run.report) == expected

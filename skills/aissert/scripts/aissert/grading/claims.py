@@ -13,7 +13,7 @@ from ..runs.exchange import Exchange
 from .extraction import SECOND_LOOK, claims_of, second_looks, was_looked_at_twice
 from .facts import covers_nothing
 from .grader import Grade, Listing
-from .grounding import groundings, sources_of
+from .grounding import groundings, labels_in, sources_of
 from .items import SKILL, Item
 from .metrics import CLAIM_RATES, CLEAN, CONTRADICTION
 from .parts import batches, parts_of
@@ -61,7 +61,7 @@ def requests(trial: Trial, done: Sequence[Exchange], judges: Judges) -> list[Req
     claims = [{"id": claim.id, "text": claim.text} for claim in claims_of(done)]
     slot = trial.slot(PRECISION, NAME)
     return [
-        judges.request(slot, {"text": text, "facts": some}, layout=layout)
+        judges.request(slot, {"text": text, "facts": some}, layout=layout, **labels_in(text))
         for text, layout in dict(groundings(trial.item, judges.skill, trial.evidence)).items()
         for some in batches(claims)
     ]

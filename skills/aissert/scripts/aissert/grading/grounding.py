@@ -16,6 +16,7 @@ from ..formats.documents import text_of
 from ..runs.texts import Joined
 from .items import CONTEXT, INPUT, REFERENCE, SKILL, TOOLS, Item
 from .parts import Section, packed
+from .replies import LABELS
 
 # Each source's name and its length, in the order of the text.
 Layout = Sequence[Sequence[Any]]
@@ -64,6 +65,12 @@ def groundings(
         for some in (always, rest)
     )
     return [_joined([*always, *some]) for some in packed(rest)]
+
+
+def labels_in(text: str) -> dict[str, str]:
+    """For a request's context: what a judge might quote, though no source says it."""
+    found = "\n".join(label for label in (_OUTRANKING, _OWN_WORDS) if label in text)
+    return {LABELS: found} if found else {}
 
 
 def sources_of(quotes: Iterable[str], text: str, layout: Layout) -> tuple[str, ...]:

@@ -23,6 +23,7 @@ from ..runs.exchange import Exchange
 from .schemas import ADVICE, OPTIONAL, VERDICTS
 
 UNWANTED = "unwanted"  # in a request's context: the ids on which a yes counts against the skill
+LABELS = "labels"  # the same: words of our own in its text, which show nothing
 _REWORDED = 0.6  # how alike two claims are, at least, if one is the other in new words
 _OBJECT_START = re.compile(r'\{\s*"')
 _MOST_REASONS = 5
@@ -162,7 +163,9 @@ def _read_verdict(entry: Mapping[str, Any], fact: str, request: Request) -> Verd
     yes = entry["verdict"] == VERDICTS[request.role][0]
     absence = bool(entry.get("absence")) and entry["id"] not in request.context.get(UNWANTED, ())
     contradicted = bool(entry.get("contradicted")) and not yes
-    quotes, flaw = _checked(entry["quotes"], fact, request.payload["text"])
+    labels = source_of(request.context.get(LABELS, ""))
+    given = [quote for quote in entry["quotes"] if not labels.holds(quote)]
+    quotes, flaw = _checked(given, fact, request.payload["text"])
     says_it_is_there = contradicted or yes != absence
     if flaw and not says_it_is_there:
         quotes, flaw = (), None
