@@ -119,10 +119,12 @@ def test_all_faults_of_the_examples_come_before_any_call(bench):
 
 def test_an_item_with_the_same_input_or_id_is_kept(bench):
     bench.golden(item("In A.", "Mine."), item("Other.", "Mine too."))
-    before = snapshot(bench.dir / "golden")
+    before = snapshot(bench.dir / "golden/items")
     ran = bench.run("golden", "draft", table(bench), "--json", *bench.backend)
-    assert before.items() < snapshot(bench.dir / "golden").items()
+    assert before.items() < snapshot(bench.dir / "golden/items").items()
     assert ran.statuses == {"b-2": "pass"} and warned(ran, "the item a has this input")
+    (source,) = json.loads(bench.read("golden/manifest.json"))["imported_from"]
+    assert (bench.dir / "golden" / source).samefile(bench.dir / table(bench))
 
 
 def test_a_failed_job_is_an_error_and_only_it_is_asked_again(bench):

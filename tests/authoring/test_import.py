@@ -5,8 +5,8 @@ import os
 
 import pytest
 
-from aissert.workflows.authoring.draft import Draft
-from aissert.workflows.authoring.importing.assertions import add_must_not
+from aissert.suites.cases.assertions import add_must_not
+from aissert.suites.cases.draft import Draft
 from support.authoring import items_in, snapshot, texts, warned
 from support.bench import SKILL, item
 
@@ -58,6 +58,7 @@ def test_skill_creators_file(bench, samples):
         "target_path": "../../from/skill-creator",
         "set_version": "1.0.0",
         "defaults": {},
+        "imported_from": ["../../from/skill-creator/evals/evals.json"],
     }
 
 
@@ -65,10 +66,7 @@ def test_a_bare_list_with_routing(bench, samples):
     ran, items = imported(bench, "from/bare-list.json")
     assert items["fare"]["reference"]["answer"] == "A day ticket costs 12 euros."
     assert texts(items["fare"], "criteria") == ["Gives the price in euros"]
-    assert items["weather"]["reference"] == {"reference_facts": []}
-    assert texts(items["weather"], "criteria") == ["Points to a weather service"]
-    assert warned(ran, "case 2", '{"expected_skill": null}', "not to fire")
-    assert warned(ran, "expected_skill", '"ferry-desk"')
+    assert list(items) == ["fare"] and warned(ran, "weather", "`aissert trigger")
 
 
 def test_typed_checks_and_inline_files(bench, samples):
@@ -96,9 +94,9 @@ def test_typed_checks_and_inline_files(bench, samples):
 
 def test_a_trigger_set_is_pointed_to_its_own_command(bench, samples):
     ran, items = imported(bench, "from/triggers.json")
-    assert [item["input"]["snapshot"][:5] for item in items.values()] == ["When ", "Write"]
-    assert warned(ran, "triggers-001; triggers-002", "`aissert trigger`")
-    assert warned(ran, "case 2", '{"should_trigger": false}')
+    assert [item["input"]["snapshot"][:5] for item in items.values()] == ["When "]
+    assert warned(ran, "triggers-001", "`aissert trigger`")
+    assert warned(ran, "triggers-002", "whether the skill fires")
 
 
 @pytest.mark.parametrize(
@@ -309,7 +307,10 @@ def test_nothing_is_overwritten(bench):
     assert 'is "echo", not "other"' in run_import(bench, "evals.json", out="golden").err
     assert snapshot(bench.dir / "golden") == before
     assert run_import(bench, "evals.json", "--target-skill", "echo", out="golden").code == 0
+    manifest = json.loads(before.pop(bench.dir / "golden/manifest.json"))
     assert before.items() < snapshot(bench.dir / "golden").items()
+    sources = {"imported_from": ["../evals.json"]}
+    assert json.loads(bench.read("golden/manifest.json")) == manifest | sources
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ import pytest
 from aissert.checks.shape import misfits
 from aissert.core.caller import Caller
 from aissert.formats.jsonfile import read_json
-from aissert.workflows.authoring.draft import FACT
+from aissert.suites.cases.draft import FACT
 from aissert.workflows.golden_import import ImportOptions, import_cases
 from aissert.workflows.golden_init import InitOptions, init_set
 from aissert.workflows.golden_place import PlaceOptions
@@ -45,12 +45,14 @@ def init(bench, kind):
 
 def import_a_case(bench):
     case = {"id": "new", "prompt": "Which gate does it use?", "expectations": ["Never guesses"]}
-    options = ImportOptions(bench.write("evals.json", [case]), place(bench))
+    options = ImportOptions((bench.write("evals.json", [case]),), place(bench))
     return import_cases(options, Caller(folder=bench.dir)).report
 
 
 def manifest(bench):
-    return json.loads(bench.read("golden/manifest.json"))
+    """Less the record of imports."""
+    keys = json.loads(bench.read("golden/manifest.json"))
+    return {key: value for key, value in keys.items() if key != "imported_from"}
 
 
 def complaints(bench):

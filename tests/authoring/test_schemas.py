@@ -35,6 +35,7 @@ FULL = {
         "output": "all",
         "target_skill": "echo",
         "target_path": "x",
+        "imported_from": ["../evals.json"],
         "set_version": "1",
         "owner": "qa",
         "grounding": ["reference", "skill"],

@@ -14,7 +14,7 @@ from . import options
 
 
 def configure(parser: options.Parser) -> None:
-    options.add_folder(parser, "GOLDEN", "--golden-set", "the golden set's folder")
+    options.add_folder(parser, "GOLDEN", "--golden-set", "a golden set, or a skill with cases")
     add = parser.add_argument
     add("--iterations", type=options.count, metavar="N", help="runs of each item (3; smoke: 2)")
     add(

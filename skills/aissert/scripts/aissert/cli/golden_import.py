@@ -11,11 +11,11 @@ run = import_cases
 
 
 def configure(parser: options.Parser) -> None:
-    summary = "an evals.json; ragas, deepeval or promptfoo cases; a `claude plugin eval` folder"
-    parser.add_argument("file", type=options.path, metavar="FILE", help=summary)
+    summary = "evals.json, `claude plugin eval`, ragas, deepeval or promptfoo: files or folders"
+    parser.add_argument("files", nargs="+", type=options.path, metavar="FILE", help=summary)
     golden_place.configure(parser)
     golden_place.add_columns(parser)
 
 
 def read(args: argparse.Namespace) -> ImportOptions:
-    return ImportOptions(args.file, golden_place.read(args), golden_place.columns_of(args))
+    return ImportOptions(tuple(args.files), golden_place.read(args), golden_place.columns_of(args))

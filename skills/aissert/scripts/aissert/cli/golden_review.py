@@ -11,7 +11,7 @@ from ..core.caller import Caller
 from ..core.outcome import Outcome
 from ..grading.items import Item
 from ..report.summary import one_line, printable
-from ..workflows.authoring.draft import CRITERION, FACT, FORBIDDEN, as_text
+from ..suites.cases.draft import CRITERION, FACT, FORBIDDEN, as_text
 from ..workflows.authoring.extraction import needs_facts
 from ..workflows.authoring.review import Review, Statement
 from ..workflows.golden_review import NextMove, OpenItem, ReviewOptions, review_set

@@ -13,7 +13,7 @@ from . import options
 def configure(parser: options.Parser) -> None:
     add = parser.add_argument
     add("skill", metavar="SKILL", help="its folder, its SKILL.md, or an installed skill's name")
-    add("--queries", type=options.path, required=True, metavar="FILE", help="the trigger set")
+    add("--queries", type=options.path, metavar="FILE", help="(default: the skill's own cases)")
     add("--rival", action="append", default=[], metavar="SKILL", help="load it too; repeatable")
     add("--iterations", type=options.count, default=3, metavar="N", help="of each query (3)")
     add("--control", metavar="QUERY", help="must fire first (default: one that names the skill)")

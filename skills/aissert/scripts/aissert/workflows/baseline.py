@@ -11,7 +11,7 @@ from pathlib import Path
 
 from ..core.caller import Caller
 from ..core.errors import AissertError
-from ..core.files import shown, to_json, write
+from ..core.files import relative, shown, to_json, write
 from ..core.outcome import Outcome
 from ..core.report import Metric, Notice, Report, Table
 from ..formats.fields import Diagnostics
@@ -21,6 +21,7 @@ from ..grading.scores import ScoredTrial
 from ..report.numbers import counted, figure
 from ..runs.recording import read_settings
 from ..stats.noise import floor
+from ..suites.cases.settings import FILE, KEY
 from ..suites.golden.against import open_side
 from ..suites.golden.compare import Side, require_same_judges, unchecked
 from ..suites.golden.load import load_golden
@@ -65,11 +66,7 @@ def baseline(options: BaselineOptions, caller: Caller) -> Outcome:
         mean = statistics.fmean(map(statistics.fmean, rates))
         metrics[name] = Metric(mean, details={"proposed_threshold": proposed[name]})
     defaults = {RATES[name].gate_key: value for name, value in proposed.items()}
-    outcome = (
-        f"Written to {shown(_write(options, sides[0], defaults))}."
-        if options.write
-        else "Add --write to keep them."
-    )
+    outcome = _write(options, sides[0], defaults) if options.write else "Add --write to keep them."
     return Outcome(
         Report(
             kind="baseline",
@@ -121,7 +118,8 @@ def _measured(side: Side) -> object:
     return side.spec.item_hashes, side.spec.hashes["skill"], side.spec.target.model
 
 
-def _write(options: BaselineOptions, side: Side, defaults: dict[str, Fraction]) -> Path:
+def _write(options: BaselineOptions, side: Side, defaults: dict[str, Fraction]) -> str:
+    """Says where the thresholds went or, for a skill's own cases, where to put them."""
     folder: Path = options.golden_set or read_settings(options.runs[0]).paths["golden"]
     diagnostics = Diagnostics()
     golden = load_golden(folder, diagnostics, side.spec.thresholds)
@@ -136,7 +134,14 @@ def _write(options: BaselineOptions, side: Side, defaults: dict[str, Fraction]) 
             f"{shown(folder)}: these runs are not of this whole set as it is now, so nothing was "
             "written. Run `eval` on it again."
         )
+    if golden.cases:
+        config = golden.config or Path(FILE)
+        entry = {relative(Path(golden.target_path), config.parent): {"defaults": defaults}}
+        return (
+            f"Nothing was written, since {shown(golden.cases)} holds no gates. Put them in "
+            f'{shown(config)}, last under "{KEY}": {to_json(entry, 0).strip()[1:-1]}'
+        )
     path = folder / "manifest.json"
     manifest = read_json(path)
     write(path, to_json({**manifest, "defaults": {**(manifest.get("defaults") or {}), **defaults}}))
-    return path
+    return f"Written to {shown(path)}."

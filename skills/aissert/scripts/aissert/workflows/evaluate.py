@@ -104,8 +104,8 @@ def evaluate(options: EvalOptions, caller: Caller) -> Outcome:
         choice = choose_judge(options, caller, golden.judge_model or golden.model, earlier)
     judges = Judges(choice.judge.model, judge_systems(), _skill_texts(inputs))
     spec = _spec(options, inputs, choice, judges)
-    answers = (options.golden_set, options.against, options.reuse, options.run_dir)
-    layout = Layout(hidden_from_agents(caller.folder, *answers), golden.folder.resolve())
+    answers = (*golden.sources, options.against, options.reuse, options.run_dir)
+    layout = Layout(hidden_from_agents(caller.folder, *answers), golden.suite)
     made_with = inputs.regraded.existing("skill") if inputs.regraded else None
     paths = {
         "golden": golden.folder,
@@ -149,6 +149,8 @@ def _read(options: EvalOptions, caller: Caller) -> _Inputs:
     if options.canary != "off":
         with collecting(diagnostics.errors):
             canary = load_canary(options.own_canary or bundled("canary"), diagnostics)
+    if skill and golden.cases and not golden.target_path:
+        golden = replace(golden, target_skill=skill.name)
     if skill:
         plugin = f" (plugin {skill.plugin})" if skill.plugin else ""
         caller.say(f"Target: {shown(skill.entry)}{plugin}")

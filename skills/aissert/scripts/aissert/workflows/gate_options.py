@@ -32,6 +32,9 @@ class GateOptions:
 
     def gated(self, spec: Spec) -> Spec:
         thresholds = {**spec.thresholds, **self.thresholds}
+        spec = replace(
+            spec, default_gates=tuple(sorted({*spec.default_gates} - {*self.thresholds}))
+        )
         return replace(spec, thresholds=thresholds, gate_on=self.gate_on or spec.gate_on)
 
 

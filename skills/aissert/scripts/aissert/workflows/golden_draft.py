@@ -53,12 +53,12 @@ def draft(options: DraftOptions, caller: Caller) -> Outcome:
     answers = {item.id: item.answer for item in held if needs_facts(item)}
     answers |= {new.id: new.answer for new in fresh if new.answer.strip()}
     if not (answers or options.dry_run):
-        place.add(fresh, diagnostics)
+        place.add(fresh, sources, diagnostics)
         return Outcome(draft_report(store, {}, diagnostics), [next_step(store.load())])
     pinned = before.judge_model or before.model if before else ""
     judge = choose_judge(options, caller, pinned, earlier_backend(options.run_dir)).judge
     if not options.dry_run:
-        place.add(fresh, diagnostics)
+        place.add(fresh, sources, diagnostics)
         answers = {item.id: item.answer for item in store.load().items if needs_facts(item)}
     judges = Judges(judge.model, judge_systems())
     plan = DraftPlan(answers, judges, store, diagnostics, options.prices, options.model_id)

@@ -12,10 +12,11 @@ from ..core.command_line import command_line
 from ..core.errors import AissertError
 from ..core.files import shown
 from ..formats.fields import Diagnostics
+from ..suites.cases.draft import Draft
+from ..suites.cases.find import case_source
 from ..suites.golden.load import GoldenSet
-from .authoring.draft import Draft
 from .authoring.extraction import needs_facts
-from .authoring.places import SkillPlace, infer_folder, infer_target, is_set, sets_in
+from .authoring.places import SkillPlace, infer_folder, infer_target, is_set, is_skill, sets_in
 from .authoring.store import Store
 
 
@@ -37,10 +38,14 @@ class Place:
     target: SkillPlace | None
     owner: str
 
-    def add(self, drafts: Sequence[Draft], diagnostics: Diagnostics) -> None:
+    def add(
+        self, drafts: Sequence[Draft], sources: Sequence[Path], diagnostics: Diagnostics
+    ) -> None:
+        """`sources` are the files and folders that the drafts were read from."""
         self.store.refuse_clashes(drafts)
         self.start(diagnostics, {})
         self.store.add(drafts)
+        self.store.record_sources(sources if drafts else ())
 
     def start(self, diagnostics: Diagnostics, keys: Mapping[str, Any]) -> None:
         """Write the manifest, with these further keys, unless there is one."""
@@ -65,6 +70,8 @@ def find_set(given: Path | None, project: Path = Path()) -> Path:
     if given:
         return given
     if not sets_in(project):
+        if is_skill(project) and case_source(project):
+            return project
         raise AissertError("DIR, the golden set's folder, is missing, and none is here. Give one.")
     return infer_folder(None, project)
 

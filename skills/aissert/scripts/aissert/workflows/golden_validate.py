@@ -13,6 +13,7 @@ from ..core.outcome import Outcome
 from ..core.report import CaseResult, Report, about_input
 from ..formats.fields import Diagnostics
 from ..report.numbers import counted
+from ..suites.golden.gates import about_defaults
 from ..suites.golden.load import find_target, load_golden, target_not_found
 from .authoring.lint import lint
 from .golden_place import find_set
@@ -38,12 +39,15 @@ def validate_set(options: ValidateOptions, caller: Caller) -> Outcome:
     diagnostics.warnings += lint(golden, skill, date.today())
     if options.strict:
         diagnostics = Diagnostics(errors=diagnostics.errors + diagnostics.warnings)
-    report = Report("golden", shown(golden.folder), warnings=about_input(diagnostics.warnings))
+    report = Report(
+        "golden", shown(golden.cases or golden.folder), warnings=about_input(diagnostics.warnings)
+    )
     if diagnostics.errors:
         return Outcome(replace(report, errors=tuple(diagnostics.errors)))
     facts = sum(len(item.facts) for item in golden.items)
     size = f"{counted(len(golden.items), 'item')}, {counted(facts, 'reference fact')}"
     notes = [f"Target: {shown(skill.entry)}"] if skill else []
+    notes += about_defaults(golden.default_gates, golden.thresholds)
     if drafts := sum(not item.reviewed for item in golden.items):
         notes.append(f"{counted(drafts, 'item')} to go through with `golden review`.")
     return Outcome(

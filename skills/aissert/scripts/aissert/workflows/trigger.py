@@ -26,7 +26,7 @@ class TriggerOptions(RunOptions):
     """`skill` and each `rival` are a path or an installed skill's name."""
 
     skill: str = ""
-    queries: Path = Path()
+    queries: Path | None = None
     rival: tuple[str, ...] = ()
     iterations: int = 3
     control: str | None = None
@@ -36,7 +36,7 @@ class TriggerOptions(RunOptions):
 
 def run_triggers(options: TriggerOptions, caller: Caller) -> Outcome:
     triggers = load_triggers(options.skill, options.queries, options.rival, caller.folder)
-    skill = triggers.skill
+    skill, model = triggers.skill, options.model or triggers.model or None
     caller.say(f"Target: {shown(skill.entry)}")
     host, prices = agent_host(options.backend, caller, dry_run=options.dry_run), options.prices
     if options.max_cost is not None and not (prices or capabilities_of(host).reports_cost):
@@ -56,11 +56,11 @@ def run_triggers(options: TriggerOptions, caller: Caller) -> Outcome:
     plan = TriggerPlan(
         spec=spec,
         triggers=triggers,
-        model=agent_ref(host, options.model),
+        model=agent_ref(host, model),
         control=options.control or f"Load the skill named {skill.label} now, and use it.",
         describe=options.show_descriptions and capabilities_of(host).hides_descriptions,
         hidden=hidden_from_agents(caller.folder, options.run_dir, triggers.file),
         paths={"skill": skill.entry, "queries": triggers.file, **rivals},
     )
-    bound = [] if options.dry_run else [bind_agent(host, options.model)]
+    bound = [] if options.dry_run else [bind_agent(host, model)]
     return runner.run(plan, bound, options, caller)

@@ -52,3 +52,13 @@ def with_some_gate(
             '"max_contradiction_rate": 0 or "min_precision": 0.8.',
         )
     return dict(fallbacks)
+
+
+def about_defaults(names: Sequence[str], thresholds: Mapping[str, Fraction]) -> list[str]:
+    """A note on each of the `thresholds` that nobody chose."""
+    return [
+        f"{GOLDEN[name].gate_key} is {float(value):g}, the default for a skill's own cases. "
+        'Set another under "skills" in aissert.json.'
+        for name, value in thresholds.items()
+        if name in names
+    ]

@@ -1,4 +1,4 @@
-"""Loads a golden set from its folder, and finds the skill that it tests."""
+"""Loads a golden set from its folder or a skill's cases, and finds the skill it tests."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ from ...core.skill import Skill
 from ...core.workspace import AgentConfig
 from ...formats.fields import Diagnostics, Fields
 from ...formats.jsonfile import read_json
-from ...formats.text import files_in
+from ...formats.text import files_in, read_text
 from ...grading.grounding import can_ground
 from ...grading.items import FINAL, OUTPUTS, Grounding, Item
 from ...grading.metrics import NEW_RATES, RATES, SHORT_KEYS
@@ -26,6 +26,7 @@ from ..command_files import command_files
 from ..skill_files import load_skill
 from ..skill_search import find_installed
 from .gates import with_core_gates, with_some_gate
+from .in_place import is_skill_or_cases, read_in_place
 from .items import NO_FILE_NAME, ItemDefaults, parse_grounding, parse_item
 
 SCHEMA_VERSIONS = (4, 5, 6, 7)
@@ -38,6 +39,12 @@ _NEW_GATES = (*SHORT_KEYS, *(RATES[name].gate_key for name in NEW_RATES))
 
 @dataclass(frozen=True)
 class GoldenSet:
+    """`folder` is what loads it again: the set's folder, the skill's, or a file of cases.
+
+    `sources` are the files and folders that hold its answers. A set that is read from a skill's
+    own `cases` has its settings from a `config`, if any, and `default_gates` that nobody chose.
+    """
+
     folder: Path
     schema_version: int
     target_skill: str
@@ -48,6 +55,23 @@ class GoldenSet:
     judge_model: str
     thresholds: Mapping[str, Fraction]
     items: tuple[Item, ...]
+    sources: tuple[Path, ...] = ()
+    cases: Path | None = None
+    config: Path | None = None
+    default_gates: tuple[str, ...] = ()
+
+    @property
+    def suite(self) -> Path:
+        """What `${SUITE}` stands for."""
+        return (self.config.parent if self.config else self.folder).resolve()
+
+    def place_of(self, item: Item | None = None) -> str:
+        """Where a message finds an item or, with none, the skill's name."""
+        if self.cases:
+            return f"{shown(self.cases)}: {item.id}" if item else shown(self.cases)
+        if item:
+            return f"{shown(self.folder / 'items' / item.id)}.json"
+        return f"{shown(self.folder / 'manifest.json')}: target_skill"
 
     @property
     def item_hashes(self) -> dict[str, str]:
@@ -56,7 +80,7 @@ class GoldenSet:
     @property
     def script_hashes(self) -> dict[str, dict[str, str]]:
         """By item: of the set's files that its oracles run."""
-        folder = self.folder.resolve()
+        folder = self.suite
         commands = {i.id: i.capture.commands for i in self.items}
         return {
             item: files for item in commands if (files := command_files(commands[item], folder))
@@ -77,13 +101,51 @@ def load_golden(
 ) -> GoldenSet:
     """As much of the set as can be read. It is fit for use only if `diagnostics` gains no error.
 
-    The manifest may leave out a threshold that `fallbacks` has.
+    `folder` may also be a skill's folder, its SKILL.md, or its cases. A manifest may leave out a
+    threshold that `fallbacks` has.
     """
+    if _is_a_set(folder) or not is_skill_or_cases(folder):
+        return load_set(folder, diagnostics, fallbacks)
+    own = read_in_place(folder, diagnostics, _sets_near(folder))
+    settings = own.settings
+    return GoldenSet(
+        folder=own.place,
+        schema_version=_LATEST,
+        target_skill=own.skill,
+        target_path=str(own.skill_folder.resolve()) if own.skill_folder else "",
+        set_version="",
+        grounding=settings.defaults.grounding,
+        model=settings.model,
+        judge_model=settings.judge_model,
+        thresholds=own.thresholds,
+        items=own.items,
+        sources=own.sources,
+        cases=own.cases,
+        config=settings.file,
+        default_gates=tuple(name for name in own.thresholds if name not in settings.thresholds),
+    )
+
+
+def _is_a_set(path: Path) -> bool:
+    """Or one of its files. A skill may have a manifest.json or items/ of its own."""
+    if path.is_file():
+        is_item = path.parent.name == "items" and _is_a_set(path.parent.parent)
+        return is_item or (path.name == "manifest.json" and _is_a_set(path.parent))
+    manifest = path / "manifest.json"
+    if (path / "SKILL.md").is_file():
+        return manifest.is_file() and "target_skill" in read_text(manifest)
+    return manifest.exists() or (path / "items").is_dir()
+
+
+def load_set(
+    folder: Path, diagnostics: Diagnostics, fallbacks: Mapping[str, Fraction] | None = None
+) -> GoldenSet:
+    """As `load_golden`, for a folder with a manifest only."""
     if not (folder / "manifest.json").exists() and not (folder / "items").is_dir():
         cause = "has no manifest.json" if folder.is_dir() else "is not a folder"
         raise AissertError(
             f"{shown(folder)}: {cause}. Give the golden set's folder, "
-            f"which holds manifest.json and items/.{_sets_near(folder)}"
+            f"which holds manifest.json and items/, or a skill's.{_sets_near(folder)}"
         )
     if is_in_plugin(folder):
         diagnostics.warnings.append(
@@ -119,6 +181,7 @@ def load_golden(
         judge_model=manifest.text("judge_model"),
         thresholds=read_gates(gates, items, fallbacks or {}),
         items=items,
+        sources=(folder, *(folder / name for name in manifest.texts("imported_from"))),
     )
     manifest.warn_of_unknown_keys()
     return golden
@@ -201,8 +264,10 @@ def find_target(
     golden: GoldenSet, name: str | None, file: Path | None, project: Path = Path()
 ) -> Skill | None:
     """The skill to test, or None if nothing says where it is and it is not installed."""
-    where = f"{shown(golden.folder / 'manifest.json')}: target_skill"
-    wanted = golden.target_skill.rpartition(":")[2]
+    where, wanted = golden.place_of(), golden.target_skill.rpartition(":")[2]
+    if golden.cases and (file or (name and not golden.target_path)):
+        path = file or find_installed(name or "", project)
+        return load_skill(path, "", golden.sources) if path else None
     if not wanted:
         return None
     if name and name.rpartition(":")[2] != wanted:
@@ -213,7 +278,7 @@ def find_target(
     path = file or _declared_target(golden) or find_installed(name or golden.target_skill, project)
     if path is None:
         return None
-    skill = load_skill(path, wanted)
+    skill = load_skill(path, wanted, golden.sources)
     if wanted not in (skill.name.rpartition(":")[2], skill.entry.parent.name):
         raise AissertError(
             f'{where}: is "{golden.target_skill}", but {shown(skill.entry)} is the skill '
@@ -235,8 +300,13 @@ def _declared_target(golden: GoldenSet) -> Path | None:
 
 
 def target_not_found(golden: GoldenSet) -> str:
+    if golden.cases:
+        return (
+            f"{golden.place_of()}: lies in no skill's folder, and no one skill is beside it. "
+            "Give the skill's folder in its place, or give --target-skill-file."
+        )
     return (
-        f"{shown(golden.folder / 'manifest.json')}: target_skill: no skill "
+        f"{golden.place_of()}: no skill "
         f'"{golden.target_skill}" is installed. Correct the name, set "target_path", '
         "put the skill in skill/, or give --target-skill-file."
     )

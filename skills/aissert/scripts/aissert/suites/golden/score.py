@@ -21,6 +21,7 @@ from ..canary.report import CANARY_OFF, canary_json, canary_report, disagreement
 from . import figures, findings
 from .compare import Side, compare, with_comparison
 from .figures import Groups
+from .gates import about_defaults
 from .panels import item_panel
 from .spec import CANARY, EARLIER, WITHOUT_SKILL, Spec
 from .warnings import about_outputs, about_the_run
@@ -113,6 +114,7 @@ def _eval_report(
         notes=(
             *([REPLAY] if spec.replay else []),
             *([CANARY_OFF.text] if spec.is_unchecked else []),
+            *about_defaults(spec.default_gates, figures.thresholds_in_force(spec)),
         ),
         metrics=measured.metrics,
         gates=(*measured.gates, *(canary.gates if canary else ())),

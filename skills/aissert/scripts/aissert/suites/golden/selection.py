@@ -54,7 +54,7 @@ def _known(flag: str, given: Sequence[str], known: set[str]) -> set[str]:
 def refuse_workspaces(golden: GoldenSet, items: Sequence[Item], backend: str) -> None:
     agents = " or ".join(names_with("agent"))
     problems = [
-        f"{shown(golden.folder / 'items' / item.id)}.json: the item needs {', '.join(needs)}, and "
+        f"{golden.place_of(item)}: the item needs {', '.join(needs)}, and "
         f"the {backend} backend has no workspace for that. Run it with --backend {agents}."
         for item in items
         if not capabilities_of(backend).agent and (needs := _needs(item, backend))

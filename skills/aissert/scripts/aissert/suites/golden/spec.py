@@ -54,7 +54,7 @@ class Spec:
     `skipped` items were not reviewed, and `filters` are the options that chose the items.
     `skill_texts` are kept if claims are grounded on the skill, so that they can be judged again.
     `warnings` are those about the set's files. `scripts` and `pins` are as `GoldenSet` has them;
-    a run of version 1 has neither.
+    a run of version 1 has neither. `default_gates` are thresholds that nobody chose.
     """
 
     kind: str
@@ -85,6 +85,7 @@ class Spec:
     filters: tuple[str, ...] = ()
     shard: Shard | None = None
     thresholds: Mapping[str, Fraction] = field(default_factory=dict)
+    default_gates: tuple[str, ...] = ()
 
     @property
     def is_part(self) -> bool:
@@ -160,6 +161,7 @@ def eval_spec(
         pins=golden.pins,
         items=golden.items,
         thresholds=golden.thresholds,
+        default_gates=golden.default_gates,
     )
 
 
@@ -202,6 +204,7 @@ def read_spec(recording: Recording, kinds: tuple[str, ...] = (EVAL,)) -> Spec:
         filters=fields.texts("filters"),
         shard=_shard(fields.object("shard")),
         thresholds=read_thresholds(fields),
+        default_gates=fields.texts("default_gates"),
     )
     fields.diagnostics.raise_errors()
     return spec

@@ -1,11 +1,11 @@
-"""Reads a trigger set, in any of the usual spellings."""
+"""Reads a trigger set, in any of the usual spellings, or the queries in a skill's own cases."""
 
 from __future__ import annotations
 
 import os
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from pathlib import Path
 
@@ -13,15 +13,19 @@ from ...core.errors import AissertError, collecting
 from ...core.files import shown
 from ...core.skill import Skill
 from ...core.workspace import AgentConfig
-from ...formats.fields import Diagnostics, Fields, describe
-from ...formats.records import INPUTS, Columns, Record, read_document
+from ...formats.fields import Diagnostics, Fields
+from ...formats.records import INPUTS, Document, Record, read_document
 from ...grading.metrics import TRIGGER
+from ...grading.replies import brief
 from ..agent_config import parse_agent_config
+from ..cases.find import case_folders, case_source, case_sources
+from ..cases.names import Names, slug
+from ..cases.owners import SkillNames, gives_way, owner_of, skill_around, stale_name, take_label
+from ..cases.records import has_checks
+from ..cases.settings import SkillSettings, settings_for
+from ..cases.source import NO_COLUMNS, read_source
 from ..skill_files import load_skill
 from ..skill_search import find_installed
-
-_COLUMNS = Columns(mend="")
-_YES, _NO = ("true", "yes", "y", "1"), ("false", "no", "n", "0")
 
 
 @dataclass(frozen=True)
@@ -34,7 +38,10 @@ class Query:
 
 @dataclass(frozen=True)
 class TriggerSet:
-    """Paths start at `folder`. All queries share `agent_config`. `rivals` are loaded as well."""
+    """Paths start at `folder`. All queries share `agent_config`. `rivals` are loaded as well.
+
+    `model` is the one that aissert.json pins, for a skill's own cases.
+    """
 
     file: Path
     folder: Path
@@ -44,43 +51,56 @@ class TriggerSet:
     queries: tuple[Query, ...]
     thresholds: dict[str, Fraction]
     warnings: tuple[str, ...]
+    model: str = ""
+
+
+@dataclass(frozen=True)
+class _Case:
+    """A query as its file has it. One that `is_for_eval` too may have no label."""
+
+    id: str
+    text: str
+    label: bool | None
+    place: str
+    is_for_eval: bool
+    agent_config: AgentConfig
 
 
 def load_triggers(
-    name: str, file: Path, rival_names: Sequence[str], project: Path = Path()
+    name: str, file: Path | None, rival_names: Sequence[str], project: Path = Path()
 ) -> TriggerSet:
-    """Each name is a path from `project`, or that of an installed skill."""
-    skill, document = _skill(name, file, project), read_document(file, _COLUMNS)
-    diagnostics = Diagnostics()
+    """Each name is a path from `project`, or that of an installed skill.
+
+    With no `file`, the queries are the skill's own cases; `name` may then be their file.
+    """
+    home, file = _places(_find(name, project), file)
+    skill, diagnostics = _skill(home, file), Diagnostics()
+    home = skill.entry.parent
+    is_own = file.resolve() in (source.resolve() for source in case_sources(home))
+    settings = settings_for(home, diagnostics) if is_own else SkillSettings()
+    is_folder = bool(case_folders(file))
+    document = Document([]) if is_folder else read_document(file, NO_COLUMNS)
     head = Fields(dict(document.head.rest), shown(file), diagnostics)
     # An evals.json names its files from the skill's root.
     in_evals = Path(os.path.abspath(file)).parent.name == "evals"
     folder = Path(os.path.normpath(file.parent / "..")) if in_evals else file.parent
-    shared, gates = parse_agent_config(head, AgentConfig(), folder), head.object("gates")
+    shared = parse_agent_config(head, settings.defaults.agent_config, folder)
+    gates = head.object("gates")
     given = {name: gates.ratio(spec.gate_key) for name, spec in TRIGGER.items()}
     listed = [
         os.path.abspath(folder / n) if (folder / n).exists() else n for n in head.texts("rivals")
     ]
-    for key in ("skill_name", "description"):
-        head.text(key)
+    named = head.text("skill_name").strip()
+    head.text("description")
     for part in (head, gates):
         part.warn_of_unknown_keys()
-    rivals, queries = {skill.label: skill}, list[Query]()
-    for rival in (_skill(other, file, project) for other in (*listed, *rival_names)):
-        if rivals.setdefault(rival.label, rival).entry != rival.entry:
-            diagnostics.errors.append(
-                f'{shown(rival.entry)}: another skill is named "{rival.label}" too, so a pick '
-                "could not be told apart. Leave this rival out."
-            )
-    for number, (place, value) in enumerate(document.cases, 1):
-        with collecting(diagnostics.errors):
-            record = Record(value if isinstance(value, dict) else {}, place)
-            text, wanted = _text(record, skill), _should_trigger(record, skill)
-            own = Fields({} if document.is_table else value, place, diagnostics)
-            query = Query(f"q{number}", text, wanted, parse_agent_config(own, shared, folder))
-            if any(q.text == text and q.should_trigger != wanted for q in queries):
-                raise AissertError(f"{place}: repeats a query, with the other label. Keep one.")
-            queries.append(query)
+    rivals = _rivals(skill, (*listed, *rival_names), file, project, diagnostics)
+    if is_folder:
+        cases = list(_of_folders(file, home, shared, diagnostics))
+    else:
+        names = _names(skill, named, document, file, diagnostics)
+        cases = list(_of_file(document, names, shared, folder, diagnostics))
+    queries = tuple(_queries(cases, skill, file, diagnostics))
     diagnostics.warnings += document.warnings
     diagnostics.raise_errors()
     if not any(query.should_trigger for query in queries):
@@ -94,42 +114,130 @@ def load_triggers(
             "Add near misses."
         )
     thresholds = {gated: value for gated, value in given.items() if value is not None}
-    others, warnings = tuple(rivals.values())[1:], tuple(diagnostics.warnings)
-    return TriggerSet(file, folder, skill, others, shared, tuple(queries), thresholds, warnings)
+    warnings, from_config = tuple(diagnostics.warnings), settings.defaults.agent_config
+    if settings.file and (from_config.setup or from_config.mcp):
+        folder = settings.file.parent
+    return TriggerSet(
+        file, folder, skill, rivals, shared, queries, thresholds, warnings, settings.model
+    )
 
 
-def _skill(name: str, queries: Path, project: Path) -> Skill:
-    """The copy that a host gets holds neither the queries nor their labels."""
+def _find(name: str, project: Path) -> Path:
     given = project / os.path.expanduser(name)
     if not (path := given if name and given.exists() else find_installed(name, project)):
         raise AissertError(
             f'"{name}" is neither a path nor an installed skill. Give the skill\'s folder.'
         )
+    return path
+
+
+def _places(given: Path, file: Path | None) -> tuple[Path, Path]:
+    """The skill and its queries."""
+    if file:
+        return given, file
+    folder = given.parent if given.name == "SKILL.md" else given
+    is_skill = (folder / "SKILL.md").is_file()
+    skill, file = (folder, case_source(folder)) if is_skill else (owner_of(given, ""), given)
+    if not (skill and file):
+        cause = (
+            "has no evals/evals.json and no `claude plugin eval` case" if skill else "is no skill"
+        )
+        raise AissertError(f"{shown(given)}: {cause}. Give the skill's folder, and --queries FILE.")
+    return skill, file
+
+
+def _skill(path: Path, queries: Path) -> Skill:
+    """The copy that a host gets holds neither the queries nor their labels."""
     return load_skill(path, "", [queries])
 
 
-def _text(record: Record, skill: Skill) -> str:
-    text = record.take("query", *INPUTS)
-    if not isinstance(text, str):
-        raise AissertError(f'{record.place}: has no "query" or "prompt". Add one, as a string.')
-    if call := re.search(rf"(\A\s*/|\$)([\w-]+:)?{re.escape(skill.name)}(?![\w-])", text):
-        raise AissertError(
-            f'{record.place}: "{call[0].strip()}" invokes the skill, so the model has no choice '
-            "to make. Remove the query, or word it as a plain request."
-        )
-    return text.strip()
-
-
-def _should_trigger(record: Record, skill: Skill) -> bool:
-    label = record.take("should_trigger")
-    if label is None and record.has("expected_skill"):
-        if not isinstance(named := record.take("expected_skill") or "", str):
-            raise AissertError(
-                f"{record.place}: expected_skill: is {describe(named)}. Write one name, or null."
+def _rivals(
+    skill: Skill, names: Sequence[str], file: Path, project: Path, diagnostics: Diagnostics
+) -> tuple[Skill, ...]:
+    rivals = {skill.label: skill}
+    for rival in (_skill(_find(name, project), file) for name in names):
+        if rivals.setdefault(rival.label, rival).entry != rival.entry:
+            diagnostics.errors.append(
+                f'{shown(rival.entry)}: another skill is named "{rival.label}" too, so a pick '
+                "could not be told apart. Leave this rival out."
             )
-        plugin, _, name = named.strip().rpartition(":")
-        return name == skill.name and (plugin in ("", skill.plugin) or not skill.plugin)
-    if (word := str(label).strip().lower()) not in (*_YES, *_NO):
-        found = "is missing" if label is None else f"is {describe(label)}"
-        raise AissertError(f"{record.place}: should_trigger: {found}. Write true or false.")
-    return word in _YES
+    return tuple(rivals.values())[1:]
+
+
+def _names(
+    skill: Skill, named: str, document: Document, file: Path, diagnostics: Diagnostics
+) -> SkillNames:
+    home = skill.entry.parent
+    names = SkillNames(skill.name, (home.name,), skill.plugin or "")
+    records = [Record(case if isinstance(case, dict) else {}) for _, case in document.cases]
+    stale = stale_name(names, named, records, home)
+    if stale and home == (owner_of(file, named) if named else skill_around(file)):
+        diagnostics.warnings.append(gives_way(shown(file), stale, names))
+        return names.also(stale)
+    return names
+
+
+def _of_file(
+    document: Document,
+    names: SkillNames,
+    shared: AgentConfig,
+    folder: Path,
+    diagnostics: Diagnostics,
+) -> Iterator[_Case]:
+    for number, (place, value) in enumerate(document.cases, 1):
+        with collecting(diagnostics.errors):
+            record = Record(value if isinstance(value, dict) else {}, place)
+            if not isinstance(text := record.take("query", *INPUTS), str):
+                raise AissertError(f'{place}: has no "query" or "prompt". Add one, as a string.')
+            label, is_for_eval = take_label(record, names), has_checks(record)
+            if label is None and not is_for_eval:
+                raise AissertError(f"{place}: should_trigger: is missing. Write true or false.")
+            # `eval` runs a case without a file that it cannot find, and so does this.
+            notes = Diagnostics(errors=diagnostics.warnings) if is_for_eval else diagnostics
+            own = Fields({} if document.is_table else value, place, notes)
+            agent_config = parse_agent_config(own, shared, folder)
+            yield _Case(f"q{number}", text.strip(), label, place, is_for_eval, agent_config)
+
+
+def _of_folders(
+    path: Path, skill: Path, shared: AgentConfig, diagnostics: Diagnostics
+) -> Iterator[_Case]:
+    ids = Names()
+    for draft in read_source(path, diagnostics, skill=skill).drafts:
+        own = Fields(draft.settings, draft.place, diagnostics)
+        files = {**shared.files, **draft.files}
+        agent_config = parse_agent_config(own, replace(shared, files=files), None)
+        name = ids.take(f"q-{slug(draft.id)}")
+        yield _Case(name, draft.snapshot, draft.fires, draft.place, True, agent_config)
+
+
+def _queries(
+    cases: Sequence[_Case], skill: Skill, file: Path, diagnostics: Diagnostics
+) -> Iterator[Query]:
+    """A case with no label is left out, unless there would then be none that should fire."""
+    invokes = re.compile(rf"(\A\s*/|\$)([\w-]+:)?{re.escape(skill.name)}(?![\w-])")
+    are_needed = not any(case.label and not invokes.search(case.text) for case in cases)
+    labels, unlabelled = dict[str, bool](), []
+    for case in cases:
+        place, wanted = case.place, case.label is not False
+        if call := invokes.search(case.text):
+            cause = f'{place}: "{call[0].strip()}" invokes the skill, so the model has no choice'
+            if case.is_for_eval:
+                diagnostics.warnings.append(f"{cause} to make. The case is left to `eval`.")
+            else:
+                mend = "Remove the query, or word it as a plain request."
+                diagnostics.errors.append(f"{cause} to make. {mend}")
+            continue
+        if case.label is None:
+            unlabelled.append(case.id)
+            if not are_needed:
+                continue
+        if labels.setdefault(case.text, wanted) != wanted:
+            diagnostics.errors.append(f"{place}: repeats a query, with the other label. Keep one.")
+        yield Query(case.id, case.text, wanted, case.agent_config)
+    if unlabelled:
+        fate = "are taken as ones that should" if are_needed else "are left to `eval`"
+        diagnostics.warnings.append(
+            f"{shown(file)}: these cases do not say whether the skill should fire, and {fate}: "
+            f"{brief(unlabelled)}."
+        )

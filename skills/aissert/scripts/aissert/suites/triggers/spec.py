@@ -44,6 +44,7 @@ class TriggerSpec:
 def source_hashes(triggers: TriggerSet) -> dict[str, str]:
     return {
         "skill": triggers.skill.hash,
+        **({"model": triggers.model} if triggers.model else {}),
         **{f"rival {rival.label}": rival.hash for rival in triggers.rivals},
         **{
             q.id: digest(q.text, q.should_trigger, q.agent_config.to_json())

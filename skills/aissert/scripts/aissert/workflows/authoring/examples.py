@@ -14,9 +14,10 @@ from ...formats.fields import Diagnostics
 from ...formats.records import SUFFIXES, Columns
 from ...formats.text import is_litter, read_text
 from ...grading.items import Item
-from .draft import Draft
-from .importing.source import read_source, unanswered
-from .names import Names, slug
+from ...suites.cases.draft import Draft
+from ...suites.cases.names import Names, slug
+from ...suites.cases.source import read_source
+from .imported import drafts_of, unanswered
 
 _INPUT, _ANSWER = "input", "answer"
 _ROLES = {
@@ -115,7 +116,8 @@ def _read(
 
 def _read_table(path: Path, columns: Columns, diagnostics: Diagnostics) -> list[Draft]:
     """The drafts in a table. A row without an answer is left out until it has one."""
-    drafts = read_source(path, diagnostics, replace(columns, outputs_are_good=True)).drafts
+    source = read_source(path, diagnostics, replace(columns, outputs_are_good=True))
+    drafts = drafts_of(source, Names(), diagnostics)
     filled = [draft for draft in drafts if not draft.is_empty]
     if lack := unanswered(drafts):
         message = f"{shown(path)}: {lack} They are left out until they have an answer."

@@ -22,8 +22,8 @@ from ...runs.exchange import Ask, Exchange
 from ...runs.plan import Plan, Scored
 from ...runs.recording import Recording
 from ...runs.usage import Prices, usage_of
-from .draft import FACT, numbered, quoted
-from .names import Names
+from ...suites.cases.draft import FACT, numbered, quoted
+from ...suites.cases.names import Names
 from .store import Store
 
 KIND = "draft"

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from .draft import CRITERION, FACT, FORBIDDEN, Draft
+from ...suites.cases.draft import CRITERION, FACT, FORBIDDEN, Draft
 
 SAMPLE_ID = "sample"
 DEFAULT_KIND = "summary"

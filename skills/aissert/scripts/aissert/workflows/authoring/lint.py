@@ -32,7 +32,7 @@ _SHORTEST_LEAK = 4  # words
 def lint(golden: GoldenSet, skill: Skill | None, today: date) -> Iterator[str]:
     path, folder = golden.folder / "manifest.json", golden.folder / "items"
     with suppress(AissertError):  # the loader has reported it
-        yield from _manifest(golden, path, today)
+        yield from () if golden.cases else _manifest(golden, path, today)
     is_source = SKILL in golden.grounding.sources
     # Where the skill is a source, its facts are there to be repeated.
     taught = QuoteSource(target_system(skill) if skill and not is_source else "")
@@ -40,8 +40,11 @@ def lint(golden: GoldenSet, skill: Skill | None, today: date) -> Iterator[str]:
     for item in golden.items:
         strangers = _strangers(item, known) if skill or not is_source else ()
         findings = (*_input(item), *_wording(item), *strangers, *_leaks(item, taught))
-        yield from (f"{shown(folder / item.id)}.json: {finding}" for finding in findings)
-    for file in (path, *(files_in(folder, [".json"]) if folder.is_dir() else ())):
+        yield from (f"{golden.place_of(item)}: {finding}" for finding in findings)
+    files = [path, *(files_in(folder, [".json"]) if folder.is_dir() else ())]
+    if cases := golden.cases:
+        files = [cases, *sorted(cases.rglob("*.md")), *sorted(cases.rglob("case.yaml"))]
+    for file in files:
         with suppress(AissertError):
             # An escaped line break or quote would hide where a secret starts.
             for secret in find_secrets(read_text(file).replace("\\n", " ").replace('\\"', '"')):

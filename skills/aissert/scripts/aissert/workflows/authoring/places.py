@@ -13,7 +13,7 @@ from ...core.files import shown
 from ...formats import frontmatter
 from ...formats.jsonfile import read_json
 from ...formats.text import read_text
-from .names import slug
+from ...suites.cases.names import slug
 
 HOME = Path("golden")
 _SKILL_PLACES = ("", "*/", "skills/*/", ".claude/skills/*/", ".agents/skills/*/")

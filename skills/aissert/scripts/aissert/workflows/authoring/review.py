@@ -7,7 +7,7 @@ from fractions import Fraction
 from itertools import count
 from typing import Any
 
-from .draft import CRITERION, FACT, FORBIDDEN, PREFIXES
+from ...suites.cases.draft import CRITERION, FACT, FORBIDDEN, PREFIXES
 
 _PLACES = 12
 

@@ -18,10 +18,10 @@ from ...formats.text import files_in
 from ...grading.items import Item
 from ...grading.metrics import CORE_RATES, RATES, SHORT_KEYS
 from ...grading.replies import brief
-from ...suites.golden.load import SCHEMA_VERSIONS, GoldenSet, load_golden
-from .draft import Draft
+from ...suites.cases.draft import Draft
+from ...suites.golden.load import SCHEMA_VERSIONS, GoldenSet, load_set
 from .kinds import KINDS, SAMPLE_ID
-from .places import SkillPlace, is_set
+from .places import SkillPlace, is_set, is_skill
 
 _STARTING = {"min_precision": Decimal("0.8"), "min_recall": Decimal("0.7")}
 _LONG_KEYS = {key: RATES[name].gate_key for key, name in SHORT_KEYS.items()}
@@ -53,7 +53,7 @@ class Store:
     def load(self) -> GoldenSet:
         """The set, whose thresholds may be left for `add_thresholds` to give."""
         diagnostics = Diagnostics()
-        golden = load_golden(self.folder, diagnostics, _UNSET)
+        golden = load_set(self.folder, diagnostics, _UNSET)
         diagnostics.raise_errors()
         return golden
 
@@ -75,6 +75,14 @@ class Store:
             **(keys or {"defaults": {}}),
         }
         write(self.manifest, to_json(manifest))
+
+    def record_sources(self, sources: Sequence[Path]) -> None:
+        """Note where the items came from, so that no skill is shown those files."""
+        manifest, own = read_json(self.manifest), self.folder.resolve()
+        apart = (p for p in sources if not (is_skill(p) or own.is_relative_to(p.resolve())))
+        known = manifest.get("imported_from") or []
+        if new := [name for name in {relative(p, own): None for p in apart} if name not in known]:
+            write(self.manifest, to_json({**manifest, "imported_from": [*known, *new]}))
 
     def refuse_clashes(self, drafts: Sequence[Draft]) -> None:
         taken = {name.casefold() for name in self.paths()}
@@ -139,7 +147,7 @@ class Store:
         if not is_set(self.folder):
             return
         diagnostics = Diagnostics()
-        golden = load_golden(self.folder, diagnostics, _UNSET)
+        golden = load_set(self.folder, diagnostics, _UNSET)
         if self.paths() or not golden.target_skill:
             diagnostics.raise_errors()
         if name and name.rpartition(":")[2] != golden.target_skill.rpartition(":")[2]:

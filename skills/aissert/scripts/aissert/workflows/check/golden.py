@@ -37,6 +37,7 @@ def check_eval(run: Recording, options: CheckOptions, caller: Caller) -> Checked
         golden, skill = _sources(run, spec, options, caller, diagnostics, warnings)
         if golden:
             spec = replace(spec, thresholds=golden.thresholds, warnings=tuple(diagnostics.warnings))
+            spec = replace(spec, default_gates=golden.default_gates)
     elif options.thresholds or options.gate_on or options.against:
         raise AissertError(
             f"{shown(run.folder)}: is a canary run, which has its own gates. Drop these."

@@ -50,6 +50,7 @@ def load_config(path: Path) -> tuple[Entry, ...]:
     diagnostics = Diagnostics()
     fields = Fields(read_json(path), shown(path), diagnostics)
     allowed = fields.flag("allow_canary_off")
+    fields.object("skills")  # read with each skill's cases
     entries: dict[str, Entry] = {}
     for suite in fields.objects("suites", True):
         entry = _entry(suite, allowed)

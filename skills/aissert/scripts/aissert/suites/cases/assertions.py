@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from ....formats.records import Record
-from ..draft import CRITERION, FORBIDDEN, Draft, Unmappable, as_text
+from ...formats.records import Record
+from .draft import CRITERION, FORBIDDEN, Draft, Unmappable, as_text
 from .patterns import regex_keys
 
 _JUDGED = (
@@ -61,11 +61,11 @@ def _add(draft: Draft, record: Record, negated: bool) -> None:
     negated, kind = negated != kind.startswith(_NOT), kind.removeprefix(_NOT)
     value = record.take("value", "phrase", "pattern")
     if kind in _CODE or record.has("transform"):
-        raise Unmappable("runs code, which an import never does")
+        raise Unmappable("runs code")
     if isinstance(value, str) and re.search(r"^(?:file://|package:)|\{\{.*\}\}", value):
         raise Unmappable("takes its value from a file or a template")
     if kind in _COMPARED and isinstance(value, str) and not (negated or draft.answer):
-        draft.answer = value.strip()
+        draft.answer, draft.is_answer_checked = value.strip(), True
     elif checks := list(_checks(kind, value, record, negated)):
         record.take("text", "description")
         prefix = _NOT if negated else ""

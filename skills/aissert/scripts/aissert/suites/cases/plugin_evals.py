@@ -2,53 +2,106 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ....core.errors import AissertError
-from ....core.files import shown
-from ....core.workspace import FREE_TOOLS
-from ....formats import frontmatter
-from ....formats.records import Record
-from ....formats.text import files_in, read_text
-from ....formats.yamlfile import read_yaml
-from ..draft import Draft, Unmappable, as_text
+from ...checks.patterns import pattern_fault
+from ...core.errors import AissertError
+from ...core.files import shown
+from ...core.workspace import FREE_TOOLS
+from ...formats import frontmatter
+from ...formats.records import Record
+from ...formats.text import files_in, read_text
+from ...formats.yamlfile import read_yaml
 from .assertions import add_expectation, file_exists, in_file
-from .cases import add_tags
+from .attachments import attach
+from .draft import Draft, Unmappable, as_text
+from .find import CASE_FILES
+from .owners import SkillNames
 from .patterns import regex_keys, translated
+from .records import add_tags
 
-CASE_FILES = ("prompt.md", "case.yaml")
-
-
-def case_folders(path: Path) -> list[Path]:
-    """The case folders at `path`: a plugin, its evals/, one case's folder, or that case's file."""
-    if path.name in CASE_FILES and path.is_file():
-        return [path.parent]
-    start = path / "evals" if (path / "evals").is_dir() else path
-    found = (file for name in CASE_FILES for file in start.rglob(name)) if start.is_dir() else ()
-    folders = {file.parent for file in found if "results" not in file.relative_to(start).parts[:1]}
-    return sorted(folder for folder in folders if folders.isdisjoint(folder.parents))
+_NEED_NO_GRANT = (*FREE_TOOLS, "TodoWrite", "Task", "NotebookRead")
+_NOT_PREPARED = {
+    "scaffold_script": "the case needs its scaffold_script, which aissert does not run",
+    "history_file": "the case goes on from its history_file, which aissert does not replay",
+}
 
 
-def map_folder(folder: Path) -> Draft:
+@dataclass(frozen=True)
+class CaseFiles:
+    """What a case's folder says. prompt.md outranks case.yaml."""
+
+    keys: dict[str, Any]
+    graders: list[Any]
+
+
+def read_case(folder: Path) -> CaseFiles:
     keys: dict[str, Any] = {}
     if (file := folder / "case.yaml").is_file():
-        if not isinstance(keys := read_yaml(file), dict):
+        if not isinstance(keys := read_yaml(file) or {}, dict):
             raise AissertError(f'{shown(file)}: is not a map. Write "key: value" lines.')
-        keys |= keys.pop("execution") if isinstance(keys.get("execution"), dict) else {}
+        for part in ("execution", "context"):
+            keys |= keys.pop(part) if isinstance(keys.get(part), dict) else {}
     if (file := folder / "prompt.md").is_file():
         keys |= _with_body(file, "prompt")
-    record = Record(keys)
+    listed = Record({"graders": keys.pop("graders", None)}).take_list("graders")
+    return CaseFiles(keys, [*listed, *_grader_files(folder / "graders")])
+
+
+def map_folder(folder: Path, names: SkillNames, skills: Sequence[str]) -> Draft:
+    """`skills` are those of the plugin, which a grader may name in place of this one."""
+    case = read_case(folder)
+    record = Record(case.keys)
     record.take("schema_version")
     draft = Draft(shown(folder), folder.resolve().name, as_text(record.take("name") or ""))
     draft.snapshot = as_text(record.take("prompt") or "").strip()
+    if not draft.snapshot:
+        raise AissertError(f"{draft.place}: has no prompt. Write it in prompt.md.")
     add_tags(draft, record)
-    _add_limits(draft, record)
-    for grader in (*record.take_list("graders"), *_grader_files(folder / "graders")):
+    _add_workspace(draft, record, folder)
+    for grader in case.graders:
         _add_grader(draft, grader)
+    draft.fires = _fires(case.graders, names, skills)
+    for key, cause in _NOT_PREPARED.items():
+        if record.take(key):
+            draft.give_up(cause)
     draft.extras |= record.rest
     return draft
+
+
+def skill_graders(graders: Sequence[Any]) -> Iterator[tuple[str, bool]]:
+    """Of each grader on the choice of a skill: its pattern, and whether that skill is to fire."""
+    for grader in (Record(given) for given in graders if isinstance(given, dict)):
+        if (grader.take("type"), grader.take("tool")) == ("tool_used", "Skill"):
+            least, most = grader.take("min"), grader.take("max")
+            if most == 0 or least != 0:
+                yield as_text(grader.take("input_match") or ""), most != 0
+
+
+def skills_matching(pattern: str, skills: Sequence[str]) -> list[str]:
+    """Those that an `input_match` spells out, or else those whose call it would match."""
+    words = re.findall(r"[\w-]+", re.sub(r"\\[a-zA-Z]", " ", pattern).replace("\\", ""))
+    if named := [name for name in skills if name in words]:
+        return named
+    if pattern_fault(pattern := translated(pattern)):
+        return []
+    return [name for name in skills if re.search(pattern, f'{{"skill":"{name}"}}')]
+
+
+def _fires(graders: Sequence[Any], names: SkillNames, skills: Sequence[str]) -> bool | None:
+    """A skill that is to fire, and is none of the plugin's, is this one under an older name."""
+    labels, known = [], [names.name, *names.others, *skills]
+    for pattern, fires in skill_graders(graders):
+        meant = skills_matching(pattern, known)
+        if not names.name or any(name in names for name in meant) or (fires and not meant):
+            labels.append(fires)
+    if not labels:
+        return None
+    return all(labels) if names.name else any(labels)
 
 
 def _with_body(file: Path, key: str) -> dict[str, Any]:
@@ -62,13 +115,20 @@ def _grader_files(folder: Path) -> Iterator[dict[str, Any]]:
         yield {"name": file.stem, **_with_body(file, "body")}
 
 
-def _add_limits(draft: Draft, record: Record) -> None:
+def _add_workspace(draft: Draft, record: Record, folder: Path) -> None:
     turns = record.rest.get("max_turns")
     if type(turns) is int and turns > 0:
         draft.settings["max_turns"] = record.take("max_turns")
-    if guarded := [t for t in record.take_list("allowed_tools") if t not in FREE_TOOLS]:
-        cause = 'is not granted by an import. List under "tools" those that the skill may use'
-        draft.cannot_map({"allowed_tools": guarded}, cause)
+    if isinstance(env := record.rest.get("env"), dict) and all(k[:5] == "EVAL_" for k in env):
+        draft.settings["env"] = {name: as_text(value) for name, value in record.take("env").items()}
+    tools = map(as_text, record.take_list("allowed_tools"))
+    draft.wanted_tools = [tool for tool in tools if tool not in _NEED_NO_GRANT]
+    answers = [folder / name for name in (*CASE_FILES, "graders")]
+    for given in record.take_list("add_dirs"):
+        attach(draft, given, [folder], answers)
+    if instructions := record.take("append_system_prompt"):
+        draft.snapshot = f"{as_text(instructions).strip()}\n\n{draft.snapshot}"
+        draft.problems.append("append_system_prompt is put before the prompt, as the user's words.")
 
 
 def _add_grader(draft: Draft, given: Any) -> None:

@@ -6,9 +6,9 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from ....formats.records import ANSWERS, Record
-from ..draft import Draft, as_text
+from ...formats.records import ANSWERS, Record
 from .assertions import add_assertion
+from .draft import Draft, as_text
 
 _COLUMN = re.compile(r"(?i)__expected\d*")
 _TYPED = re.compile(

@@ -7,24 +7,25 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ....formats.records import ANSWERS, Columns, Record
-from ..draft import Draft, as_text
+from ...formats.records import ANSWERS, Columns, Record
 from . import promptfoo
 from .assertions import add_assertion, add_must_not
 from .attachments import attach
+from .draft import Draft, as_text
+from .owners import SkillNames, take_label
 
 _LABELS = ("name", "eval_name", "slug", "__description")
 _OUTPUTS = ("answer", "output", "response", "actual_output")
 _CONTEXTS = ("retrieved_contexts", "contexts", "reference_contexts", "context", "retrieval_context")
 _CHECKS = ("expectations", "assertions", "expected_behavior", "assert")
-_FOR_TRIGGER = "`eval` always runs the skill; `aissert trigger` tests whether it is chosen"
 
 
 @dataclass(frozen=True)
 class SharedSettings:
     """What a file's cases share."""
 
-    skill: str
+    file: Path
+    names: SkillNames
     roots: Sequence[Path]
     defaults: Mapping[str, Any]
     columns: Columns
@@ -39,6 +40,11 @@ def dialect_of(record: Record) -> str:
         return "ragas"
     is_deepeval = record.has("expected_output", "actual_output", *_CONTEXTS)
     return "deepeval" if record.has("input") and is_deepeval else "a list of cases"
+
+
+def has_checks(record: Record) -> bool:
+    """Whether it is a case for `eval`, and not only a query."""
+    return record.has("must_not", *_CHECKS, *ANSWERS)
 
 
 def map_case(record: Record, setting: SharedSettings) -> Draft:
@@ -62,8 +68,8 @@ def map_case(record: Record, setting: SharedSettings) -> Draft:
     for given in record.take_list("must_not"):
         add_must_not(draft, given)
     for given in record.take_list("files"):
-        attach(draft, given, setting.roots)
-    _note_routing(draft, record, setting.skill)
+        attach(draft, given, setting.roots, [setting.file])
+    draft.fires = take_label(record, setting.names)
     draft.extras |= record.rest
     return draft
 
@@ -94,19 +100,3 @@ def _add_input(draft: Draft, record: Record, given: Any) -> None:
         draft.problems.append("the input is not one text, so the skill is given all of it at once.")
     passages = (passage for name in _CONTEXTS for passage in record.take_list(name, "|"))
     draft.context = list(dict.fromkeys(filter(None, map(_text, passages))))
-
-
-def _note_routing(draft: Draft, record: Record, skill: str) -> None:
-    if record.has("expected_skill"):
-        wanted = record.take("expected_skill")
-        if wanted is None or skill not in ("", wanted):
-            cause = f"says that this skill is not to fire. {_FOR_TRIGGER}"
-            draft.cannot_map({"expected_skill": wanted}, cause)
-        else:
-            draft.extras["expected_skill"] = wanted
-    if (fires := record.take("should_trigger")) is not None:
-        if as_text(fires).lower() in ("false", "no", "0"):
-            cause = f"says that the skill is not to fire. {_FOR_TRIGGER}"
-            draft.cannot_map({"should_trigger": fires}, cause)
-        else:
-            draft.extras["should_trigger"] = fires

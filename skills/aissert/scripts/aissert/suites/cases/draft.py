@@ -27,6 +27,8 @@ class Draft:
 
     `extras` are the source's keys that mean nothing here, and `problems` are warnings about single
     parts. `settings` are further keys of the item, and `files` its attachments' bytes by path.
+    `fires` is whether the case says that the skill is to be chosen, and `wanted_tools` are those
+    that it asks for. `is_answer_checked` if a check of the source compares outputs with the answer.
     """
 
     place: str
@@ -44,18 +46,31 @@ class Draft:
     notes: dict[str, Any] = field(default_factory=dict)
     extras: dict[str, Any] = field(default_factory=dict)
     problems: list[str] = field(default_factory=list)
+    fires: bool | None = None
+    wanted_tools: list[str] = field(default_factory=list)
+    is_answer_checked: bool = False
 
     def note(self, heading: str, value: Any) -> None:
         self.notes.setdefault(heading, []).append(value)
 
     def cannot_map(self, original: Any, cause: str) -> None:
         self.note("unmapped", original)
-        self.problems.append(f"{quoted(original)} {cause}. It is kept in the item's notes.")
+        self.problems.append(f"{quoted(original)} {cause}, and is left out.")
+
+    def give_up(self, cause: str) -> None:
+        """Leave out all that scores the case, since a right output could fail it here."""
+        made, scored = self.to_json(), ("criteria", "forbidden", "checks", "oracles")
+        lost = {key: made[key] for key in scored if key in made}
+        lost |= {"answer": self.answer} if self.answer else {}
+        self.statements, self.checks, self.oracles, self.answer = [], [], [], ""
+        self.note("left_out", {"cause": cause, **lost})
+        self.problems.append(f"{cause}, so all its checks are left out: {quoted(lost)}.")
 
     def note_rest(self, rest: Mapping[str, Any], original: Any) -> None:
         """Tell of the keys that a check was imported without."""
         if lost := [key for key, value in rest.items() if (key, value) != ("weight", 1)]:
-            self.cannot_map(original, f"is imported without its {', '.join(lost)}")
+            self.note("unmapped", original)
+            self.problems.append(f"{quoted(original)} is read without its {', '.join(lost)}.")
 
     def add_checks(self, checks: Sequence[dict[str, Any]]) -> None:
         """Add all the checks or none. One that looks at a file or a tool call becomes an oracle."""
@@ -69,6 +84,11 @@ class Draft:
     @property
     def is_empty(self) -> bool:
         return not (self.answer or self.statements or self.checks or self.oracles)
+
+    @property
+    def is_for_trigger(self) -> bool:
+        """Whether only `trigger` can run it."""
+        return self.fires is False or (self.fires is True and self.is_empty)
 
     @property
     def attachments(self) -> dict[str, bytes]:

@@ -1,0 +1,151 @@
+"""Reads a file or folder of cases into drafts, for an import or for a run where they lie."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from ...core.errors import AissertError, collecting
+from ...core.files import shown
+from ...formats.fields import Diagnostics
+from ...formats.records import INPUTS, Columns, Document, Record, read_document
+from ...grading.replies import brief
+from .attachments import roots_of
+from .draft import Draft, as_text, quoted
+from .find import case_folders, evals_folder, plugin_root
+from .owners import SkillNames, gives_way, names_of, owner_of, stale_name
+from .plugin_evals import map_folder
+from .records import SharedSettings, dialect_of, map_case
+from .shared_folder import skills_of_case
+
+_PLUGIN_EVAL = "claude plugin eval"
+NO_COLUMNS = Columns(mend="")
+
+
+@dataclass(frozen=True)
+class CaseSource:
+    """The drafts from one file or folder, with the ids that it gives them, which may be blank.
+
+    `skill` is the name of the skill that they are for, and `skill_folder` its place, if known.
+    `files` are all that was read, and `extras` the keys beside the cases that mean nothing here.
+    """
+
+    path: Path
+    dialect: str
+    drafts: list[Draft]
+    files: tuple[Path, ...]
+    skill: str = ""
+    skill_folder: Path | None = None
+    extras: Mapping[str, Any] = field(default_factory=dict)
+
+    @property
+    def for_eval(self) -> list[Draft]:
+        return [draft for draft in self.drafts if not draft.is_for_trigger]
+
+
+def read_source(
+    path: Path, diagnostics: Diagnostics, columns: Columns = NO_COLUMNS, skill: Path | None = None
+) -> CaseSource:
+    """`path` is a file, or holds cases of `claude plugin eval`. `skill` is the one to test."""
+    if folders := case_folders(path):
+        return _read_folders(path, folders, diagnostics, skill or owner_of(path, ""))
+    source = _read_file(path, diagnostics, columns, skill)
+    if not source.drafts:
+        names = ", ".join(f'"{name}"' for name in (*INPUTS[:5], "vars"))
+        lack = f"{shown(path)}: holds no case with an input. Give each one of {names}."
+        raise AissertError(f"{lack} {columns.mend}".rstrip())
+    return source
+
+
+def _read_folders(
+    path: Path, folders: Sequence[Path], diagnostics: Diagnostics, skill: Path | None
+) -> CaseSource:
+    names, root = names_of(skill) if skill else SkillNames(), skill and plugin_root(skill)
+    skills = sorted(entry.parent.name for entry in root.glob("skills/*/SKILL.md")) if root else []
+    start = evals_folder(root).resolve() if root else None
+    is_shared = start and skills[1:] and folders[0].resolve().is_relative_to(start)
+    drafts, problems, unclaimed = list[Draft](), list[str](), list[str]()
+    for folder in case_folders(path.resolve()) if is_shared else folders:
+        with collecting(problems):
+            owners = skills_of_case(folder, start, skills) if start and is_shared else None
+            if owners is None or any(owner in names for owner in owners):
+                drafts.append(map_folder(folder, names, skills))
+            elif not owners:
+                unclaimed.append(folder.name)
+    if problems:
+        raise AissertError(*problems)
+    if unclaimed:
+        diagnostics.warnings.append(
+            f"{shown(path)}: these cases name none of the plugin's skills, and are left out: "
+            f"{', '.join(unclaimed)}. Give each its skill's name as a tag."
+        )
+    read = path if path.is_dir() else path.parent
+    read = evals_folder(read) if evals_folder(read).is_dir() else read
+    return CaseSource(path, _PLUGIN_EVAL, drafts, (read,), names.name, skill)
+
+
+def _read_file(
+    path: Path, diagnostics: Diagnostics, columns: Columns, skill: Path | None
+) -> CaseSource:
+    document, where = read_document(path, columns), shown(path)
+    _check_columns(document, columns, where)
+    diagnostics.warnings += document.warnings
+    head = document.head
+    named = as_text(head.take("skill_name", "skill") or "").strip()
+    skill = skill or owner_of(path, named)
+    names = names_of(skill) if skill else SkillNames(named.rpartition(":")[2])
+    records = [
+        Record(value if isinstance(value, dict) else {}, place, document.is_table)
+        for place, value in document.cases
+    ]
+    stale = stale_name(names, named, records, skill)
+    if stale and skill:
+        diagnostics.warnings.append(gives_way(where, stale, names))
+    defaults = head.take("defaultTest") if isinstance(head.data.get("defaultTest"), dict) else {}
+    setting = SharedSettings(path, names.also(stale), roots_of(path), defaults or {}, columns)
+    drafts, dialects, problems = [], set(), list[str]()
+    for record, (place, value) in zip(records, document.cases):
+        with collecting(problems):
+            if (draft := map_case(record, setting)).snapshot:
+                drafts.append(draft)
+                dialects.add(dialect_of(record))
+            else:
+                lack = f"{place}: has no input, and is left out: {quoted(value)}"
+                diagnostics.warnings.append(lack)
+    if problems:
+        raise AissertError(*problems)
+    is_evals = "evals.json" in dialects or head.has("evals", "skill_name")
+    dialect = "evals.json" if is_evals else " and ".join(sorted(dialects))
+    extras = {key: value for key, value in head.rest.items() if key != "$schema"}
+    source = CaseSource(path, dialect, drafts, (path,), named, skill, extras)
+    return replace(source, skill=names.name) if skill and named not in names else source
+
+
+def _check_columns(document: Document, columns: Columns, where: str) -> None:
+    keys = {key: None for _, case in document.cases if isinstance(case, dict) for key in case}
+    for name in (columns.input, columns.answer):
+        if name and keys and not Record(keys).has(name):
+            raise AissertError(f'{where}: has no column "{name}". Give one of: {", ".join(keys)}.')
+
+
+def spare_keys(drafts: Sequence[Draft]) -> Iterator[tuple[str, str]]:
+    """Each key of the cases that means nothing here, with some of its values."""
+    extras: dict[str, dict[str, None]] = defaultdict(dict)
+    for draft in drafts:
+        for key, value in draft.extras.items():
+            extras[key][quoted(value)] = None
+    return ((key, brief([*values])) for key, values in extras.items())
+
+
+def left_to_trigger(source: CaseSource, drafts: Sequence[Draft]) -> str:
+    """Says that those drafts are left out, and how to run them."""
+    skill = shown(source.skill_folder) if source.skill_folder else "SKILL"
+    names = ", ".join(draft.id or quoted(draft.snapshot[:40]) for draft in drafts)
+    return (
+        f"{shown(source.path)}: these cases are about whether the skill fires, and are left out "
+        f"with their checks, since `eval` always invokes it: {names}. "
+        f"Run them with `aissert trigger {skill} --queries {shown(source.path)}`."
+    )
