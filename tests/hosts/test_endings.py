@@ -9,6 +9,7 @@ from aissert.core.attempt import AttemptFailed, CutOff
 from aissert.core.denials import is_blocked, mend_for
 from aissert.core.session import SessionSpec
 from aissert.hosts.base import PROBE
+from aissert.hosts.claude.transcript import Transcript
 from aissert.hosts.codex.calls import CallReader
 from aissert.hosts.codex.messages import Messages
 from aissert.hosts.scripted.turns import ToolCall, Turn
@@ -95,6 +96,25 @@ def test_a_judge_at_its_token_limit_is_told_apart(host, worker):
         host.script = in_turn(*turns)
         with pytest.raises(CutOff):
             worker.host(host.name).complete(replace(PROBE, schema=SCHEMA), 120)
+
+
+def spoken(text):
+    message = {"id": text, "model": "m", "content": [{"type": "text", "text": text}]}
+    return {"type": "assistant", "message": message}
+
+
+@pytest.mark.parametrize(
+    ("between", "is_broken"),
+    [
+        ({"type": "system", "subtype": "api_retry"}, True),
+        ({"type": "system", "subtype": "hook_response", "hook_event": "Stop"}, False),
+        ({"type": "system", "subtype": "task_notification"}, False),
+    ],
+    ids=["an older version went on in silence", "a hook sent it back", "a subagent woke it"],
+)
+def test_claude_speaks_twice_in_a_row_only_for_a_known_cause(between, is_broken):
+    prompts = Transcript([spoken("A"), between, spoken("B")]).host_prompts()
+    assert any(is_resumed for _, is_resumed in prompts) == is_broken
 
 
 def said(text):

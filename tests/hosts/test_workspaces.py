@@ -6,7 +6,13 @@ import sys
 
 import pytest
 
+from aissert.core.errors import AissertError
+from aissert.core.evidence import ToolUse
+from aissert.core.request import Usage
+from aissert.core.workspace import AgentConfig, Workspace
+from aissert.hosts.faults import raise_for_faults
 from aissert.hosts.scripted.turns import ToolCall, Turn
+from aissert.hosts.stage import Stage
 from support.bench import ROOT, SCRIPTS, item
 from support.hosts import pipeline, role_of, shell
 
@@ -98,6 +104,13 @@ def test_lift_runs_the_host_without_the_skill_too(bench, host):
     judges = pipeline("A.\nB.")
     host.script = lambda request: judges(request) if role_of(request) else Turn("A.")
     assert bench.eval("--lift").value("recall_delta") == 0.5
+
+
+def test_an_older_claudes_broken_sandbox_is_no_denial(tmp_path):
+    said = "Exit code 1\napply-seccomp: write /proc/self/uid_map: Operation not permitted"
+    call = ToolUse("run", "Bash", "ls", {}, said, error=True, denied=True)
+    with pytest.raises(AissertError, match="sandbox cannot start"):
+        raise_for_faults(Stage(Workspace(None, AgentConfig(), ()), tmp_path), [call], Usage())
 
 
 def test_a_sandbox_that_fails_at_the_first_command_is_no_score(bench, claude, sandbox):

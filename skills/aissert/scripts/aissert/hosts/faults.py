@@ -18,7 +18,9 @@ _SERVER_GONE = re.compile(
     re.IGNORECASE,
 )
 _NO_SANDBOX = re.compile(
-    r"^(bwrap: |The sandbox couldn't start|Sandbox is required but failed).*", re.MULTILINE
+    r"^(bwrap: |apply-seccomp: |sandbox-exec: |The sandbox couldn't start|"
+    r"Sandbox is required but failed).*",
+    re.MULTILINE,
 )
 
 

@@ -111,7 +111,7 @@ def _agent_checks(name: str, options: DoctorOptions, caller: Caller) -> Iterator
 def _shell_check(host: AgentHost) -> _SetupCheck:
     check = _attempt(f"{host.settings.name} shell", lambda: try_shell(host))
     if check.status == "fail" and host.capabilities.tool_grants:
-        detail = f'{check.detail} Only sets with "Bash" in "tools" need it.'
+        detail = f'only sets with "Bash" in "tools" need it: {check.detail}'
         return replace(check, status="skipped", detail=detail)
     return check
 

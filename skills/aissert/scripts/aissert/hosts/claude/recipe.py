@@ -23,12 +23,13 @@ JUDGE_FLAGS = (
     *("--safe-mode", "--tools", "", "--disable-slash-commands"),
     *("--input-format", "stream-json"),
 )
-SESSION_FLAGS = ("--permission-prompts=none", "--forward-subagent-text")
+SESSION_FLAGS = ("--permission-prompts=none", "--forward-subagent-text", "--include-hook-events")
 STRICT = "--strict-mcp-config"
 # What stands in for each flag that an older version, or a company's managed-mcp.json, refuses.
 OPTIONAL: dict[str, tuple[str, ...]] = {
     "--permission-prompts": (),
     "--forward-subagent-text": (),
+    "--include-hook-events": (),
     STRICT: (f"--disallowedTools={MCP_PREFIX}*",),
 }
 ENV = {

@@ -148,7 +148,7 @@ class ClaudeStream:
             raise AttemptFailed(f"claude: {self._said()}", usage=self._usage())
 
     def _raise_if_idle(self, command: str) -> None:
-        if self._result.get("modelUsage"):
+        if self._result.get("modelUsage") or self._transcript.models:
             return
         if not command:
             raise AttemptFailed(f"Claude Code called no model: {self._said()}")
@@ -188,7 +188,10 @@ class ClaudeStream:
             if is_resumed and text.startswith(_ASKS_FOR_THE_REST):
                 raise self._cut_off()
             if is_resumed:
-                cause = f'the reply was cut off: Claude Code said "{excerpt(text[:120])}"'
+                said = (
+                    f'said "{excerpt(text.partition(". ")[0])}"' if text else "asked for the rest"
+                )
+                cause = f"the reply was cut off: Claude Code {said}."
                 raise AttemptFailed(cause, usage=self._usage())
         for result in self._results:
             reason = result.get("stop_reason")

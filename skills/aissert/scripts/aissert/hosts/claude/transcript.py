@@ -16,6 +16,8 @@ Event = Mapping[str, Any]
 
 # With these the host sends the model on after a message that was whole.
 _AFTER_A_WHOLE_MESSAGE = ("Stop hook feedback", "[structured-output-enforce]", "<task-notif")
+_AFTER_A_REFUSAL = "Your response above was stopped"  # even one with no text
+_WAKING = ("init", "task_notification")
 
 
 class Transcript:
@@ -25,11 +27,13 @@ class Transcript:
         self._events = events
         self.messages: list[str] = []
         self._uses: list[tuple[Event, int]] = []
+        self._with_calls: set[str] = set()  # the ids of messages
         open_message = None
         for event in events:
             for block in _blocks(event, "assistant"):
                 if block.get("type") == "tool_use":
                     self._uses.append((block, len(self.messages)))
+                    self._with_calls.add(event["message"].get("id"))
                     open_message = None if _is_own(event) else open_message
                 elif block.get("type") == "text" and _is_own(event):
                     if open_message and open_message == event["message"].get("id"):
@@ -74,20 +78,34 @@ class Transcript:
     def host_prompts(self) -> Iterator[tuple[str, bool]]:
         """What the host itself put in the conversation, and whether that follows a broken reply.
 
-        It then reports only what comes next as the result, and calls that a success.
+        It then reports only what comes next as the result, and calls that a success. An older
+        version shows no prompt, which is then empty.
         """
-        has_spoken = False  # and has not called a tool since
-        for event in self._events:
-            if not _is_main(event):
-                continue
-            for block in _blocks(event, "assistant") if _is_own(event) else ():
-                is_text = block.get("type") == "text" and bool(block["text"].strip())
-                has_spoken = is_text or (has_spoken and block.get("type") != "tool_use")
-            if event.get("isSynthetic") or event.get("is_api_error_message"):
+        spoken = None  # the id of a message with text and no call, which should have been the last
+        for event in filter(_is_main, self._events):
+            if _is_own(event):
+                message = event["message"].get("id")
+                if spoken not in (None, message):
+                    yield "", True
+                if _has_text(event):
+                    spoken = None if message in self._with_calls else message
+            elif event.get("isSynthetic") or event.get("is_api_error_message"):
                 text = text_of(event["message"].get("content"))
-                is_resumed = has_spoken and not text.startswith(_AFTER_A_WHOLE_MESSAGE)
-                yield text, is_resumed or bool(event.get("refusal_retry"))
-            has_spoken = has_spoken and event.get("type") != "user"
+                is_resumed = bool(spoken) and not text.startswith(_AFTER_A_WHOLE_MESSAGE)
+                yield text, is_resumed or text.startswith(_AFTER_A_REFUSAL)
+                spoken = None
+            elif _starts_a_turn(event):
+                spoken = None
+
+
+def _has_text(event: Event) -> bool:
+    return any(block.get("text", "").strip() for block in _blocks(event, "assistant"))
+
+
+def _starts_a_turn(event: Event) -> bool:
+    """Whether it gives the agent cause to speak again: a result, a Stop hook, or finished work."""
+    is_hook = event.get("hook_event") in ("Stop", "SubagentStop")
+    return is_hook or event.get("type") in ("user", "result") or event.get("subtype") in _WAKING
 
 
 def _is_main(event: Event) -> bool:
