@@ -10,6 +10,16 @@ from aissert.formats.frontmatter import parse_header
 from aissert.formats.yamlfile import parse_yaml, read_yaml
 
 READ = [
+    ("a: &x [1, &y b]\nc: *x # note\nd: {e: *y}", {"a": [1, "b"], "c": [1, "b"], "d": {"e": "b"}}),
+    (
+        "- &x\n  k: 1\n- &y\n- &z |\n  t\n- [*x, *y, *z]",
+        [{"k": 1}, None, "t\n", [{"k": 1}, None, "t\n"]],
+    ),
+    ("a: &x # note\n- 1\nb: *x", {"a": [1], "b": [1]}),
+    (
+        "- &x {k: 1, l: 1}\n- &y {l: 2, m: 2}\n- k: 3\n  <<: [*x, *y]",
+        [{"k": 1, "l": 1}, {"l": 2, "m": 2}, {"k": 3, "l": 1, "m": 2}],
+    ),
     ("", None),
     ("---\n# note\na: 1 # one\nb:\n...\n", {"a": 1, "b": None}),
     ("a:\n- x\n-   - y\n    - z\n- k: 1\n  l: 2\n", {"a": ["x", ["y", "z"], {"k": 1, "l": 2}]}),
@@ -38,10 +48,22 @@ def test_the_subset_is_read(text, value):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("a: 1\nb: &x 2", "line 2: uses an anchor"),
-        ("a: *x", "line 1: uses an alias"),
+        ("- 1\n- &x b: 2", "line 2: uses an anchor on a key"),
+        ("a: *x", "line 1: *x has no anchor"),
+        ("a: &x [*x]", "*x has no anchor"),
+        pytest.param(
+            f"a0: &a0 {'x' * 9999}\n"
+            + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(40)),
+            "make too much data",
+            id="laughs",
+        ),
+        pytest.param(
+            "a0: &a0 x\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}]\n" for n in range(200)),
+            "nests more than 100 deep",
+            id="aliased",
+        ),
         ("a: !!str 1", "uses a tag"),
-        ("a:\n  <<: {b: 1}", "line 2: uses a merge key"),
+        ("a:\n  <<: 1", '"<<" has no map to merge'),
         ("? a\n: b", "uses an explicit key"),
         ("%YAML 1.2\n---\na: 1", "uses a directive"),
         ("a: 1\n---\nb: 2", "line 2: uses a second document"),

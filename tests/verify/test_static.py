@@ -120,9 +120,9 @@ def test_each_declared_demand_can_pass_and_fail(bench):
 
 
 def test_yaml_outside_the_subset_is_no_verdict_on_the_skill(bench):
-    bench.write("suite/skill/SKILL.md", HEADER.replace("Adds", "&a Adds"))
+    bench.write("suite/skill/SKILL.md", HEADER.replace("Adds", "!a Adds"))
     ran = verify(bench)
-    assert ran.code == 2 and "line 3: uses an anchor" in ran.err
+    assert ran.code == 2 and "line 3: uses a tag" in ran.err
 
 
 def test_no_skill_or_script_of_a_plugin_is_passed_over(bench):

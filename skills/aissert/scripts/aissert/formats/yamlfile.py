@@ -6,8 +6,10 @@ Every key is a string: `true: 0.8` has the key "true".
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from copy import deepcopy
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -25,12 +27,14 @@ _LINE_END = re.compile(r"(?:[ \t]+(#.*)|[ \t]*)(?=\n|\Z)")
 _MARKER = re.compile(r"^(?:---|\.\.\.)(?![^ \t\n])", re.MULTILINE)
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029]")
 _INDICATOR = re.compile(r"[][{},#&*!|>%@`]|[-?:](?![^ \t\n])")
+_ANCHOR = re.compile(r"&([\w.-]+)(?![^ \t\n])[ \t]*")
+_ALIAS = re.compile(r"\*([\w.-]+)(?=[ \t]*(?![^]},#\n]))")
+_NOTHING_MORE = re.compile(r"#|\n|\Z")
+_MERGE = "<<"
+_MOST_ALIASED = 16 * 1024 * 1024  # characters
 _FEATURES = (
-    (re.compile(r"&[\w-]+(?![^ \t\n])"), "an anchor (&)"),
-    (re.compile(r"\*[\w-]+[ \t]*(?![^]},#\n])"), "an alias (*)"),
     (re.compile(r"!"), "a tag (!)"),
     (re.compile(r"\?(?![^ \t\n])"), "an explicit key (?)"),
-    (re.compile(r"<<[ \t]*:"), "a merge key (<<)"),
     (re.compile(r"^%(?:YAML|TAG)", re.MULTILINE), "a directive (%)"),
 )
 
@@ -44,10 +48,20 @@ def parse_yaml(text: str, where: str, first_line: int = 1) -> Any:
     return Reader(text, where, first_line).document()
 
 
+@dataclass(frozen=True)
+class _Anchored:
+    """A value with what it would take to write it out: characters, and levels of nesting."""
+
+    value: Any
+    size: int
+    height: int
+
+
 class Reader(scalars.Cursor):
     def __init__(self, text: str, where: str, first_line: int) -> None:
         super().__init__(text.replace("\r\n", "\n"), where, first_line)
-        self.depth = 0
+        self.depth = self._deepest = self._aliased = 0
+        self._anchors: dict[str, _Anchored] = {}
 
     def document(self) -> Any:
         if control := _CONTROL.search(self.text):
@@ -91,19 +105,57 @@ class Reader(scalars.Cursor):
 
     @contextmanager
     def _nested(self) -> Iterator[None]:
-        if self.depth == MAX_DEPTH:
-            raise self.fault(f"nests more than {MAX_DEPTH} deep. Flatten it.", AissertError)
+        self._reach(self.depth + 1)
         self.depth += 1
         try:
             yield
         finally:
             self.depth -= 1
 
+    def _reach(self, depth: int) -> None:
+        if depth > MAX_DEPTH:
+            raise self.fault(f"nests more than {MAX_DEPTH} deep. Flatten it.", AissertError)
+        self._deepest = max(self._deepest, depth)
+
+    def _anchored(self, name: str, read: Callable[[], Any]) -> Any:
+        start, deepest, self._deepest = self.at + self._aliased, self._deepest, self.depth
+        with self._nested():  # so that a row of anchors cannot exhaust the stack
+            value = read()
+        size, height = self.at + self._aliased - start, self._deepest - self.depth - 1
+        self._anchors[name] = _Anchored(value, size, height)
+        self._deepest = max(deepest, self._deepest)
+        return value
+
+    def _alias(self, name: str) -> Any:
+        if not (found := self._anchors.get(name)):
+            raise self.fault(
+                f"*{name} has no anchor &{name} above it. Add one, or quote the value."
+            )
+        self._reach(self.depth + found.height)
+        self._aliased += found.size
+        if self._aliased > _MOST_ALIASED:
+            raise self.fault("its aliases make too much data. Write it out.", AissertError)
+        return deepcopy(found.value)
+
+    def _merged(self, members: dict[str, Any]) -> dict[str, Any]:
+        """A map's own keys outrank those under `<<`, and earlier maps there the later ones."""
+        given = members.pop(_MERGE, [])
+        for base in given if isinstance(given, list) else [given]:
+            if not isinstance(base, dict):
+                raise self.fault('"<<" has no map to merge. Give it an alias of one.', AissertError)
+            members = base | members
+        return members
+
     def _node(self, indent: int, after_key: bool) -> Any:
         column = self._next_column()
         is_list = self.sees(_DASH)
         if column < indent or (column == indent and not (after_key and is_list)) or column < 0:
             return None
+        if anchor := self.take(_ANCHOR):
+            is_inline = not self.sees(_NOTHING_MORE)
+            if is_inline and self._key_ahead():
+                raise self.unsupported("an anchor on a key", "Put the map on the lines below it.")
+            return self._anchored(anchor[1], lambda: self._node(indent, after_key or is_inline))
         if not (after_key and self._before().strip(" ")):
             if is_list:
                 return self._list(column)
@@ -141,7 +193,7 @@ class Reader(scalars.Cursor):
                 key = self._key(members, in_flow=False)
                 self.take(_COLON)
                 members[key] = self.member(key, column)
-        return members
+        return self._merged(members)
 
     def _key(self, members: dict[str, Any], in_flow: bool) -> str:
         if self.peek() in "[{":
@@ -156,6 +208,11 @@ class Reader(scalars.Cursor):
         return key
 
     def _flow(self, indent: int, in_flow: bool) -> Any:
+        if alias := self.take(_ALIAS):
+            return self._alias(alias[1])
+        if anchor := self.take(_ANCHOR):
+            self.take(_GAP)
+            return self._anchored(anchor[1], lambda: self._flow(indent, in_flow))
         if self.peek() == "[":
             return [self._flow_element() for _ in self._entries("]")]
         if self.peek() == "{":
@@ -163,7 +220,7 @@ class Reader(scalars.Cursor):
             for _ in self._entries("}"):
                 key = self._key(members, in_flow=True)
                 members[key] = self._flow_member()
-            return members
+            return self._merged(members)
         if self.peek() in "\"'":
             return scalars.quoted(self)
         return scalars.typed(self, self._plain(indent, in_flow))
@@ -206,7 +263,7 @@ class Reader(scalars.Cursor):
         return scalars.plain(self, indent, in_flow)
 
     def _refuse_features(self) -> None:
-        if self.peek() in "&*!?<%":
+        if self.peek() in "!?%":
             for pattern, name in _FEATURES:
                 if self.sees(pattern):
                     raise self.unsupported(name, "Write the value out, or quote it if it is text.")
