@@ -21,6 +21,7 @@ from ...grading.metrics import CANARY, CANARY_ADVICE, CANARY_CONTRADICTIONS, CON
 from ...grading.prompts import JUDGES
 from ...grading.replies import Verdict
 from ...grading.schemas import ADVICE
+from .first_format import old_lines, with_old_gates
 
 AGREEMENTS = {name: spec.default for name, spec in CANARY.items() if spec.default is not None}
 # Gated only for a set that relies on them, since a `command` may be older than their keys.
@@ -134,6 +135,7 @@ def load_canary(path: Path, diagnostics: Diagnostics) -> Canary:
         with collecting(diagnostics.errors):
             for place, value in read_json_lines(file, diagnostics.errors):
                 entries.append(Fields(value, place, diagnostics))
+    entries += old_lines(path, diagnostics)
     if not entries and len(diagnostics.errors) == before:
         diagnostics.errors.append(
             f"{shown(path)}: holds no canary line. Add a .jsonl file with some."
@@ -142,7 +144,7 @@ def load_canary(path: Path, diagnostics: Diagnostics) -> Canary:
     if (file := path / "manifest.json").is_file():
         with collecting(diagnostics.errors):
             manifest = Fields(read_json(file), shown(file), diagnostics)
-    return parse_canary(manifest, entries)
+    return parse_canary(with_old_gates(manifest), entries)
 
 
 def parse_canary(manifest: Fields, entries: Sequence[Fields]) -> Canary:
