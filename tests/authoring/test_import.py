@@ -176,7 +176,7 @@ def test_a_claude_plugin_eval_suite(bench, samples):
         {"type": "not_regex", "pattern": "voucher"},
     ]
     assert tidy["oracles"] == [
-        {"type": "file_exists", "path": "*table.md"},
+        {"type": "file_exists", "path": "**/table.md"},
         {"type": "file_absent", "path": "draft.md"},
         {"type": "regex", "pattern": "Holm", "file": "table.md"},
         {"type": "tool_called", "tool": "Bash", "match": "rm -rf", "min": 0, "max": 0},
@@ -326,7 +326,11 @@ def test_nothing_is_overwritten(bench):
         ("a.jsonl", '{"input": "A"}\n\n{"input": NaN}\n', "line 3: NaN"),
         ("a.csv", "ticket,summary\nA,B\n", "has no header row"),
         ("a.xlsx", b"PK\3\4\0", "is a workbook. Save the sheet as CSV"),
-        ("a.yaml", "tests: file://cases.csv", 'has "file://cases.csv" for cases'),
+        (
+            "a.yaml",
+            "tests: file://cases.csv",
+            'case 1: "file://cases.csv" names a file that is not',
+        ),
     ],
 )
 def test_a_file_that_cannot_be_read_writes_nothing(bench, name, content, cause):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 import re
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -72,11 +72,12 @@ class Record:
                 return self.rest.pop(key or "")
         return None
 
-    def take_list(self, name: str, separator: str = "\n") -> list[Any]:
+    def take_list(self, name: str, separator: str | None = "\n") -> list[Any]:
         """Take a key's value as a list. A table's cell may be a list literal, or a joined list."""
         value = self.take(name)
-        if self.is_row and value:
-            value = _literal(value) if _LIST.fullmatch(value) else value.split(separator)
+        if self.is_row and isinstance(value, str):
+            parts = value.split(separator) if separator else [value]
+            value = _literal(value) if _LIST.fullmatch(value) else parts
         return list(filter(_is_filled, value if isinstance(value, list) else [value]))
 
 
@@ -89,6 +90,8 @@ def _literal(cell: str) -> list[str]:
 
     They are read one by one, since NumPy prints no commas and Python would join them.
     """
+    with suppress(AissertError):  # JSON has escapes that Python reads otherwise
+        return list(parse_json(cell, ""))
     with suppress(SyntaxError, ValueError), warnings.catch_warnings():
         warnings.simplefilter("ignore")  # of unknown escapes
         return [ast.literal_eval(text) for text in re.findall(_STRING, cell)]
@@ -105,20 +108,25 @@ class Document:
     warnings: tuple[str, ...] = ()
 
 
-def read_document(path: Path, columns: Columns) -> Document:
+def read_document(
+    path: Path, columns: Columns, prepared: Callable[[Any], Any] = lambda value: value
+) -> Document:
+    """`prepared` may change a JSON or YAML file's value before its cases are looked for."""
     where, suffix = shown(path), path.suffix.lower()
     if suffix in (".xlsx", ".xls", ".ods", ".numbers"):
         raise AissertError(f"{where}: is a workbook. Save the sheet as CSV, and give that.")
     text = read_text(path)
     if suffix in _YAML:
-        return _unpacked(parse_yaml(text, where), where, columns)
+        return _unpacked(prepared(parse_yaml(text, where)), where, columns)
     if suffix in (".csv", ".tsv") or not (suffix in SUFFIXES or re.match(r"\s*[\[{]", text)):
         headings = (*columns.inputs, "__expected", "__expected1")
         sheet = parse_table(text, where, headings, "" if columns.input else columns.mend)
         rows = [(f"{where}: line {row.line}", row.cells) for row in sheet.rows]
         return Document(rows, is_table=True, warnings=sheet.warnings)
     try:
-        return _unpacked(parse_json(text, where), where, columns, is_line=suffix in _LINES)
+        return _unpacked(
+            prepared(parse_json(text, where)), where, columns, is_line=suffix in _LINES
+        )
     except AissertError:
         if not (suffix in _LINES or re.match(r"\s*\{.*\}\s*\n\{", text)):
             raise

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from ...formats.records import Record
-from .draft import CRITERION, FORBIDDEN, Draft, Unmappable, as_text
+from .draft import CRITERION, FORBIDDEN, Draft, Unmappable, as_text, quoted
 from .patterns import regex_keys
 
 _JUDGED = (
@@ -19,6 +19,8 @@ _CODE = ("javascript", "python", "ruby", "fn", "eval", "webhook", "script", "com
 _CONTAINS = re.compile(r"(?:content_)?(i?)contains(?:_phrase|_(all|any))?")
 _REGEX = ("regex", "contains_pattern", "content_regex")
 _NOT = "not_"
+_TEXTS = ("text", "description", "assertion", "criterion", "check")
+_PART = re.compile(r'[\s,]*(?:"((?:[^"\\]|\\.|"")*)"\s*(?=,|\Z)|([^\s,"][^,]*)|\Z)', re.DOTALL)
 _PROHIBITION = re.compile(
     r"(?i)\s*(?:(?:the )?(?:output|response|answer|reply|skill|agent|assistant|model|claude|it) )?"
     r"(?:(?:do|does|did|should|must|will|shall|may) (?:not|never)"
@@ -33,7 +35,12 @@ def add_expectation(draft: Draft, text: str, forbidden: bool = False) -> None:
 
 def add_must_not(draft: Draft, given: Any) -> None:
     """Add an entry of `must_not`. One with its own "not", as "Never guesses", is a criterion."""
-    add_assertion(draft, given, not (isinstance(given, str) and _PROHIBITION.match(given)))
+    text = Record(given).take(*_TEXTS) if isinstance(given, dict) and "type" not in given else given
+    add_assertion(draft, given, not (isinstance(text, str) and _PROHIBITION.match(text)))
+
+
+def is_code(kind: str) -> bool:
+    return kind.lower().replace("-", "_").removeprefix(_NOT) in _CODE
 
 
 def add_assertion(draft: Draft, given: Any, forbidden: bool = False, original: Any = None) -> None:
@@ -62,22 +69,39 @@ def _add(draft: Draft, record: Record, negated: bool) -> None:
     value = record.take("value", "phrase", "pattern")
     if kind in _CODE or record.has("transform"):
         raise Unmappable("runs code")
-    if isinstance(value, str) and re.search(r"^(?:file://|package:)|\{\{.*\}\}", value):
-        raise Unmappable("takes its value from a file or a template")
     if kind in _COMPARED and isinstance(value, str) and not (negated or draft.answer):
         draft.answer, draft.is_answer_checked = value.strip(), True
-    elif checks := list(_checks(kind, value, record, negated)):
+    elif checks := list(_checks(kind, value, record, negated, draft)):
         record.take("text", "description")
         prefix = _NOT if negated else ""
         draft.add_checks([{**check, "type": prefix + check["type"]} for check in checks])
     else:
-        _add_judged(draft, record, value if kind in _JUDGED else None, negated)
+        text = Record(record.data).take(*_TEXTS)
+        says_not = kind not in _JUDGED and isinstance(text, str) and _PROHIBITION.match(text)
+        _add_judged(draft, record, value if kind in _JUDGED else None, negated and not says_not)
         if kind not in _JUDGED:
             record.rest |= {"type": spelt, **({} if value is None else {"value": value})}
 
 
+def _parts(text: str, draft: Draft) -> list[str]:
+    """A list in one text, as promptfoo splits it: at each comma outside double quotes."""
+    parts, at = list[str](), 0
+    while at < len(text):
+        if not (match := _PART.match(text, at)):
+            raise Unmappable("has a quote that is not closed, or text after one")
+        inner = match[1] and re.sub(r'\\(["\\])|"(")', r"\1\2", match[1])
+        parts, at = [*parts, inner or (match[2] or "").strip()], match.end()
+    bare = re.sub(r'"[^"]*"', "", text)
+    if re.search(r"\d,\d{3}(?!\d)|^\s*[\[']", bare):
+        draft.problems.append(
+            f"{quoted(text)} is split at each comma, as promptfoo does: {quoted(parts)}. "
+            "Put a value that holds a comma in double quotes."
+        )
+    return list(filter(None, parts))
+
+
 def _add_judged(draft: Draft, record: Record, value: Any, negated: bool) -> None:
-    value = value or record.take("text", "description", "assertion", "criterion", "check")
+    value = value or record.take(*_TEXTS)
     texts = value if isinstance(value, list) else [value]
     if not all(isinstance(text, str) and text.strip() for text in texts):
         raise Unmappable("has no counterpart here")
@@ -85,10 +109,14 @@ def _add_judged(draft: Draft, record: Record, value: Any, negated: bool) -> None
         add_expectation(draft, text, negated)
 
 
-def _checks(kind: str, value: Any, record: Record, negated: bool) -> Iterator[dict[str, Any]]:
+def _checks(
+    kind: str, value: Any, record: Record, negated: bool, draft: Draft
+) -> Iterator[dict[str, Any]]:
     if kind == "file_exists":
         yield file_exists(record.take("path", "file") or value)
     elif kind == "is_json":
+        if isinstance(value, str):
+            raise Unmappable("has a text for its schema")
         yield {"type": "json_shape", **({} if value is None else {"schema": value})}
     elif kind == "equals" and value is not None:
         yield {"type": "equals", "value": value.strip() if isinstance(value, str) else value}
@@ -99,10 +127,12 @@ def _checks(kind: str, value: Any, record: Record, negated: bool) -> Iterator[di
         if value is None and (value := record.take("text")) is None:
             raise Unmappable("does not say what to look for")
         place = in_file(record.take("path", "file"))
-        yield from ({**check, **place} for check in _on_text(kind, value, record, negated))
+        yield from ({**check, **place} for check in _on_text(kind, value, record, negated, draft))
 
 
-def _on_text(kind: str, value: Any, record: Record, negated: bool) -> Iterator[dict[str, Any]]:
+def _on_text(
+    kind: str, value: Any, record: Record, negated: bool, draft: Draft
+) -> Iterator[dict[str, Any]]:
     match = _CONTAINS.fullmatch(kind)
     if kind in _REGEX:
         yield {"type": "regex", **regex_keys(value, record.take("flags"))}
@@ -112,7 +142,7 @@ def _on_text(kind: str, value: Any, record: Record, negated: bool) -> Iterator[d
         return
     any_case = bool(match[1]) or record.take("case_sensitive") is False
     if match[2] and isinstance(value, str):
-        value = [part.strip() for part in value.split(",") if part.strip()]
+        value = _parts(value, draft)
     texts = list(map(as_text, value if isinstance(value, list) else [value]))
     if match[2] == "any" and texts and all(texts):
         pattern = "|".join(map(re.escape, texts))
@@ -125,8 +155,7 @@ def _on_text(kind: str, value: Any, record: Record, negated: bool) -> Iterator[d
 
 
 def file_exists(path: Any) -> dict[str, Any]:
-    """A `file_exists` oracle. `**/` becomes `*`, which already spans any number of folders."""
-    return {"type": "file_exists", "path": path and as_text(path).replace("**/", "*")}
+    return {"type": "file_exists", "path": path and as_text(path)}
 
 
 def in_file(path: Any) -> dict[str, Any]:

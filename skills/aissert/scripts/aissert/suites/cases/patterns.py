@@ -11,6 +11,7 @@ _PIECE = re.compile(
     re.DOTALL,
 )
 _WITHOUT_EFFECT = "dgu"
+_IN_ASCII = {r"\b": r"(?a:\b)", r"\B": r"(?a:\B)", r"\w": "[0-9A-Z_a-z]", r"\W": "[^0-9A-Z_a-z]"}
 
 
 def translated(pattern: Any) -> Any:
@@ -25,6 +26,13 @@ def _piece(match: re.Match[str]) -> str:
     if match["group"]:
         return f"(?P<{match['group']}>"
     return r"[\s\S]" if match["any"] else match[0]
+
+
+def with_ascii_words(pattern: Any) -> Any:
+    """To JavaScript only ASCII makes a word, so `\\bAPI\\b` is found between Chinese letters."""
+    if not isinstance(pattern, str):
+        return pattern
+    return _PIECE.sub(lambda piece: _IN_ASCII.get(piece[0], piece[0]), pattern)
 
 
 def regex_keys(pattern: Any, flags: Any) -> dict[str, Any]:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from ...checks.patterns import pattern_fault
+from ...checks.trace_checks import matches
 from ...core.errors import AissertError
 from ...core.files import shown
 from ...core.workspace import FREE_TOOLS
@@ -21,10 +22,11 @@ from .attachments import attach
 from .draft import Draft, Unmappable, as_text
 from .find import CASE_FILES
 from .owners import SkillNames
-from .patterns import regex_keys, translated
+from .patterns import regex_keys, translated, with_ascii_words
 from .records import add_tags
 
 _NEED_NO_GRANT = (*FREE_TOOLS, "TodoWrite", "Task", "NotebookRead")
+_AFTER_A_MEMBER = re.compile(r'\\[^"]|\[(?:\\.|[^]\\])*\]|(":|,(?=\\?"))(?![*+?{])')
 _NOT_PREPARED = {
     "scaffold_script": "the case needs its scaffold_script, which aissert does not run",
     "history_file": "the case goes on from its history_file, which aissert does not replay",
@@ -134,12 +136,14 @@ def _add_workspace(draft: Draft, record: Record, folder: Path) -> None:
 def _add_grader(draft: Draft, given: Any) -> None:
     grader = Record(given if isinstance(given, dict) else {})
     grader.take("name")
-    kind = grader.take("type")
+    kind, arm = grader.take("type"), grader.take("arm")
     try:
+        if arm == "with-only" and grader.data.get("tool") != "Skill":
+            raise Unmappable("is marked with-only, which is no part of a case's score")
         if kind == "llm":
             _add_rubric(draft, grader)
         else:
-            draft.add_checks([_check(kind, grader)])
+            draft.add_checks([_of_new_files(_check(kind, grader), draft)])
     except Unmappable as cause:
         draft.cannot_map(given, str(cause))
         return
@@ -178,6 +182,14 @@ def _check(kind: Any, grader: Record) -> dict[str, Any]:
     raise Unmappable("has no counterpart here")
 
 
+def _of_new_files(check: dict[str, Any], draft: Draft) -> dict[str, Any]:
+    """`claude plugin eval` looks only at files that the run made, and an oracle at all."""
+    pattern = check.get("path")
+    if isinstance(pattern, str) and any(matches(name, pattern) for name in draft.files):
+        raise Unmappable("would be decided by the case's own files")
+    return check
+
+
 def _regex(grader: Record) -> dict[str, Any]:
     match, target = grader.take("match") or "contains", grader.take("target") or "last_message"
     if match not in ("contains", "not_contains"):
@@ -189,7 +201,7 @@ def _regex(grader: Record) -> dict[str, Any]:
         raise Unmappable("reads something other than the final message or a file")
     return {
         "type": "regex" if match == "contains" else "not_regex",
-        **regex_keys(grader.take("pattern", "body"), grader.take("flags")),
+        **regex_keys(with_ascii_words(grader.take("pattern", "body")), grader.take("flags")),
         **in_file(path),
     }
 
@@ -199,7 +211,10 @@ def _call(record: Record, tool_key: str, match_key: str) -> dict[str, Any]:
     if tool == "Skill":
         raise Unmappable("asks whether the skill is chosen, which `aissert trigger` tests")
     if isinstance(pattern, str):
-        pattern = pattern.replace('":"', r'":\s*"')  # the host matches JSON that has no spaces
+        # The host matches JSON that has no spaces.
+        pattern = _AFTER_A_MEMBER.sub(
+            lambda part: rf"{part[0]}\s*" if part[1] else part[0], pattern
+        )
     return {tool_key: tool, match_key: pattern}
 
 

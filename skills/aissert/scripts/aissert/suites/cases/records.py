@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -17,7 +17,7 @@ from .owners import SkillNames, take_label
 _LABELS = ("name", "eval_name", "slug", "__description")
 _OUTPUTS = ("answer", "output", "response", "actual_output")
 _CONTEXTS = ("retrieved_contexts", "contexts", "reference_contexts", "context", "retrieval_context")
-_CHECKS = ("expectations", "assertions", "expected_behavior", "assert")
+_CHECKS = ("expectations", "assertions", "expected_behavior")
 
 
 @dataclass(frozen=True)
@@ -27,14 +27,16 @@ class SharedSettings:
     file: Path
     names: SkillNames
     roots: Sequence[Path]
-    defaults: Mapping[str, Any]
+    config: promptfoo.PromptfooConfig
     columns: Columns
 
 
 def dialect_of(record: Record) -> str:
     if promptfoo.is_promptfoo(record):
         return "promptfoo"
-    if record.has("should_trigger", "expected_skill", "must_not", "prompt", "task", *_CHECKS):
+    if record.has(
+        "should_trigger", "expected_skill", "must_not", "prompt", "task", "assert", *_CHECKS
+    ):
         return "evals.json"
     if record.has("user_input", "question"):
         return "ragas"
@@ -44,22 +46,23 @@ def dialect_of(record: Record) -> str:
 
 def has_checks(record: Record) -> bool:
     """Whether it is a case for `eval`, and not only a query."""
-    return record.has("must_not", *_CHECKS, *ANSWERS)
+    return record.has("must_not", "assert", *_CHECKS, *ANSWERS)
 
 
-def map_case(record: Record, setting: SharedSettings) -> Draft:
-    """Turn a case into a draft, whose id is as the case gives it and may be blank."""
-    columns = setting.columns
-    answer = record.take(*_answer_names(record, columns))
+def map_case(record: Record, setting: SharedSettings, folder: Path) -> list[Draft]:
+    """A case as drafts, usually one. Their ids are as the case gives them, and may be blank."""
+    columns, config = setting.columns, setting.config
     given = record.take(columns.input) if columns.input else None
+    is_test = promptfoo.is_promptfoo(record) or (record.is_row and config.is_given)
+    is_named = bool(columns.answer or not is_test or record.has("vars"))
+    answer = _take_answer(record, columns) if is_named else None
+    variables = promptfoo.take_columns(record, config)
     given_id, label = record.take("id", "eval_id"), _text(record.take(*_LABELS))
-    draft = Draft(record.place, _text(given_id) or label, key=label)
-    draft.answer = _text(answer)
+    draft = Draft(record.place, _text(given_id) or label, key=label, answer=_text(answer))
     add_tags(draft, record)
-    if promptfoo.is_promptfoo(record):
-        draft.key = draft.key or _text(None if record.is_row else record.take("description"))
+    if is_test:
+        draft.key = draft.key or _text(record.take("description"))
         draft.snapshot = _text(given)
-        promptfoo.fill(draft, record, setting.defaults)
     else:
         _add_input(draft, record, given or record.take(*columns.inputs))
     for name in _CHECKS:
@@ -70,14 +73,28 @@ def map_case(record: Record, setting: SharedSettings) -> Draft:
     for given in record.take_list("files"):
         attach(draft, given, setting.roots, [setting.file])
     draft.fires = take_label(record, setting.names)
-    draft.extras |= record.rest
-    return draft
+    drafts = [draft]
+    if is_test or config.is_given or record.has("assert"):
+        drafts = [
+            *promptfoo.drafts_of_test(draft, record, variables, config, setting.names, folder)
+        ]
+    for draft in drafts:
+        draft.extras |= record.rest
+    return drafts
+
+
+def _take_answer(record: Record, columns: Columns) -> Any:
+    """ragas's `ground_truths` is a list, also in a table's cell."""
+    if columns.answer:
+        return record.take(columns.answer)
+    answer = record.take(
+        *(name for name in _answer_names(record, columns) if name != "ground_truths")
+    )
+    return record.take_list("ground_truths", None) if answer is None else answer
 
 
 def _answer_names(record: Record, columns: Columns) -> tuple[str, ...]:
     """The keys that may hold the answer. Outputs count only if there is no column of references."""
-    if columns.answer:
-        return (columns.answer,)
     if columns.outputs_are_good and not record.has(*ANSWERS):
         return tuple(filter(record.has, _OUTPUTS))[:1]
     return ANSWERS
@@ -98,5 +115,6 @@ def _add_input(draft: Draft, record: Record, given: Any) -> None:
     draft.snapshot = _text(given)
     if isinstance(given, (list, dict)):
         draft.problems.append("the input is not one text, so the skill is given all of it at once.")
-    passages = (passage for name in _CONTEXTS for passage in record.take_list(name, "|"))
+    joint = "|" if record.has("input") else None  # only deepeval joins a list in a cell
+    passages = (passage for name in _CONTEXTS for passage in record.take_list(name, joint))
     draft.context = list(dict.fromkeys(filter(None, map(_text, passages))))

@@ -4,20 +4,23 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from ...core.errors import AissertError, collecting
 from ...core.files import shown
 from ...formats.fields import Diagnostics
-from ...formats.records import INPUTS, Columns, Document, Record, read_document
+from ...formats.records import INPUTS, Columns, Record
+from ...formats.text import read_text
 from ...grading.replies import brief
 from .attachments import roots_of
 from .draft import Draft, as_text, quoted
 from .find import case_folders, evals_folder, plugin_root
 from .owners import SkillNames, gives_way, names_of, owner_of, stale_name
 from .plugin_evals import map_folder
+from .promptfoo import read_config
+from .promptfoo_files import LinkedFiles
 from .records import SharedSettings, dialect_of, map_case
 from .shared_folder import skills_of_case
 
@@ -52,11 +55,12 @@ def read_source(
     """`path` is a file, or holds cases of `claude plugin eval`. `skill` is the one to test."""
     if folders := case_folders(path):
         return _read_folders(path, folders, diagnostics, skill or owner_of(path, ""))
+    before = len(diagnostics.warnings)
     source = _read_file(path, diagnostics, columns, skill)
     if not source.drafts:
         names = ", ".join(f'"{name}"' for name in (*INPUTS[:5], "vars"))
         lack = f"{shown(path)}: holds no case with an input. Give each one of {names}."
-        raise AissertError(f"{lack} {columns.mend}".rstrip())
+        raise AissertError(f"{lack} {columns.mend}".rstrip(), *diagnostics.warnings[before:])
     return source
 
 
@@ -90,42 +94,52 @@ def _read_folders(
 def _read_file(
     path: Path, diagnostics: Diagnostics, columns: Columns, skill: Path | None
 ) -> CaseSource:
-    document, where = read_document(path, columns), shown(path)
-    _check_columns(document, columns, where)
+    files, where = LinkedFiles(path), shown(path)
+    document = files.document(path, columns)
     diagnostics.warnings += document.warnings
-    head = document.head
+    entries, head = [*files.entries(document, columns, diagnostics.warnings)], document.head
+    records = [
+        Record(e.value if isinstance(e.value, dict) else {}, e.place, e.is_row) for e in entries
+    ]
+    _check_columns(records, columns, where)
     named = as_text(head.take("skill_name", "skill") or "").strip()
     skill = skill or owner_of(path, named)
     names = names_of(skill) if skill else SkillNames(named.rpartition(":")[2])
-    records = [
-        Record(value if isinstance(value, dict) else {}, place, document.is_table)
-        for place, value in document.cases
-    ]
     stale = stale_name(names, named, records, skill)
     if stale and skill:
         diagnostics.warnings.append(gives_way(where, stale, names))
-    defaults = head.take("defaultTest") if isinstance(head.data.get("defaultTest"), dict) else {}
-    setting = SharedSettings(path, names.also(stale), roots_of(path), defaults or {}, columns)
-    drafts, dialects, problems = [], set(), list[str]()
-    for record, (place, value) in zip(records, document.cases):
+    config = read_config(head, files)
+    setting = SharedSettings(path, names.also(stale), roots_of(path), config, columns)
+    drafts, dialects, problems = list[Draft](), set(), list[str]()
+    for record, entry in zip(records, entries):
         with collecting(problems):
-            if (draft := map_case(record, setting)).snapshot:
-                drafts.append(draft)
-                dialects.add(dialect_of(record))
+            if made := [
+                draft for draft in map_case(record, setting, entry.folder) if draft.snapshot
+            ]:
+                drafts += made
+                dialects.add("promptfoo" if config.is_given else dialect_of(record))
             else:
-                lack = f"{place}: has no input, and is left out: {quoted(value)}"
+                lack = f"{entry.place}: has no input, and is left out: {quoted(entry.value)}"
                 diagnostics.warnings.append(lack)
     if problems:
         raise AissertError(*problems)
     is_evals = "evals.json" in dialects or head.has("evals", "skill_name")
     dialect = "evals.json" if is_evals else " and ".join(sorted(dialects))
     extras = {key: value for key, value in head.rest.items() if key != "$schema"}
-    source = CaseSource(path, dialect, drafts, (path,), named, skill, extras)
-    return replace(source, skill=names.name) if skill and named not in names else source
+    name = names.name if skill and named not in names else named
+    return CaseSource(
+        path, dialect, drafts, _less_the_skills(files.read, skill), name, skill, extras
+    )
 
 
-def _check_columns(document: Document, columns: Columns, where: str) -> None:
-    keys = {key: None for _, case in document.cases if isinstance(case, dict) for key in case}
+def _less_the_skills(read: Sequence[Path], skill: Path | None) -> tuple[Path, ...]:
+    """A linked file that the skill names, such as its schema, is the skill's and no answer."""
+    text = f"SKILL.md {read_text(skill / 'SKILL.md')}" if skill and read[1:] else ""
+    return (*dict.fromkeys((read[0], *(file for file in read[1:] if file.name not in text))),)
+
+
+def _check_columns(records: Sequence[Record], columns: Columns, where: str) -> None:
+    keys = {key: None for record in records for key in record.data}
     for name in (columns.input, columns.answer):
         if name and keys and not Record(keys).has(name):
             raise AissertError(f'{where}: has no column "{name}". Give one of: {", ".join(keys)}.')

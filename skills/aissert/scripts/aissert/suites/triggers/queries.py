@@ -14,13 +14,14 @@ from ...core.files import shown
 from ...core.skill import Skill
 from ...core.workspace import AgentConfig
 from ...formats.fields import Diagnostics, Fields
-from ...formats.records import INPUTS, Document, Record, read_document
+from ...formats.records import INPUTS, Document, Record
 from ...grading.metrics import TRIGGER
 from ...grading.replies import brief
 from ..agent_config import parse_agent_config
 from ..cases.find import case_folders, case_source, case_sources
 from ..cases.names import Names, slug
 from ..cases.owners import SkillNames, gives_way, owner_of, skill_around, stale_name, take_label
+from ..cases.promptfoo_files import LinkedFiles
 from ..cases.records import has_checks
 from ..cases.settings import SkillSettings, settings_for
 from ..cases.source import NO_COLUMNS, read_source
@@ -78,8 +79,8 @@ def load_triggers(
     home = skill.entry.parent
     is_own = file.resolve() in (source.resolve() for source in case_sources(home))
     settings = settings_for(home, diagnostics) if is_own else SkillSettings()
-    is_folder = bool(case_folders(file))
-    document = Document([]) if is_folder else read_document(file, NO_COLUMNS)
+    plain = _plain_list(file)
+    document = plain or Document([])
     head = Fields(dict(document.head.rest), shown(file), diagnostics)
     # An evals.json names its files from the skill's root.
     in_evals = Path(os.path.abspath(file)).parent.name == "evals"
@@ -95,11 +96,11 @@ def load_triggers(
     for part in (head, gates):
         part.warn_of_unknown_keys()
     rivals = _rivals(skill, (*listed, *rival_names), file, project, diagnostics)
-    if is_folder:
-        cases = list(_of_folders(file, home, shared, diagnostics))
-    else:
+    if plain:
         names = _names(skill, named, document, file, diagnostics)
         cases = list(_of_file(document, names, shared, folder, diagnostics))
+    else:
+        cases = list(_of_checks(file, home, shared, diagnostics))
     queries = tuple(_queries(cases, skill, file, diagnostics))
     diagnostics.warnings += document.warnings
     diagnostics.raise_errors()
@@ -144,6 +145,15 @@ def _places(given: Path, file: Path | None) -> tuple[Path, Path]:
         )
         raise AissertError(f"{shown(given)}: {cause}. Give the skill's folder, and --queries FILE.")
     return skill, file
+
+
+def _plain_list(file: Path) -> Document | None:
+    """The file, if each of its cases holds its own query and label."""
+    if case_folders(file):
+        return None
+    document = LinkedFiles(file).document(file, NO_COLUMNS)
+    has_variables = any(isinstance(case, dict) and "vars" in case for _, case in document.cases)
+    return None if has_variables or document.head.has("prompts", "providers") else document
 
 
 def _skill(path: Path, queries: Path) -> Skill:
@@ -199,15 +209,16 @@ def _of_file(
             yield _Case(f"q{number}", text.strip(), label, place, is_for_eval, agent_config)
 
 
-def _of_folders(
+def _of_checks(
     path: Path, skill: Path, shared: AgentConfig, diagnostics: Diagnostics
 ) -> Iterator[_Case]:
+    """The cases of `claude plugin eval` or promptfoo, whose labels are among their checks."""
     ids = Names()
     for draft in read_source(path, diagnostics, skill=skill).drafts:
         own = Fields(draft.settings, draft.place, diagnostics)
         files = {**shared.files, **draft.files}
         agent_config = parse_agent_config(own, replace(shared, files=files), None)
-        name = ids.take(f"q-{slug(draft.id)}")
+        name = ids.take(f"q-{slug(draft.id or draft.snapshot)}")
         yield _Case(name, draft.snapshot, draft.fires, draft.place, True, agent_config)
 
 
