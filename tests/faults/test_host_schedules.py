@@ -32,6 +32,7 @@ class HostSchedule:
         judged = item(f"CASE-a {source}", "It is red.", "It is old.", checks=checks)
         bench.golden(judged, item(f"CASE-b {source}", checks=checks), precision=1, recall=0.5)
         if host.name == "codex":  # it asks again, as it does by default, but fewer times
+            bench.add_programs("bwrap")  # it starts seconds later with its own copy
             path = bench.home / ".codex/config.toml"
             path.write_text(path.read_text().replace("max_retries=0", "max_retries=2"))
         self.words = bench.eval_words("--json", "--workers", self.dice.choice((1, 2)))

@@ -1,5 +1,6 @@
 """What the real hosts make of a reply: its order, its denied calls, and how it ended."""
 
+import json
 from dataclasses import replace
 from pathlib import Path
 
@@ -7,11 +8,13 @@ import pytest
 
 from aissert.core.attempt import AttemptFailed, CutOff
 from aissert.core.denials import is_blocked, mend_for
+from aissert.core.process import Finished
 from aissert.core.session import SessionSpec
 from aissert.hosts.base import PROBE
 from aissert.hosts.claude.transcript import Transcript
 from aissert.hosts.codex.calls import CallReader
 from aissert.hosts.codex.messages import Messages
+from aissert.hosts.codex.stream import CodexStream
 from aissert.hosts.scripted.turns import ToolCall, Turn
 from aissert.hosts.tool_uses import tool_use
 from support.hosts import shell
@@ -139,6 +142,13 @@ def test_codexs_log_tells_why_two_messages_follow_each_other(between, final, is_
     events = [shown(text, type="agent_message", text=text) for text in "AB"]
     messages = Messages(events, [said("A"), *between, said("B")])
     assert (messages.final, messages.is_broken) == (final, is_broken)
+
+
+def test_a_codex_trial_whose_log_is_gone_is_not_scored(tmp_path):
+    events = [shown(text, type="agent_message", text=text) for text in "AB"]
+    output = "\n".join(map(json.dumps, [*events, {"type": "turn.completed"}])).encode()
+    result = CodexStream(Finished(0, output, b"", False)).agent_result(tmp_path, tmp_path, True)
+    assert isinstance(result.flaw, AttemptFailed) and "log" in str(result.flaw)
 
 
 def test_a_denial_in_a_code_mode_script_names_its_command():

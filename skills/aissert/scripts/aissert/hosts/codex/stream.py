@@ -93,7 +93,7 @@ class CodexStream:
             messages=messages.texts,
             calls=[*calls, *self._refused_unseen(calls, folder, len(messages.texts))],
             failure=failure,
-            flaw=raised_by(lambda: self._final_text(messages)),
+            flaw=raised_by(lambda: self._final_text(messages), lambda: self._require_whole(log)),
             model=model,
             usage=usage,
         )
@@ -127,6 +127,12 @@ class CodexStream:
 
     def _completed(self) -> bool:
         return not self._done.code and bool(self._last("turn.completed"))
+
+    def _require_whole(self, log: Sequence[dict[str, Any]]) -> None:
+        """Only the log shows every denial and piece. A stopped run or a full disk may cut it."""
+        if not any(entry.get("type") in ("task_complete", "turn_complete") for entry in log):
+            cause = "Codex's log of the trial is incomplete. Check the free space in TMPDIR."
+            raise AttemptFailed(cause, usage=self.usage)
 
     def _final_text(self, messages: Messages) -> str:
         if not self._completed():
