@@ -266,7 +266,11 @@ def test_a_case_folder_brings_its_fixtures_or_is_left_out_with_the_reason(bench)
         folder_case(bench, f"skills/echo/evals/{name}", "---\nallowed_tools: [Bash]\n---\nGo.")
         bench.write(f"skills/echo/evals/{name}/case.yaml", f"context:\n  {context}\n")
         bench.write(f"skills/echo/evals/{name}/data/gates.txt", "7")
+    folder_case(bench, "skills/echo/evals/mocked")
+    for folder in ("mocked/mocks", "mocks"):
+        bench.write(f"skills/echo/evals/{folder}/fares/find.md", "Four.")
     golden, warnings = load(skill)
+    assert "mocked: the case needs its own mocks" in warnings and "mocks: is not used" in warnings
     assert [item.agent_config.files for item in golden.items] == [{"data/gates.txt": b"7"}]
     assert "made: the case needs its scaffold_script" in warnings and "Is kind." in warnings
     assert '["Bash"] is not granted' in warnings
@@ -280,7 +284,7 @@ def test_every_entry_that_matches_applies_and_later_ones_are_on_top(bench):
     skill = skill_with(bench, case("A.", "A.", should_trigger=True))
     bench.write("fixtures/map.txt", "north")
     first = {"defaults": {"min_criteria_rate": 0.5, "max_target_tokens": 90}, "model": "small"}
-    first |= {"tools": ["Bash"], "env": {"A": "1", "B": "1"}, "files": ["fixtures/map.txt"]}
+    first |= {"tools": [" bash "], "env": {"A": "1", "B": "1"}, "files": ["fixtures/map.txt"]}
     second = {"defaults": {"min_criteria_rate": 0.9}, "env": {"B": "2"}, "judge_model": "big"}
     second |= {"max_turns": 4, "output": "all", "setup": [["sh", "${SUITE}/fixtures/map.txt"]]}
     entries = {"skills/*": first, ".\\skills\\echo\\": second, "skills/z*": {"model": "other"}}
@@ -349,3 +353,26 @@ def test_an_unknown_setting_is_refused(bench, config, fault):
     bench.write("aissert.json", json.dumps(config))
     with pytest.raises(AissertError, match=f"aissert.json: .*{fault}"):
         load(skill_with(bench, case("A.", "A.")))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_files_give_the_same_set_however_they_were_saved_or_typed(bench, encoding):
+    check = '"expectations": ["A"]'
+
+    def loaded(number, zero, kind, save):
+        grader = f"---\ntype: {kind}\ntool: Bash\nmax: {zero}\n---\n"
+        texts = {
+            "aissert.json": '{"skills":\n{"skills/*": {"env": {"CITY": "Malmö"}}}}',
+            "skills/echo/evals/evals.json": f'[{{"id": {number},\n"prompt": "Café?", {check}}}]',
+            "skills/fares/evals/a/prompt.md": "Café?\nBe brief.\n",
+            "skills/fares/evals/a/graders/a.md": grader,
+        }
+        for name, text in texts.items():
+            bench.write(name, save(text))
+        sets = [load(skill_with(bench, folder=f"skills/{name}")) for name in ("echo", "fares")]
+        return [(golden.item_hashes, warnings) for golden, warnings in sets]
+
+    plain = loaded("1", "0", "tool_used", str)
+    assert [(list(hashes), warnings) for hashes, warnings in plain] == [(["1"], ""), (["a"], "")]
+    other = loaded("1.0", "'0'", "Tool_Used", lambda t: t.replace("\n", "\r\n").encode(encoding))
+    assert other == plain

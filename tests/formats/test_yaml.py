@@ -62,6 +62,7 @@ def test_the_subset_is_read(text, value):
             "nests more than 100 deep",
             id="aliased",
         ),
+        ("a:\xa01\nb: 2", "line 1: has a no-break space"),
         ("a: !!str 1", "uses a tag"),
         ("a:\n  <<: 1", '"<<" has no map to merge'),
         ("? a\n: b", "uses an explicit key"),

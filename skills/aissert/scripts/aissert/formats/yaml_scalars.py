@@ -29,6 +29,7 @@ _ESCAPE = re.compile(r"[ \t\n]+|\\(\n[ \t\n]*|x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|U[
 _ESCAPES = dict(zip('0abt\tnvfre "/\\N_LP', '\0\a\b\t\t\n\v\f\r\x1b "/\\\x85\xa0\u2028\u2029'))
 _BLOCK_HEAD = re.compile(r"([|>])([1-9][+-]|[+-]?[1-9]?)(?:[ \t]+#.*|[ \t]*)(?:\n|\Z)")
 _MARGINS = re.compile(r"[ \n]*")
+_NO_BREAK = re.compile("^ *(?:-|[\\w-]+:)?\xa0", re.MULTILINE)
 _LINE = re.compile(r"(?!\Z)(.*)(\n?)")
 
 
@@ -46,7 +47,10 @@ class Cursor:
         self._where, self._first_line = where, first_line
 
     def fault(self, cause: str, kind: type[AissertError] = Malformed) -> AissertError:
-        line = self._first_line + self.text.count("\n", 0, self.at)
+        at, end = self.at, self.text.find("\n", self.at) % (len(self.text) + 1)
+        if kind is Malformed and (space := _NO_BREAK.search(self.text, 0, end)):
+            at, cause = space.start(), "has a no-break space, which YAML takes for text. Retype it."
+        line = self._first_line + self.text.count("\n", 0, at)
         return kind(f"{self._where}: line {line}: {cause}")
 
     def unsupported(self, name: str, mend: str) -> AissertError:

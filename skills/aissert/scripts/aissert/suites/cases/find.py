@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -36,7 +36,7 @@ def case_sources(skill_folder: Path) -> Iterator[Path]:
         else:
             files = [folder / skill_folder.resolve().name / EVALS_FILE]
         yield from filter(Path.is_file, files)
-        if any(_cases_below(folder)):
+        if any(cases_below(folder)):
             yield folder
 
 
@@ -82,28 +82,32 @@ def evals_folder(root: Path) -> Path:
     return named if root.resolve() in named.resolve().parents else root / EVALS
 
 
-def case_folders(path: Path) -> list[Path]:
-    """The cases of `claude plugin eval` at a plugin, its evals/, a case's folder or its file."""
+def suite_at(path: Path) -> Path | None:
+    """The folder of `claude plugin eval` cases that `path` is, or has as its evals/, if any.
+
+    `path` may also be one case's folder, or its file.
+    """
     if path.name in CASE_FILES and path.is_file():
-        return [path.parent]
+        return path.parent
     folder = evals_folder(path)
-    return list(_cases_below(folder if folder.is_dir() else path))
+    folder = folder if folder.is_dir() else path
+    return folder if any(cases_below(folder)) else None
 
 
-def _cases_below(start: Path) -> Iterator[Path]:
-    for name, folders, files in os.walk(start):
-        if name == str(start):
-            apart = (*_NOT_CASES, "files") if EVALS_FILE in files else _NOT_CASES
-            folders[:] = [folder for folder in folders if folder not in apart]
-        if not set(files).isdisjoint(CASE_FILES) or _has_lost_its_prompt(name, folders, start):
-            folders.clear()
-            yield Path(name)
-        folders[:] = sorted(filter(is_searched, folders))
-
-
-def _has_lost_its_prompt(name: str, folders: list[str], start: Path) -> bool:
-    is_alone = folders == ["graders"] and name != str(start)
-    return is_alone and any(Path(name, "graders").glob("*.md"))
+def cases_below(start: Path, apart: Collection[str] = ()) -> Iterator[str]:
+    """The path of each case's folder, except those under a folder whose name is `apart`."""
+    waiting = [top := str(start)] if start.is_dir() else []
+    while waiting:
+        with os.scandir(folder := waiting.pop()) as found:
+            entries = {entry.name: entry for entry in found if is_searched(entry.name)}
+        has_only_graders = [*entries] == ["graders"] and any(Path(folder).glob("graders/*.md"))
+        if entries.keys() & CASE_FILES or (has_only_graders and folder != top):
+            yield folder
+            continue
+        others = (*_NOT_CASES, "files") if EVALS_FILE in entries else _NOT_CASES
+        names = entries.keys() - apart - set(others if folder == top else ())
+        inner = (entries[name] for name in sorted(names, reverse=True))
+        waiting += (entry.path for entry in inner if entry.is_dir(follow_symlinks=False))
 
 
 def is_searched(name: str) -> bool:

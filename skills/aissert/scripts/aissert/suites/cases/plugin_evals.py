@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -51,7 +52,18 @@ def read_case(folder: Path) -> CaseFiles:
     if (file := folder / "prompt.md").is_file():
         keys |= _with_body(file, "prompt")
     listed = Record({"graders": keys.pop("graders", None)}).take_list("graders")
-    return CaseFiles(keys, [*listed, *_grader_files(folder / "graders")])
+    graders = (*listed, *_grader_files(folder / "graders"))
+    return CaseFiles(_as_meant(keys), [_as_meant(g) if isinstance(g, dict) else g for g in graders])
+
+
+def _as_meant(keys: dict[str, Any]) -> dict[str, Any]:
+    """With quoted numbers and truths as such, and a type's name in lower case."""
+    texts = {key: value.strip().lower() for key, value in keys.items() if isinstance(value, str)}
+    meant: dict[str, Any] = {key: texts[key] for key in ("type", "match", "arm") if key in texts}
+    for key in texts.keys() & {"min", "max", "max_turns", "weight", "exists"}:
+        if re.fullmatch(r"true|false|0|[1-9][0-9]{0,8}", texts[key]):
+            meant[key] = json.loads(texts[key])
+    return keys | meant
 
 
 def map_folder(folder: Path, names: SkillNames, skills: Sequence[str]) -> Draft:
@@ -71,6 +83,8 @@ def map_folder(folder: Path, names: SkillNames, skills: Sequence[str]) -> Draft:
     for key, cause in _NOT_PREPARED.items():
         if record.take(key):
             draft.give_up(cause)
+    if (folder / "mocks").is_dir():
+        draft.give_up("the case needs its own mocks, which aissert does not serve")
     draft.extras |= record.rest
     return draft
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
@@ -58,7 +59,10 @@ def map_case(record: Record, setting: SharedSettings, folder: Path) -> list[Draf
     answer = _take_answer(record, columns) if is_named else None
     variables = promptfoo.take_columns(record, config)
     given_id, label = record.take("id", "eval_id"), _text(record.take(*_LABELS))
-    draft = Draft(record.place, _text(given_id) or label, key=label, answer=_text(answer))
+    name = _text(
+        int(given_id) if isinstance(given_id, Decimal) and given_id == int(given_id) else given_id
+    )
+    draft = Draft(record.place, name or label, key=label, answer=_text(answer))
     add_tags(draft, record)
     if is_test:
         draft.key = draft.key or _text(record.take("description"))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import difflib
+import os
 import posixpath
 import re
 import unicodedata
@@ -26,6 +27,7 @@ _KEYS = (
     *("defaults", "tools", "env", "max_turns", "files", "mcp", "setup"),
     *("grounding", "output", "model", "judge_model"),
 )
+_TOOLS = {name.lower(): name for name in ("Bash", "WebFetch", "WebSearch")}
 _WILDCARD = re.compile(r"[*?[{]")
 
 
@@ -64,18 +66,19 @@ def settings_for(skill: Path, diagnostics: Diagnostics) -> SkillSettings:
             top.fail(key, f'is not a known key. Did you mean "{KEY}"?')
     settings, entries = SkillSettings(file), top.object(KEY)
     name = unicodedata.normalize("NFC", relative(skill, file.parent))
+    folder = str(file.parent)
     gates, named = dict[str, Fraction](), set[str]()
     for key in entries.data:
-        entry, pattern = entries.object(key), _pattern(key)
+        entry, pattern = entries.object(key), _pattern(key, folder)
         for known in _KEYS:
             entry.has(known)
         entry.warn_of_unknown_keys()
-        thresholds = read_thresholds(entry.object("defaults"))
+        thresholds = read_thresholds(entry.object("defaults")) if entry.has("defaults") else {}
         if matches(name, pattern) or matches(f"{name}/", pattern):
             settings = _with_entry(settings, entry, file.parent)
             gates |= thresholds
             named |= set(thresholds if pattern == name else ())
-        elif not _could_match(pattern, file.parent):
+        elif not _could_match(pattern, folder):
             entry.warn("", f"matches no skill. Give a skill's folder, from the one with {FILE}.")
     defaults = settings.defaults
     if gates.keys() & CLAIM_RATES and not defaults.grounding.every_item:
@@ -84,23 +87,32 @@ def settings_for(skill: Path, diagnostics: Diagnostics) -> SkillSettings:
     return replace(settings, defaults=defaults, thresholds=gates, shared=shared)
 
 
-def _pattern(key: str) -> str:
+def _pattern(key: str, folder: str) -> str:
+    """A key as it would name the skill's own folder, however it is spelt or linked."""
     path = posixpath.normpath(unicodedata.normalize("NFC", key.strip().replace("\\", "/")))
-    return posixpath.dirname(path) or "." if posixpath.basename(path) == "SKILL.md" else path
+    path = posixpath.dirname(path) or "." if posixpath.basename(path) == "SKILL.md" else path
+    is_link = os.path.islink(os.path.join(folder, path))
+    return relative(Path(folder, path), Path(folder)) if is_link or os.path.isabs(path) else path
 
 
-def _could_match(pattern: str, folder: Path) -> bool:
+def _could_match(pattern: str, folder: str) -> bool:
     fixed, *wild = _WILDCARD.split(pattern, maxsplit=1)
     if wild:
-        return (folder / posixpath.dirname(fixed)).is_dir()
-    skill = folder / pattern
-    return (skill / "SKILL.md").is_file() and relative(skill, folder) == pattern
+        return os.path.isdir(os.path.join(folder, posixpath.dirname(fixed)))
+    return os.path.isfile(os.path.join(folder, pattern, "SKILL.md"))
+
+
+def _tool(given: str) -> str:
+    """A host knows a tool by its exact name only."""
+    name, *rest = given.strip().partition("(")
+    return "".join((_TOOLS.get(name.lower(), name), *rest))
 
 
 def _with_entry(below: SkillSettings, entry: Fields, folder: Path) -> SkillSettings:
     grounding = replace(parse_grounding(entry), every_item=True)
+    given = parse_agent_config(entry, below.defaults.agent_config, folder)
     defaults = ItemDefaults(
-        parse_agent_config(entry, below.defaults.agent_config, folder),
+        replace(given, tools=tuple(map(_tool, given.tools))),
         grounding if entry.has("grounding") else below.defaults.grounding,
         entry.choice("output", OUTPUTS) or below.defaults.output,
     )

@@ -4,45 +4,56 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Sequence
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
-from .find import CASE_FILES
+from .find import cases_below
+from .owners import SkillNames
 from .plugin_evals import read_case, skill_graders, skills_matching
 
 
-def skills_of_case(folder: Path, start: Path, skills: Sequence[str]) -> Sequence[str]:
-    """Those of the `skills` that it names, by its path from `start` or else in its files."""
-    parts = folder.parts[len(start.parts) :]
-    if named := [part for part in parts if part in skills]:
-        return named[:1]
-    return _named_inside(folder, tuple(skills), _stamp(folder))
+def skills_in(plugin: Path) -> tuple[str, ...]:
+    folder = os.path.join(plugin, "skills")
+    return tuple(sorted(n for n in os.listdir(folder) if os.path.isfile(f"{folder}/{n}/SKILL.md")))
 
 
-def _stamp(folder: Path) -> tuple[object, ...]:
+def cases_for(
+    names: SkillNames, skills: tuple[str, ...], suite: Path, evals: Path
+) -> tuple[list[str], list[str]]:
+    """The folders in `suite` whose cases name that skill, and the names of those that name none.
+
+    A case names a skill by a folder on its path from `evals`, or else in its files.
+    """
+    own, unclaimed, start = [], [], len(str(evals))
+    others = {skill for skill in skills if skill not in names}
+    for folder in cases_below(suite, others):
+        by_path = [part for part in folder[start:].split(os.sep) if part in skills]
+        named = by_path[:1] or _named_inside(folder, skills, _stamp(folder))
+        if not others.issuperset(named):
+            own.append(folder)
+        elif not named:
+            unclaimed.append(os.path.basename(folder))
+    return own, unclaimed
+
+
+def _stamp(folder: str) -> tuple[object, ...]:
     """Changes when the case does. Each skill asks about every case, which is then read once."""
-    paths = [os.path.join(folder, name) for name in CASE_FILES]
-    with suppress(OSError), os.scandir(os.path.join(folder, "graders")) as graders:
-        paths += [grader.path for grader in graders]
     stamps: list[object] = []
-    for path in paths:
-        try:
-            state = os.stat(path)
-        except OSError:
-            continue
-        stamps.append((path, state.st_ino, state.st_mtime_ns, state.st_size))
+    for place in (folder, f"{folder}/graders"):
+        with suppress(OSError), os.scandir(place) as entries:
+            for state in (entry.stat() for entry in entries if entry.is_file()):
+                stamps += (state.st_ctime_ns, state.st_mtime_ns, state.st_size)
     return tuple(stamps)
 
 
 @lru_cache(maxsize=4096)
-def _named_inside(folder: Path, skills: tuple[str, ...], stamp: object) -> tuple[str, ...]:
+def _named_inside(path: str, skills: tuple[str, ...], stamp: object) -> tuple[str, ...]:
     """The first of these to name any: its graders, its prompt, its tags, its folder's name.
 
     A skill that must not fire is named too, so that `trigger` gets the case.
     """
-    case = read_case(folder)
+    case = read_case(folder := Path(path))
     wanted, unwanted = list[str](), list[str]()
     for pattern, fires in skill_graders(case.graders):
         if pattern or not fires:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -16,13 +16,13 @@ from ...formats.text import read_text
 from ...grading.replies import brief
 from .attachments import roots_of
 from .draft import Draft, as_text, quoted
-from .find import case_folders, evals_folder, plugin_root
+from .find import cases_below, evals_folder, plugin_root, suite_at
 from .owners import SkillNames, gives_way, names_of, owner_of, stale_name
 from .plugin_evals import map_folder
 from .promptfoo import read_config
 from .promptfoo_files import LinkedFiles
 from .records import SharedSettings, dialect_of, map_case
-from .shared_folder import skills_of_case
+from .shared_folder import cases_for, skills_in
 
 _PLUGIN_EVAL = "claude plugin eval"
 NO_COLUMNS = Columns(mend="")
@@ -53,8 +53,8 @@ def read_source(
     path: Path, diagnostics: Diagnostics, columns: Columns = NO_COLUMNS, skill: Path | None = None
 ) -> CaseSource:
     """`path` is a file, or holds cases of `claude plugin eval`. `skill` is the one to test."""
-    if folders := case_folders(path):
-        return _read_folders(path, folders, diagnostics, skill or owner_of(path, ""))
+    if suite := suite_at(path):
+        return _read_folders(path, suite, diagnostics, skill or owner_of(path, ""))
     before = len(diagnostics.warnings)
     source = _read_file(path, diagnostics, columns, skill)
     if not source.drafts:
@@ -65,30 +65,30 @@ def read_source(
 
 
 def _read_folders(
-    path: Path, folders: Sequence[Path], diagnostics: Diagnostics, skill: Path | None
+    path: Path, suite: Path, diagnostics: Diagnostics, skill: Path | None
 ) -> CaseSource:
     names, root = names_of(skill) if skill else SkillNames(), skill and plugin_root(skill)
-    skills = sorted(entry.parent.name for entry in root.glob("skills/*/SKILL.md")) if root else []
-    start = evals_folder(root).resolve() if root else None
-    is_shared = start and skills[1:] and folders[0].resolve().is_relative_to(start)
-    drafts, problems, unclaimed = list[Draft](), list[str](), list[str]()
-    for folder in case_folders(path.resolve()) if is_shared else folders:
+    skills = skills_in(root) if root else ()
+    folders: Iterable[str] = cases_below(suite)
+    if root and skills[1:] and suite.resolve().is_relative_to(evals_folder(root).resolve()):
+        folders, unclaimed = cases_for(names, skills, suite.resolve(), evals_folder(root).resolve())
+        if unclaimed:
+            diagnostics.warnings.append(
+                f"{shown(path)}: these cases name none of the plugin's skills, and are left out: "
+                f"{', '.join(unclaimed)}. Give each its skill's name as a tag."
+            )
+    drafts, problems = list[Draft](), list[str]()
+    for folder in folders:
         with collecting(problems):
-            owners = skills_of_case(folder, start, skills) if start and is_shared else None
-            if owners is None or any(owner in names for owner in owners):
-                drafts.append(map_folder(folder, names, skills))
-            elif not owners:
-                unclaimed.append(folder.name)
+            drafts.append(map_folder(Path(folder), names, skills))
     if problems:
         raise AissertError(*problems)
-    if unclaimed:
+    if drafts and (suite / "mocks").is_dir():
         diagnostics.warnings.append(
-            f"{shown(path)}: these cases name none of the plugin's skills, and are left out: "
-            f"{', '.join(unclaimed)}. Give each its skill's name as a tag."
+            f"{shown(suite / 'mocks')}: is not used, so a case that needs it may fail. "
+            'Give those servers their replies under "mcp".'
         )
-    read = path if path.is_dir() else path.parent
-    read = evals_folder(read) if evals_folder(read).is_dir() else read
-    return CaseSource(path, _PLUGIN_EVAL, drafts, (read,), names.name, skill)
+    return CaseSource(path, _PLUGIN_EVAL, drafts, (suite,), names.name, skill)
 
 
 def _read_file(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -20,7 +21,7 @@ from ...grading.grader import GRADERS, rates_of
 from ...grading.items import Item
 from ...grading.metrics import CRITERIA, RATES
 from ..cases.draft import CRITERION, Draft, as_text, quoted
-from ..cases.find import EVALS, EVALS_FILE, case_folders, case_source, case_sources, evals_folder
+from ..cases.find import EVALS, EVALS_FILE, case_source, case_sources, evals_folder, suite_at
 from ..cases.names import slug
 from ..cases.owners import is_skill
 from ..cases.settings import FILE, KEY, SkillSettings, settings_for
@@ -64,7 +65,7 @@ def _cases_in(folder: Path) -> Path | None:
             return file
     is_near = evals.is_dir() or EVALS in folder.resolve().parts[-3:]
     is_named = evals_folder(folder.resolve().parent) == folder.resolve()
-    return folder if (is_near or is_named) and case_folders(folder) else None
+    return folder if (is_near or is_named) and suite_at(folder) else None
 
 
 def read_in_place(path: Path, diagnostics: Diagnostics, hint: str = "") -> OwnCases:
@@ -192,7 +193,8 @@ def _id(draft: Draft) -> str:
         is_long = len(name) > _LONGEST_NAME
         return f"{name[:_LONGEST_NAME]}-{digest(draft.id)[:_DIGITS]}" if is_long else name
     words = slug(" ".join(draft.snapshot.lower().split()[:_WORDS_OF_A_PROMPT])) or "case"
-    given = digest(draft.snapshot, sorted(draft.files), draft.inline_files)
+    prompt = unicodedata.normalize("NFC", draft.snapshot).split()
+    given = digest(prompt, sorted(draft.files), draft.inline_files)
     return f"{words[:_LONGEST_NAME]}-{given[:_DIGITS]}"
 
 

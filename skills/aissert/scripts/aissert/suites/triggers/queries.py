@@ -18,7 +18,7 @@ from ...formats.records import INPUTS, Document, Record
 from ...grading.metrics import TRIGGER
 from ...grading.replies import brief
 from ..agent_config import parse_agent_config
-from ..cases.find import case_folders, case_source, case_sources
+from ..cases.find import case_source, case_sources, suite_at
 from ..cases.names import Names, slug
 from ..cases.owners import SkillNames, gives_way, owner_of, skill_around, stale_name, take_label
 from ..cases.promptfoo_files import LinkedFiles
@@ -149,7 +149,7 @@ def _places(given: Path, file: Path | None) -> tuple[Path, Path]:
 
 def _plain_list(file: Path) -> Document | None:
     """The file, if each of its cases holds its own query and label."""
-    if case_folders(file):
+    if suite_at(file):
         return None
     document = LinkedFiles(file).document(file, NO_COLUMNS)
     has_variables = any(isinstance(case, dict) and "vars" in case for _, case in document.cases)

@@ -14,10 +14,10 @@ from ...runs.folder import RUNS, is_run
 from ...suites.cases.find import (
     CASE_FILES,
     EVALS_FILE,
-    case_folders,
     case_sources,
     evals_folder,
     is_searched,
+    suite_at,
 )
 from ...suites.cases.owners import is_skill, owner_of, skills_beside
 from ...suites.cases.settings import FILE
@@ -86,12 +86,12 @@ def _places(path: Path, has_target: bool) -> Iterator[tuple[Path, Path | None]]:
 
 
 def _is_evals(folder: Path) -> bool:
-    return evals_folder(folder.resolve().parent) == folder.resolve() and bool(case_folders(folder))
+    return evals_folder(folder.resolve().parent) == folder.resolve() and bool(suite_at(folder))
 
 
 def _suite(folder: Path, has_target: bool) -> Iterator[tuple[Path, Path | None]]:
     """The cases of `claude plugin eval` there, once for each skill that may have some."""
-    if case_folders(folder):
+    if suite_at(folder):
         skills: Sequence[Path | None] = (
             [] if has_target or owner_of(folder, "") else skills_beside(folder)
         )
