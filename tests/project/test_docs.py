@@ -63,6 +63,9 @@ def test_a_pages_commands_run_in_order(bench, serve, posix, page):
     bench.golden(*[item("\n".join(FACTS), *FACTS)] * 2)
     bench.write("my-skill/SKILL.md", SKILL.replace("echo", "my-skill"))
     bench.write("tickets.csv", "Ticket,Good summary\nThe ferry is late today.,It is late.\n")
+    if page == "docs/cases.md":
+        bench.write("skills/depot/SKILL.md", SKILL.replace("echo", "depot"))
+        bench.write("skills/depot/evals/evals.json", [{"prompt": "Late?", "expectations": FACTS}])
     for line in commands(PAGES[page]):
         words = shlex.split(line, comments=True)
         if words[0] == "cd":
