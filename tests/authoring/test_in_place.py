@@ -13,6 +13,7 @@ from aissert.suites.golden.load import find_target, load_golden
 from aissert.suites.triggers.queries import load_triggers
 from support.authoring import snapshot, warned
 from support.bench import SKILL
+from support.hosts import pipeline, using
 
 FIRED = '---\ntype: tool_used\ntool: Skill\ninput_match: \'"skill":"(?:\\w+:)?{}"\'\n{}---\n'
 
@@ -376,3 +377,16 @@ def test_files_give_the_same_set_however_they_were_saved_or_typed(bench, encodin
     assert [(list(hashes), warnings) for hashes, warnings in plain] == [(["1"], ""), (["a"], "")]
     other = loaded("1.0", "'0'", "Tool_Used", lambda t: t.replace("\n", "\r\n").encode(encoding))
     assert other == plain
+
+
+def test_on_a_real_host_the_skill_reads_its_fixture_and_not_its_cases(bench, claude):
+    bench.write("skills/echo/evals/files/gates.txt", "FIXTURE")
+    checks = ["Red.", {"type": "not_contains", "value": "KESTREL"}]
+    skill = skill_with(bench, case("Which gate?", *checks, files=["evals/files/gates.txt"]))
+    paths = ("evals/files/gates.txt", str(skill / "evals/evals.json"))
+    claude.script = pipeline(using(*(("Read", {"file_path": path}) for path in paths)))
+    ran = bench.run(
+        "smoke", "skills/echo", "--backend", "claude", "--canary", "off", "--iterations", 1
+    )
+    results = "".join(result for request in claude.requests for result in request.tool_results)
+    assert (ran.code, "FIXTURE" in results, "KESTREL" in results) == (0, True, False), ran.err
