@@ -19,7 +19,9 @@ from aissert.core.request import (
 from aissert.runs import scheduler
 from aissert.runs.backlog import Backlog
 from aissert.runs.budget import Limits
+from aissert.runs.lane import Job, Lane
 from aissert.runs.ledger import Ledger
+from aissert.runs.pool import Pool
 
 FREES = {TARGET: (EXTRACTOR, RECALL), EXTRACTOR: (PRECISION,)}
 
@@ -44,6 +46,12 @@ class Chains:
     def halted(self):
         return False
 
+    def run_checks(self, exchange):
+        return {}
+
+    def is_shared(self, job):
+        return False
+
     def review(self, job, text):
         return None
 
@@ -54,17 +62,23 @@ class Chains:
         self.closed.set()
 
 
+def run(chains, ledger, workers):
+    endings, limits = [], Limits(workers, 60)
+    scheduler.run([Lane(chains, chains, ledger, limits, endings.append)], Pool(limits), Caller())
+    return endings[0]
+
+
 @pytest.mark.parametrize("workers", [2, 8, 16, 32])
 def test_no_worker_idles_until_the_last_round(workers):
     for outputs in range(2 * workers, 8 * workers):
         backlog, rounds = Backlog(workers), 0
         for case in range(outputs):
-            backlog.add(job(case), begun=False)
+            backlog.add(Job(None, job(case)), begun=False)
         while backlog:
             rounds += 1
             for taken in filter(None, [backlog.take(0) for _ in range(workers)]):
-                for following in freed_by(taken.slot):
-                    backlog.add(following, begun=True)
+                for following in freed_by(taken.request.slot):
+                    backlog.add(Job(None, following), begun=True)
         assert rounds == -(-4 * outputs // workers), outputs
 
 
@@ -78,7 +92,7 @@ def test_a_reply_is_on_disk_before_a_job_that_rests_on_it_starts(tmp_path, monke
         return "ok"
 
     chains = Chains(10, answer)
-    assert not scheduler.run(chains, chains, ledger, Limits(4, 60), Caller()).stopped
+    assert not run(chains, ledger, 4).stopped
     assert len(Ledger(tmp_path).calls) == 40
 
 
@@ -89,8 +103,7 @@ def test_a_bug_in_one_call_loses_no_other_reply(tmp_path):
         return str(chains.closed.wait(60))
 
     chains = Chains(3, answer)
-    with pytest.raises(ZeroDivisionError):
-        scheduler.run(chains, chains, Ledger(tmp_path), Limits(3, 60), Caller())
+    assert isinstance(run(chains, Ledger(tmp_path), 3).fault, ZeroDivisionError)
     assert [call.text for call in Ledger(tmp_path).calls] == ["True", "True"]
 
 
@@ -104,5 +117,5 @@ def test_a_terminal_that_is_gone_does_not_stop_the_run(tmp_path, monkeypatch):
 
     monkeypatch.setattr("sys.stderr", Gone())
     chains = Chains(2, lambda job: "ok")
-    scheduler.run(chains, chains, Ledger(tmp_path), Limits(2, 60), Caller())
+    run(chains, Ledger(tmp_path), 2)
     assert len(Ledger(tmp_path).calls) == 8

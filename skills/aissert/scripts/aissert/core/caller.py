@@ -30,9 +30,11 @@ class Caller:
 
     `folder` is the project's: where `--command` runs, where skills are looked for by name, and
     where eval-runs/ goes. It is the current folder, except for the suites of an aissert.json.
+    `hidden` are the folders of that file's other runs, which an agent under test may not read.
     """
 
     words: tuple[str, ...] = ()
     folder: Path = Path()
     say: Callable[[str], None] = _ignore
     progress: Callable[[Progress], None] = _ignore
+    hidden: tuple[Path, ...] = ()

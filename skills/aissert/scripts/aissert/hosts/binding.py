@@ -22,6 +22,7 @@ class BoundBackend:
     model: ModelRef
     open: Callable[[Path], Host]
     for_judges: bool = False
+    settings: HostSettings | None = None  # runs whose settings are equal may share one host
 
 
 def model_ref(settings: HostSettings) -> ModelRef:
@@ -36,5 +37,7 @@ def model_ref(settings: HostSettings) -> ModelRef:
 def bind(settings: HostSettings) -> BoundBackend:
     adapter = HOSTS[settings.name].load()
     return BoundBackend(
-        model_ref(settings), lambda folder: adapter(replace(settings, run_folder=folder))
+        model_ref(settings),
+        lambda folder: adapter(replace(settings, run_folder=folder)),
+        settings=settings,
     )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Container, Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -9,20 +10,51 @@ from pathlib import Path
 from ..core.attempt import AttemptFailed
 from ..core.errors import AissertError
 from ..core.request import ORACLE, UNDER_TEST, ModelRef, Reply, Request
-from .base import Host
+from .base import Host, HostSettings
 from .binding import BoundBackend
 from .mailbox import Mailbox
 from .trials import TrialRunner, needs_stage
 
 
+class OpenHosts:
+    """One host for all the runs that reach a model in the same way, while any of them lasts.
+
+    They then share its connections, its spare processes and what it has found out.
+    """
+
+    def __init__(self) -> None:
+        self._by_settings: dict[HostSettings, Host] = {}
+        self._users: Counter[Host] = Counter()
+
+    def take(self, backend: BoundBackend, run_folder: Path) -> Host:
+        host = self._by_settings.get(backend.settings) if backend.settings else None
+        if host is None or not self._users[host] or host.capabilities.relayed:
+            host = backend.open(run_folder)
+        if backend.settings:
+            self._by_settings[backend.settings] = host
+        self._users[host] += 1
+        return host
+
+    def give_back(self, host: Host) -> None:
+        self._users[host] -= 1
+        if not self._users[host]:
+            host.close()
+
+
 class Dispatcher:
     """The backend that the scheduler calls. Opening it starts no process and writes no file."""
 
-    def __init__(self, bound: Sequence[BoundBackend], run_folder: Path) -> None:
+    def __init__(
+        self, bound: Sequence[BoundBackend], run_folder: Path, shared: OpenHosts | None = None
+    ) -> None:
+        self._shared = shared or OpenHosts()
         self._hosts: dict[tuple[ModelRef, bool], Host] = {}
         for backend in bound:
             if (backend.model, backend.for_judges) not in self._hosts:
-                self._hosts[backend.model, backend.for_judges] = backend.open(run_folder)
+                self._hosts[backend.model, backend.for_judges] = self._shared.take(
+                    backend, run_folder
+                )
+        self._taken = list(self._hosts.values())
         self._trials = TrialRunner()
         self._mailbox = Mailbox(run_folder)
 
@@ -48,8 +80,8 @@ class Dispatcher:
                     yield f"{side}: {name} ({model.backend})"
 
     def close(self) -> None:
-        for host in self._hosts.values():
-            host.close()
+        while self._taken:
+            self._shared.give_back(self._taken.pop())
         self._trials.close()
 
     @property

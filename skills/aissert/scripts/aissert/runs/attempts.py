@@ -36,6 +36,9 @@ class Work(Protocol):
     def halted(self) -> bool:
         """Whether the queued jobs have become pointless."""
 
+    def is_shared(self, request: Request) -> bool:
+        """Whether one reply serves every run that asks it."""
+
     def review(self, request: Request, text: str) -> Objection | None: ...
 
     def run_checks(self, exchange: Exchange) -> Checked: ...

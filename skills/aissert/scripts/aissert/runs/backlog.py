@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import heapq
 from collections import deque
+from itertools import count
 
 from ..core.request import EXTRACTOR, TARGET, Request
+from .lane import Job, Lane
 
 _LAST_ROUNDS = 3
 
@@ -18,14 +20,20 @@ class Backlog:
 
     def __init__(self, workers: int) -> None:
         self._few = _LAST_ROUNDS * workers
-        self._begun: deque[Request] = deque()
-        self._fresh: deque[Request] = deque()
+        self._begun: deque[Job] = deque()
+        self._fresh: deque[Job] = deque()
         # Last, so that a job which the service always turns away holds up no other.
-        self._turned_away: deque[Request] = deque()
-        self._resting: list[tuple[float, str, Request]] = []
+        self._turned_away: deque[Job] = deque()
+        self._resting: list[tuple[float, int, Job]] = []
+        self._arrivals = count()
 
     def __len__(self) -> int:
         return len(self._begun) + len(self._fresh) + len(self._turned_away) + len(self._resting)
+
+    @property
+    def is_short(self) -> bool:
+        """Whether the last rounds would begin, were no more jobs added."""
+        return len(self) <= self._few
 
     @property
     def next_due(self) -> float:
@@ -34,16 +42,23 @@ class Backlog:
             return float("-inf")
         return self._resting[0][0] if self._resting else float("inf")
 
-    def add(self, job: Request, begun: bool) -> None:
+    def add(self, job: Job, begun: bool) -> None:
         (self._begun if begun else self._fresh).append(job)
 
-    def rest(self, job: Request, until: float) -> None:
-        heapq.heappush(self._resting, (until, job.key, job))
+    def rest(self, job: Job, until: float) -> None:
+        heapq.heappush(self._resting, (until, next(self._arrivals), job))
 
-    def send_back(self, job: Request) -> None:
+    def send_back(self, job: Job) -> None:
         self._turned_away.append(job)
 
-    def take(self, now: float) -> Request | None:
+    def drop(self, lane: Lane) -> None:
+        self._begun, self._fresh, self._turned_away = (
+            deque(job for job in line if job.lane is not lane)
+            for line in (self._begun, self._fresh, self._turned_away)
+        )
+        self._resting = sorted(entry for entry in self._resting if entry[2].lane is not lane)
+
+    def take(self, now: float) -> Job | None:
         if self._resting and self._resting[0][0] <= now:
             return heapq.heappop(self._resting)[2]
         lines = [line for line in (self._begun, self._fresh) if line]
@@ -52,7 +67,7 @@ class Backlog:
         if sum(map(len, lines)) > self._few:
             return lines[0].popleft()
         places = ((line, index, job) for line in lines for index, job in enumerate(line))
-        line, index, job = max(places, key=lambda place: _urgency(place[2]))
+        line, index, job = max(places, key=lambda place: _urgency(place[2].request))
         del line[index]
         return job
 

@@ -38,9 +38,9 @@ class Budget:
         """The job was put off, so no call was made."""
         self._started -= 1
 
-    def charge(self, call: Call) -> None:
+    def charge(self, call: Call, prices: Prices | None) -> None:
         self._ended += 1
-        cost = cost_of(call.usage, self._limits.prices)
+        cost = cost_of(call.usage, prices)
         if self._cost is not None and (cost is not None or call.text is not None):
             self._cost = None if cost is None else self._cost + cost
 

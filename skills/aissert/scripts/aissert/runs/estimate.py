@@ -29,6 +29,7 @@ class Guess:
     role: str
     sent: float
     received: float
+    shared_key: str = ""  # of a request that one run asks for all
 
 
 @dataclass(frozen=True)

@@ -68,6 +68,10 @@ class Plan(ABC):
         """Whether the requests that are still to be asked have become pointless."""
         return False
 
+    def is_shared(self, request: Request) -> bool:
+        """Whether one reply serves all the runs of a command, as that to a canary line does."""
+        return False
+
     def earlier_calls(self, request: Request, is_new: bool) -> Sequence[Call]:
         """Calls from elsewhere that answer the request. It `is_new` if this run never asked it."""
         return ()

@@ -1,10 +1,12 @@
-"""Takes any plan from its first request to its reports, or estimates it."""
+"""Takes plans from their first request to their reports, alone or together, or estimates them."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, closing
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Union
 
 from ..core.caller import Caller
 from ..core.command_line import command_line
@@ -12,47 +14,125 @@ from ..core.errors import AissertError
 from ..core.files import shown
 from ..core.outcome import Outcome
 from ..core.report import Report
-from ..core.request import Request, Slot
 from ..hosts.binding import BoundBackend
-from ..hosts.dispatch import Dispatcher
+from ..hosts.dispatch import Dispatcher, OpenHosts
 from ..hosts.options import AUTO
 from ..report.files import remove_reports, write_outputs, write_reports
 from ..report.numbers import counted
 from . import scheduler
-from .attempts import Objection
-from .estimate import report_of
-from .exchange import Exchange
+from .estimate import Estimate, report_of
 from .folder import RUNS, is_run, locked, new_folder
-from .hiding import Checked
+from .lane import Ending, Lane
 from .ledger import Ledger
-from .lookup import Lookup
 from .options import RunOptions
 from .plan import Plan, Scored
+from .pool import Pool
 from .recording import Recording, read_settings, save
+from .usage import model_calls
+from .work import PlanWork
 
 
-def run(plan: Plan, bound: Sequence[BoundBackend], options: RunOptions, caller: Caller) -> Outcome:
-    """`bound` are the backends that the plan's requests name, the target's first."""
-    limits = options.limits
+@dataclass(frozen=True)
+class PlannedRun:
+    """`bound` are the backends that the plan's requests name, the target's first.
+
+    `earlier` is a run whose answers are taken, for a plan that has no `--reuse` of its own.
+    """
+
+    plan: Plan
+    bound: Sequence[BoundBackend]
+    options: RunOptions
+    caller: Caller
+    earlier: Path | None = None
+
+
+Done = Callable[[Union[Outcome, Exception]], None]  # takes what came of a run
+
+
+def run(planned: PlannedRun) -> Outcome:
+    options, results = planned.options, list[Union[Outcome, Exception]]()
+    pool = Pool(options.limits)
     if options.dry_run:
-        work = _Work(plan, Ledger(options.run_dir or caller.folder / RUNS / "none"))
-        return Outcome(report_of(plan.estimate(work.ask), options.prices))
-    folder = options.run_dir or new_folder(plan.label, caller.folder)
-    caller.say(f"Run folder: {shown(folder)}")
-    with locked(folder):
+        return Outcome(report_of(estimate(planned, pool), options.prices))
+    run_together([(planned, results.append)], pool, planned.caller)
+    if isinstance(results[0], Exception):
+        raise results[0]
+    return results[0]
+
+
+def run_together(runs: Iterable[tuple[PlannedRun, Done]], pool: Pool, caller: Caller) -> bool:
+    """Each has its own folder, and a fault in one stops no other. Returns whether interrupted."""
+    hosts = OpenHosts()
+
+    def lanes(everything: ExitStack) -> Iterator[Lane]:
+        for planned, done in runs:
+            own = everything.enter_context(ExitStack())
+            try:
+                lane = _Start(planned, pool, hosts, own).lane(done)
+            except Exception as error:
+                own.close()
+                done(error)
+            else:
+                yield lane
+
+    with ExitStack() as everything:
+        return scheduler.run(lanes(everything), pool, caller)
+
+
+def estimate(planned: PlannedRun, pool: Pool) -> Estimate:
+    ledger = Ledger(planned.options.run_dir or planned.caller.folder / RUNS / "none")
+    work = PlanWork(planned.plan, ledger, pool.shared, planned.earlier)
+    return planned.plan.estimate(work.ask)
+
+
+class _Start:
+    """One start of a run. It holds the folder and the hosts until `held` is closed."""
+
+    def __init__(self, planned: PlannedRun, pool: Pool, hosts: OpenHosts, held: ExitStack) -> None:
+        plan, caller = planned.plan, planned.caller
+        self._planned, self._pool, self._held = planned, pool, held
+        self._limits = planned.options.limits
+        self._folder = folder = planned.options.run_dir or new_folder(plan.label, caller.folder)
+        caller.say(f"Run folder: {shown(folder)}")
+        held.enter_context(locked(folder))
         _refuse_overwrite(folder, plan.may_replace)
-        hosts, ledger = Dispatcher(bound, folder), Ledger(folder)
-        work = _Work(plan, ledger, hosts.waiting_ids())
+        self._hosts = held.enter_context(closing(Dispatcher(planned.bound, folder, hosts)))
+        self._ledger = ledger = Ledger(folder)
+        self._work = work = PlanWork(
+            plan, ledger, pool.shared, planned.earlier, self._hosts.waiting_ids()
+        )
         remove_reports(folder)
-        if ledger.calls:
-            ledger.reopen(e.key for e in plan.to_repeat(work.recording(), hosts.continuing))
+        if ledger.calls or planned.earlier:
+            ledger.reopen(e.key for e in plan.to_repeat(work.recording(), self._hosts.continuing))
         save(recording := work.recording(), ledger)
-        for line in hosts.models(e.request for e in recording.exchanges if not e.call):
+        for exchange in recording.exchanges:
+            if plan.is_shared(exchange.request):
+                pool.shared.add_held(exchange)
+        for line in self._hosts.models(e.request for e in recording.exchanges if not e.call):
             caller.say(line)
-        before = len(ledger.calls)
-        ending = scheduler.run(work, hosts, ledger, limits, caller)
-        pending = hosts.publish(ending.deferred, {call.key for call in ledger.calls[before:]})
-        save(recording := work.recording(), ledger)
+        self._before = len(ledger.calls)
+
+    def lane(self, done: Done) -> Lane:
+        def end(ending: Ending) -> None:
+            result: Outcome | Exception
+            try:
+                with self._held:
+                    result = ending.fault or self._finish(ending)
+            except Exception as error:
+                result = error
+            done(result)
+
+        models = {backend.model for backend in self._planned.bound}
+        return Lane(self._work, self._hosts, self._ledger, self._limits, end, models)
+
+    def _finish(self, ending: Ending) -> Outcome:
+        planned, ledger, folder = self._planned, self._ledger, self._folder
+        plan, stored = planned.plan, {call.key for call in ledger.calls[self._before :]}
+        pending = self._hosts.publish(ending.deferred, stored)
+        save(recording := self._work.recording(), ledger)
+        own = model_calls(e for e in recording.exchanges if not plan.is_shared(e.request))
+        shared = model_calls(e for e in recording.exchanges if plan.is_shared(e.request))
+        self._pool.count(own, shared, self._limits.prices)
         scored = plan.finish(recording)
         report = scored.report
         if pending and not ending.stopped:
@@ -63,8 +143,8 @@ def run(plan: Plan, bound: Sequence[BoundBackend], options: RunOptions, caller: 
         write_outputs(scored.outputs, folder)
         if plan.has_reports:
             write_reports(report, folder)
-    again = _same_run(caller, options, folder, bound[0].model.backend)
-    return Outcome(report, _next_steps(report, folder, again), interrupted=ending.interrupted)
+        steps = _next_steps(report, folder, _same_run(planned, folder))
+        return Outcome(report, steps, interrupted=ending.interrupted)
 
 
 def copy(recording: Recording, scored: Scored, may_replace: Callable[[Recording], bool]) -> Outcome:
@@ -93,47 +173,11 @@ def _refuse_overwrite(folder: Path, may_replace: Callable[[Recording], bool]) ->
         )
 
 
-class _Work:
-    """A plan and its ledger, as the scheduler sees them."""
-
-    def __init__(self, plan: Plan, ledger: Ledger, waiting: Iterable[str] = ()) -> None:
-        self._plan, self._ledger = plan, ledger
-        self._lookup = Lookup(plan.kind, ledger, set(waiting))
-
-    def ask(self, request: Request) -> Exchange:
-        exchange = self._lookup.find(request)
-        if exchange.call:
-            return exchange
-        if calls := self._plan.earlier_calls(exchange.request, is_new=not exchange.attempts):
-            self._ledger.adopt(exchange.request, calls)
-            return self._lookup.find(exchange.request)
-        return exchange
-
-    def recording(self) -> Recording:
-        plan, exchanges = self._plan, list(self._plan.exchanges(self.ask))
-        folder, calls = self._ledger.path.parent, self._ledger.calls
-        return Recording(folder, plan.kind, plan.settings(), plan.paths, exchanges, calls)
-
-    def ready(self, after: Slot | None) -> list[Request]:
-        requests = [e.request for e in self._plan.ready(self.ask, after) if not e.call]
-        self._ledger.add()
-        return requests
-
-    def run_checks(self, exchange: Exchange) -> Checked:
-        return self._plan.run_checks(exchange)
-
-    def halted(self) -> bool:
-        return self._plan.halted()
-
-    def review(self, request: Request, text: str) -> Objection | None:
-        return self._plan.review(request, text)
-
-
-def _same_run(caller: Caller, options: RunOptions, folder: Path, backend: str) -> str:
-    words = list(caller.words)
-    if options.backend == AUTO:
-        words += ["--backend", backend]
-    if not options.run_dir:
+def _same_run(planned: PlannedRun, folder: Path) -> str:
+    words = list(planned.caller.words)
+    if planned.options.backend == AUTO:
+        words += ["--backend", planned.bound[0].model.backend]
+    if not planned.options.run_dir:
         words += ["--run-dir", shown(folder)]
     return f"Continue with: {command_line(*words)}"
 

@@ -17,6 +17,7 @@ from ..hosts.choose import choose_judge
 from ..runs import runner
 from ..runs.options import RunOptions
 from ..runs.recording import earlier_backend
+from ..runs.runner import PlannedRun
 from ..suites.canary.lines import Canary, load_canary
 from ..suites.canary.mutations import mutated_canary
 from ..suites.golden.load import load_golden
@@ -37,15 +38,23 @@ class MutateOptions(RunOptions):
 
 
 def run_canary(options: CanaryOptions, caller: Caller) -> Outcome:
+    return runner.run(plan_canary(options, caller))
+
+
+def plan_canary(options: CanaryOptions, caller: Caller) -> PlannedRun:
     own, diagnostics = options.canary, Diagnostics()
     canary = load_canary(own or bundled("canary"), diagnostics)
     diagnostics.raise_errors()
     # Asking only the wrong answers again would flatter the judge in a measurement.
     votes = 1 if own and own.resolve() != bundled("canary") else Spec.votes
-    return _run(canary, {"canary": own}, diagnostics, options, caller, votes=votes)
+    return _planned(canary, {"canary": own}, diagnostics, options, caller, votes=votes)
 
 
 def mutate(options: MutateOptions, caller: Caller) -> Outcome:
+    return runner.run(plan_mutations(options, caller))
+
+
+def plan_mutations(options: MutateOptions, caller: Caller) -> PlannedRun:
     diagnostics = Diagnostics()
     golden = load_golden(options.golden_set, diagnostics)
     diagnostics.raise_errors()
@@ -56,12 +65,12 @@ def mutate(options: MutateOptions, caller: Caller) -> Outcome:
             "Add plain facts that hold a number or a name."
         )
     pinned = golden.judge_model or golden.model
-    return _run(
+    return _planned(
         canary, {"golden": golden.folder}, diagnostics, options, caller, pinned, mutation=True
     )
 
 
-def _run(
+def _planned(
     canary: Canary,
     paths: Mapping[str, Path | None],
     diagnostics: Diagnostics,
@@ -70,10 +79,10 @@ def _run(
     pinned: str = "",
     votes: int = Spec.votes,
     mutation: bool = False,
-) -> Outcome:
+) -> PlannedRun:
     judge = choose_judge(options, caller, pinned, earlier_backend(options.run_dir)).judge
     judges = Judges(judge.model, judge_systems())
     spec = replace(canary_spec(canary, judges), votes=votes, mutation=mutation)
     spec = replace(spec, model_id=options.model_id or "", prices=options.prices)
     spec = replace(spec, warnings=tuple(diagnostics.warnings))
-    return runner.run(EvalPlan(spec, judges, paths, caller.say), [judge], options, caller)
+    return PlannedRun(EvalPlan(spec, judges, paths, caller.say), [judge], options, caller)

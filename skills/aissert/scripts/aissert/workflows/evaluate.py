@@ -25,6 +25,7 @@ from ..runs import runner
 from ..runs.folder import hidden_from_agents
 from ..runs.options import RunOptions
 from ..runs.recording import Recording, earlier_backend, open_recording
+from ..runs.runner import PlannedRun
 from ..suites.canary.lines import Canary, load_canary
 from ..suites.golden import supplied, targets
 from ..suites.golden.against import open_side
@@ -95,6 +96,10 @@ class _Inputs:
 
 
 def evaluate(options: EvalOptions, caller: Caller) -> Outcome:
+    return runner.run(plan_eval(options, caller))
+
+
+def plan_eval(options: EvalOptions, caller: Caller) -> PlannedRun:
     _refuse_conflicts(options)
     inputs = _read(options, caller)
     golden, earlier = inputs.golden, earlier_backend(options.run_dir)
@@ -104,7 +109,7 @@ def evaluate(options: EvalOptions, caller: Caller) -> Outcome:
         choice = choose_judge(options, caller, golden.judge_model or golden.model, earlier)
     judges = Judges(choice.judge.model, judge_systems(), _skill_texts(inputs))
     spec = _spec(options, inputs, choice, judges)
-    answers = (*golden.sources, options.against, options.reuse, options.run_dir)
+    answers = (*golden.sources, options.against, options.reuse, options.run_dir, *caller.hidden)
     layout = Layout(hidden_from_agents(caller.folder, *answers), golden.suite)
     made_with = inputs.regraded.existing("skill") if inputs.regraded else None
     paths = {
@@ -118,7 +123,7 @@ def evaluate(options: EvalOptions, caller: Caller) -> Outcome:
     trials = _targets(spec, inputs, layout)
     against = _against(inputs.earlier, spec, layout) if inputs.earlier else None
     plan = EvalPlan(spec, judges, paths, caller.say, trials, against, inputs.reuse)
-    return runner.run(plan, (choice.target, choice.judge), options, caller)
+    return PlannedRun(plan, (choice.target, choice.judge), options, caller)
 
 
 def _refuse_conflicts(options: EvalOptions) -> None:

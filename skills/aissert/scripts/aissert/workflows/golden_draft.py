@@ -62,7 +62,7 @@ def draft(options: DraftOptions, caller: Caller) -> Outcome:
         answers = {item.id: item.answer for item in store.load().items if needs_facts(item)}
     judges = Judges(judge.model, judge_systems())
     plan = DraftPlan(answers, judges, store, diagnostics, options.prices, options.model_id)
-    outcome = runner.run(plan, [judge], options, caller)
+    outcome = runner.run(runner.PlannedRun(plan, [judge], options, caller))
     if options.dry_run:
         return Outcome(replace(outcome.report, warnings=about_input(diagnostics.warnings)))
     step = next_step(store.load(), drafted=True)

@@ -70,7 +70,7 @@ def record_pack(given: PackRecordOptions, caller: Caller) -> Outcome:
     hidden = hidden_from_agents(caller.folder, options.run_dir, pack.folder)
     workspace = Workspace(skill, AgentConfig(), hidden) if skill else None
     plan = PackPlan(spec, asked, outputs, decider.model, workspace)
-    outcome = runner.run(plan, [decider], options, caller)
+    outcome = runner.run(runner.PlannedRun(plan, [decider], options, caller))
     warnings = (*about_input(diagnostics.warnings), *outcome.report.warnings)
     shaped = outcome_of(replace(outcome.report, warnings=warnings))
     return replace(shaped, afterwards=outcome.afterwards, interrupted=outcome.interrupted)

@@ -25,6 +25,7 @@ from ..hosts.table import capabilities_of
 from ..runs import runner
 from ..runs.folder import hidden_from_agents
 from ..runs.options import RunOptions
+from ..runs.runner import PlannedRun
 from ..suites.scenarios.load import HOSTS, Scenario, load_scenarios
 from ..suites.scenarios.plan import ScenarioPlan, reason_to_skip, source_hashes
 from ..suites.scenarios.spec import ScenarioCase, ScenarioSpec
@@ -46,6 +47,10 @@ class ScenarioOptions(RunOptions):
 
 
 def run_scenarios(options: ScenarioOptions, caller: Caller) -> Outcome:
+    return runner.run(plan_scenarios(options, caller))
+
+
+def plan_scenarios(options: ScenarioOptions, caller: Caller) -> PlannedRun:
     suite = load_scenarios(options.path, options.target_skill_file)
     scenarios = {scenario.id: scenario for scenario in suite.scenarios}
     cases = tuple(
@@ -70,11 +75,11 @@ def run_scenarios(options: ScenarioOptions, caller: Caller) -> Outcome:
     )
     paths = {"scenarios": options.path, "folder": suite.folder}
     paths |= {"skill": options.target_skill_file} if options.target_skill_file else {}
-    hidden = hidden_from_agents(caller.folder, options.run_dir, suite.folder)
+    hidden = hidden_from_agents(caller.folder, *caller.hidden, options.run_dir, suite.folder)
     judges = Judges(judge.model, judge_systems()) if judge else None
     plan = ScenarioPlan(spec, suite, agents, judges, hidden, paths)
     bound = [] if options.dry_run else [bind_agent(host, *agent, caller.folder) for host in used]
-    return runner.run(plan, [*bound, judge] if judge else bound, options, caller)
+    return PlannedRun(plan, [*bound, judge] if judge else bound, options, caller)
 
 
 def _hosts(

@@ -16,6 +16,7 @@ from ..hosts.table import capabilities_of
 from ..runs import runner
 from ..runs.folder import hidden_from_agents
 from ..runs.options import RunOptions
+from ..runs.runner import PlannedRun
 from ..suites.triggers.plan import TriggerPlan
 from ..suites.triggers.queries import load_triggers
 from ..suites.triggers.spec import TriggerSpec, source_hashes
@@ -35,6 +36,10 @@ class TriggerOptions(RunOptions):
 
 
 def run_triggers(options: TriggerOptions, caller: Caller) -> Outcome:
+    return runner.run(plan_triggers(options, caller))
+
+
+def plan_triggers(options: TriggerOptions, caller: Caller) -> PlannedRun:
     triggers = load_triggers(options.skill, options.queries, options.rival, caller.folder)
     skill, model = triggers.skill, options.model or triggers.model or None
     caller.say(f"Target: {shown(skill.entry)}")
@@ -59,8 +64,8 @@ def run_triggers(options: TriggerOptions, caller: Caller) -> Outcome:
         model=agent_ref(host, model),
         control=options.control or f"Load the skill named {skill.label} now, and use it.",
         describe=options.show_descriptions and capabilities_of(host).hides_descriptions,
-        hidden=hidden_from_agents(caller.folder, options.run_dir, triggers.file),
+        hidden=hidden_from_agents(caller.folder, *caller.hidden, options.run_dir, triggers.file),
         paths={"skill": skill.entry, "queries": triggers.file, **rivals},
     )
     bound = [] if options.dry_run else [bind_agent(host, model)]
-    return runner.run(plan, bound, options, caller)
+    return PlannedRun(plan, bound, options, caller)

@@ -19,6 +19,7 @@ from ...runs.estimate import Estimate
 from ...runs.exchange import Ask, Call, Exchange, models_of
 from ...runs.hiding import Checked
 from ...runs.plan import Plan, Scored
+from ...runs.pool import CANARY_LASTS
 from ...runs.recording import Recording
 from ..canary.marks import ask_line, score_canary
 from .against import score_against
@@ -27,8 +28,6 @@ from .estimate import guess_line, guess_trial
 from .reuse import Reuse
 from .spec import CANARY, EARLIER, EVAL, Spec
 from .targets import Target
-
-_CANARY_LASTS = 24 * 3600
 
 
 @dataclass(frozen=True)
@@ -100,6 +99,9 @@ class EvalPlan(Plan):
     def run_checks(self, exchange: Exchange) -> Checked:
         return checked_on(self._targets[exchange.slot].item, exchange)
 
+    def is_shared(self, request: Request) -> bool:
+        return not request.slot.iteration
+
     def earlier_calls(self, request: Request, is_new: bool) -> Sequence[Call]:
         if (target := self._targets.get(request.slot)) and target.given:
             return target.given
@@ -118,7 +120,7 @@ class EvalPlan(Plan):
             yield from scored.canary.exchanges
         elif scored.unanswered or repeated:
             checked = max(e.call.at for e in scored.canary.exchanges if e.call)
-            if time.time() - checked > _CANARY_LASTS:
+            if time.time() - checked > CANARY_LASTS:
                 self._say("The judges were last checked over a day ago, so the canary runs again.")
                 yield from scored.canary.exchanges
 
@@ -129,7 +131,11 @@ class EvalPlan(Plan):
         lines = self._check_judges(ask)
         self._trusted = True  # as if the canary passes, so that what can be reused is not counted
         self._admit(lines)
-        calls = [guess_line(self._lines[e.slot.case], e.request) for e in lines if not e.answered]
+        calls = [
+            replace(guess_line(self._lines[e.slot.case], e.request), shared_key=e.key)
+            for e in lines
+            if not e.answered
+        ]
         for slot in self._targets:
             calls += guess_trial(self._trial(ask, slot), self._judges)
         return Estimate(calls, hashes=self._spec.hashes)
