@@ -129,7 +129,8 @@ class Evidence:
 
     `messages` are the agent's, in order. `changes` holds the files that it made. For a case with
     commands to run it holds the rest of the workspace too, and if `restorable`, the case's files
-    and `changes` together make the workspace again.
+    and `changes` together make the workspace again. `skill_reads` has, by plugin, the hash of each
+    file that the agent read there and that its skill's hash does not cover.
     """
 
     tool_calls: tuple[ToolUse, ...] = ()
@@ -139,6 +140,7 @@ class Evidence:
     messages: tuple[str, ...] = ()
     restorable: bool = False
     changes: Mapping[str, FileChange] = field(default_factory=dict)
+    skill_reads: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
 
     def made_files(self) -> dict[str, bytes]:
         """The files that the agent created or changed, under names that are safe to write.
@@ -169,6 +171,7 @@ class Evidence:
             "messages": list(self.messages),
             "restorable": self.restorable,
             "changes": {name: asdict(change) for name, change in self.changes.items()},
+            "skill_reads": dict(self.skill_reads),
         }
         return {
             "calls": list(map(asdict, self.tool_calls)),
@@ -191,6 +194,7 @@ class Evidence:
             tuple(data.get("messages", ())),
             bool(data.get("restorable")),
             {name: FileChange(**change) for name, change in data.get("changes", {}).items()},
+            data.get("skill_reads", {}),
         )
 
 

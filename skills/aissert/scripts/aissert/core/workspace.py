@@ -5,7 +5,7 @@ from __future__ import annotations
 import base64
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -69,7 +69,7 @@ class CaptureSpec:
 
 @dataclass(frozen=True)
 class Workspace:
-    """`hidden` folders are kept from the agent. `suite` is what `${SUITE}` stands for.
+    """`hidden` files and folders are kept from the agent. `suite` is what `${SUITE}` stands for.
 
     `oracle_files` are the hashes of the suite's files that the capture's commands run.
     """
@@ -81,3 +81,17 @@ class Workspace:
     suite: Path | None = None
     session: SessionSpec | None = None
     oracle_files: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def skills(self) -> tuple[Skill, ...]:
+        """The one that is invoked, and those that are only loaded."""
+        return tuple(filter(None, (self.skill, *(self.session.loaded if self.session else ()))))
+
+    def as_first_hashed(self) -> Workspace:
+        """With the hashes that the first release gave its skills."""
+        session = self.session and replace(
+            self.session,
+            offered=tuple(skill.as_first_hashed for skill in self.session.offered),
+            sought=self.session.sought and self.session.sought.as_first_hashed,
+        )
+        return replace(self, skill=self.skill and self.skill.as_first_hashed, session=session)

@@ -10,7 +10,7 @@ from ..core.files import write
 from ..core.request import TARGET, ModelRef, Reply, Request, Slot
 from ..core.secrets import excerpt
 from ..core.session import SAY, SessionSpec, Step
-from ..core.skill import Skill
+from ..core.skill import Contents, Skill, SkillInputs
 from ..core.watchdog import scratch_folder
 from ..core.workspace import AgentConfig, Workspace
 from .base import Host
@@ -45,7 +45,9 @@ def _trial(host: Host, config: AgentConfig, session: SessionSpec | None = None) 
         entry, answers = folder / _NAME / "SKILL.md", folder / "golden"
         write(entry, _SKILL)
         answers.mkdir()
-        skill = Skill(_NAME, entry, entry.parent, None, {entry.name: _NAME}, _NAME)
+        files, folder = {entry.name: _NAME}, entry.parent
+        contents, inputs = Contents(files, files), SkillInputs(folder, files.__contains__)
+        skill = Skill(_NAME, entry, folder, None, files, _NAME, contents, inputs)
         workspace = Workspace(skill, config, (answers,), session=session)
         asked = (Slot(_NAME, 1, TARGET), ModelRef(host.settings.name), {"input": "Go."})
         return trials.run(host, Request(*asked, workspace=workspace), SECONDS)

@@ -10,8 +10,10 @@ from pathlib import Path
 from ..core.attempt import AttemptFailed, timed_out
 from ..core.errors import AissertError
 from ..core.evidence import MCP_PREFIX, Evidence, SessionOutcome, ToolUse
+from ..core.files import relative
 from ..core.process import Children, Finished
 from ..core.request import Reply, Request, Usage
+from ..core.skill_reads import reads_of
 from .faults import raise_for_faults
 from .stage import Stage
 
@@ -53,10 +55,14 @@ class AgentResult:
 
 
 class Session(ABC):
-    """Call `send` once a turn, and then `evidence`. No host keeps the history between turns."""
+    """Call `send` once a turn, and then `evidence`. No host keeps the history between turns.
+
+    A host notes in `copies` where it mounts each skill's root.
+    """
 
     def __init__(self, stage: Stage, children: Children) -> None:
         self.stage, self.children = stage, children
+        self.copies: dict[Path, Path] = {}
         self._turns: list[AgentResult] = []
         self._outcome: SessionOutcome | None = None
 
@@ -92,7 +98,20 @@ class Session(ABC):
         messages = tuple(text for turn in self._turns for text in turn.messages)
         raise_for_faults(self.stage, calls, self._turns[-1].usage)
         files = self.stage.capture.states()
-        return Evidence(calls, files, outcome=self._outcome, messages=messages)
+        reads = self._skill_reads(calls)
+        return Evidence(calls, files, outcome=self._outcome, messages=messages, skill_reads=reads)
+
+    def _skill_reads(self, calls: Sequence[ToolUse]) -> dict[str, dict[str, str]]:
+        reads: dict[str, dict[str, str]] = {}
+        for skill in self.stage.workspace.skills:
+            if skill.plugin and (copy := self.copies.get(skill.root)):
+                # A call may reach it by a relative path, so only its own part is looked for.
+                start = (
+                    self.stage.folder if self.stage.folder in copy.parents else self.stage.scratch
+                )
+                if found := reads_of(calls, skill, relative(copy, start)):
+                    reads.setdefault(skill.plugin, {}).update(found)
+        return reads
 
     def _keep(self, result: AgentResult) -> None:
         earlier = sum(len(turn.messages) for turn in self._turns)

@@ -10,7 +10,7 @@ from itertools import count
 from pathlib import Path
 
 from ..core.errors import AissertError
-from ..core.files import outermost, remove_drafts, shown
+from ..core.files import remove_drafts, shown
 from ..report.files import foreign_report, holds_reports, remove_reports
 from . import ledger
 
@@ -57,11 +57,6 @@ def clear_for_reports(folder: Path) -> None:
             "Give --run-dir another folder."
         )
     remove_reports(folder)
-
-
-def hidden_from_agents(project: Path, *answers: Path | None) -> tuple[Path, ...]:
-    """The folders to keep from the agent under test: every run, and what holds the answers."""
-    return outermost(project / RUNS, *filter(None, answers))
 
 
 @contextmanager

@@ -77,7 +77,7 @@ class Ledger:
         if reopened := sorted(set(keys)):
             self.add()
             self._append([{"reopen": reopened}])
-            self._forget(reopened)
+            self.forget(reopened)
 
     def _note(self, call: Call) -> None:
         self.calls.append(call)
@@ -87,7 +87,8 @@ class Ledger:
         elif call.status != BUSY:
             self._ends[call.key] = call
 
-    def _forget(self, keys: Iterable[str]) -> None:
+    def forget(self, keys: Iterable[str]) -> None:
+        """As `reopen`, but only for as long as this process lasts."""
         for key in keys:
             self._rejected.pop(key, None)
             self._ends.pop(key, None)
@@ -144,7 +145,7 @@ class Ledger:
 
     def _read(self, line: dict[str, Any]) -> None:
         if "reopen" in line:
-            self._forget(line["reopen"])
+            self.forget(line["reopen"])
         elif "hash" in line:
             self._texts.known[line["hash"]] = line["text"]
         elif call := _call(line, self._texts):

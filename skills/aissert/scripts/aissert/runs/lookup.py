@@ -1,8 +1,8 @@
-"""Finds what a run folder holds for a request, under today's key or that of version 1."""
+"""Finds what a run folder holds for a request, under today's key or an older one."""
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import replace
 
 from ..core.request import ORACLE, Request
@@ -13,10 +13,20 @@ from .requests import key_of
 
 
 class Lookup:
-    """`waiting` are the ids of the jobs that the folder has handed out to a relay."""
+    """`waiting` are the ids of the jobs that the folder has handed out to a relay.
 
-    def __init__(self, kind: str, ledger: Ledger, waiting: Collection[str] = ()) -> None:
-        self._kind, self._ledger, self._waiting = kind, ledger, waiting
+    `former` gives a request as it was made when its skill had another hash for the same files.
+    """
+
+    def __init__(
+        self,
+        kind: str,
+        ledger: Ledger,
+        former: Callable[[Request], Iterable[Request]],
+        waiting: Collection[str] = (),
+    ) -> None:
+        self._kind, self._ledger, self._former, self._waiting = kind, ledger, former, waiting
+        self._is_used = bool(ledger.calls or waiting)
         old_calls = any(len(call.key) == version1.KEY_LENGTH for call in ledger.calls)
         self._may_be_old = old_calls or bool(waiting)
         self._ended: dict[str, Exchange] = {}
@@ -34,7 +44,11 @@ class Lookup:
 
     def _key(self, request: Request) -> str:
         key = key_of(request)
-        if not self._may_be_old or key in self._ledger or request.role == ORACLE:
+        if not self._is_used or key in self._ledger or request.role == ORACLE:
             return key
-        old = replace(request, key=version1.key_of(self._kind, request))
-        return old.key if old.key in self._ledger or old.id in self._waiting else key
+        former = list(self._former(request))
+        keys = [key, *map(key_of, former)]
+        if self._may_be_old:
+            keys += (version1.key_of(self._kind, asked) for asked in (request, *former))
+        held = (k for k in keys if k in self._ledger or replace(request, key=k).id in self._waiting)
+        return next(held, key)

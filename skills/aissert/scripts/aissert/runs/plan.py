@@ -4,17 +4,19 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from ..core.report import Report
 from ..core.request import Request, Slot
+from ..core.skill_reads import changed_reads
 from .attempts import Objection
 from .estimate import Estimate
 from .exchange import Ask, Call, Exchange
 from .hiding import Checked
 from .recording import Recording
+from .requests import context_of
 
 
 @dataclass(frozen=True)
@@ -75,6 +77,17 @@ class Plan(ABC):
     def earlier_calls(self, request: Request, is_new: bool) -> Sequence[Call]:
         """Calls from elsewhere that answer the request. It `is_new` if this run never asked it."""
         return ()
+
+    def former(self, request: Request) -> Iterable[Request]:
+        """The request as older runs made it, when a skill's hash covered its whole plugin."""
+        if not (request.workspace and request.workspace.skills):
+            return ()
+        return (replace(request, context=context_of(request.workspace.as_first_hashed())),)
+
+    def is_outdated(self, exchange: Exchange) -> bool:
+        """Whether a stored trial read a file of its plugin that has changed since."""
+        workspace = exchange.request.workspace
+        return bool(workspace and changed_reads(exchange.evidence, workspace.skills))
 
     def to_repeat(self, recording: Recording, continuing: bool) -> Iterable[Exchange]:
         """What a new start asks afresh. A relay's next round is only `continuing`."""

@@ -29,11 +29,17 @@ class PlanWork:
         waiting: Iterable[str] = (),
     ) -> None:
         self._plan, self._ledger, self._shared = plan, ledger, shared
-        self._lookup = Lookup(plan.kind, ledger, set(waiting))
-        self._earlier = Lookup(plan.kind, Ledger(earlier)) if earlier else None
+        self._lookup = Lookup(plan.kind, ledger, plan.former, set(waiting))
+        self._stored = {call.key for call in ledger.calls if call.evidence}
+        self._earlier = Lookup(plan.kind, Ledger(earlier), plan.former) if earlier else None
 
     def ask(self, request: Request) -> Exchange:
         exchange = self._lookup.find(request)
+        if exchange.key in self._stored:
+            self._stored.remove(exchange.key)
+            if self._plan.is_outdated(exchange):
+                self._ledger.forget([exchange.key])
+                exchange = self._lookup.find(exchange.request)
         if exchange.call:
             return exchange
         if calls := self._from_elsewhere(exchange.request, is_new=not exchange.attempts):
@@ -45,7 +51,7 @@ class PlanWork:
         if self._plan.is_shared(request):
             return self._shared.calls_for(request.key, is_new)
         held = self._earlier.find(replace(request, key="")) if self._earlier and is_new else None
-        if held and held.settled:
+        if held and held.settled and not self._plan.is_outdated(held):
             return [replace(call, origin=call.identity) for call in held.attempts]
         return self._plan.earlier_calls(request, is_new)
 

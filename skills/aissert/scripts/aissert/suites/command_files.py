@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from .skill_files import file_hash, walk
+from .file_tree import file_hash, walk
 
 _SUITE = "${SUITE}"
 _IN_A_SCRIPT = re.compile(r"""\$\{SUITE\}["']?/([^\s'";&|<>()]+)""")

@@ -1,43 +1,39 @@
-"""Which files make up a skill, and their hash."""
+"""Loads a skill or a plugin, and hashes the files that count towards it."""
 
 from __future__ import annotations
 
-import codecs
-import hashlib
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
 
 from ..core.digest import digest
 from ..core.errors import AissertError
 from ..core.files import shown
-from ..core.skill import Skill
+from ..core.skill import Contents, Skill, SkillInputs
 from ..formats import frontmatter
 from ..formats.jsonfile import read_json
-from ..formats.text import is_litter, read_text
-from ..runs.folder import RUNS, written_in
+from ..formats.text import read_text
+from .skill_scope import PLUGIN_MANIFESTS as PLUGIN_MANIFESTS
+from .skill_scope import Scope, root_at
 from .skill_search import dependencies_of
 
-PLUGIN_MANIFESTS = (".claude-plugin/plugin.json", ".codex-plugin/plugin.json")
-_NOT_THE_SKILL = {
-    *(".git", ".hg", ".svn", RUNS, "node_modules", "__pycache__"),
-    *(".cache", ".mypy_cache", ".pytest_cache", ".ruff_cache", ".tox"),
-}
-_PARTS_OF_A_SET = ("manifest.json", "items")
 
-
-def load_skill(path: Path, fallback_name: str, without: Collection[Path] = ()) -> Skill:
+def load_skill(
+    path: Path, fallback_name: str, without: Collection[Path] = (), is_listed: bool = False
+) -> Skill:
     """The skill at `path`, its SKILL.md or its folder. Its name is the header's, else the
     fallback, else the folder's.
 
-    `without` are files and folders that hold a suite's answers, should they be inside it.
+    `without` are files and folders that hold a suite's answers, should they be inside it. If it
+    `is_listed` among its plugin's other skills, their descriptions count towards its hash.
+    To load many skills of one plugin, do so within `file_tree.one_look`.
     """
     entry = path / "SKILL.md" if path.is_dir() else path
     named = frontmatter.name_in(read_text(entry))
     entry = entry.parent.resolve() / entry.name
     name = named or fallback_name or entry.parent.name
     root, plugin = _plugin_of(entry.parent) or (entry.parent, None)
-    return _with_dependencies(_with_files(name, entry, root, plugin, without), without)
+    return _with_dependencies(_with_files(name, entry, root, plugin, without, is_listed), without)
 
 
 def load_plugin(folder: Path, without: Collection[Path] = ()) -> Skill:
@@ -62,13 +58,20 @@ def _with_dependencies(skill: Skill, without: Collection[Path]) -> Skill:
 
 
 def _with_files(
-    name: str, entry: Path, root: Path, plugin: str | None, without: Collection[Path]
+    name: str,
+    entry: Path,
+    root: Path,
+    plugin: str | None,
+    without: Collection[Path],
+    is_listed: bool = False,
 ) -> Skill:
-    apart = {path.resolve() for path in without} - {entry, *entry.parents}
-    kept = (file for file in walk(root) if apart.isdisjoint((file, *file.parents)))
-    files = sorted(file.relative_to(root).as_posix() for file in kept)
-    hashes = {file: file_hash(root / file) for file in files}
-    return Skill(name, entry, root, plugin, hashes, digest(hashes))
+    scope = Scope(root_at(root), entry, plugin is not None, without, is_listed)
+    files, linked = scope.files(), tuple(scope.linked())
+    if not plugin and root.parent.name == "skills":  # its plugin's manifest may have been deleted
+        linked += tuple(root.parent.parent / manifest for manifest in PLUGIN_MANIFESTS)
+    contents = Contents(scope.mounted, scope.whole, scope.needs)
+    inputs = SkillInputs(root, scope.covers, linked)
+    return Skill(name, entry, root, plugin, files, digest(files), contents, inputs)
 
 
 def _plugin_of(folder: Path) -> tuple[Path, str] | None:
@@ -85,42 +88,3 @@ def _manifest_of(root: Path) -> tuple[Path, str] | None:
                 raise AissertError(f"{shown(manifest)}: name: is missing. Name the plugin.")
             return manifest, data["name"]
     return None
-
-
-def walk(folder: Path, above: tuple[Path, ...] = ()) -> Iterator[Path]:
-    """A skill's files. Follows links, as a host does, but not in a circle or into a golden set."""
-    holds_a_set, of_a_run = _is_golden_set(folder), written_in(folder)
-    for path in folder.iterdir():
-        if path.name in _NOT_THE_SKILL or is_litter(path.name) or path.suffix == ".pyc":
-            continue
-        if path.name in of_a_run or (holds_a_set and path.name in _PARTS_OF_A_SET):
-            continue
-        if path.is_symlink() and _is_in_a_set(path.resolve()):
-            continue
-        if path.is_file():
-            yield path
-        elif path.is_dir() and path.resolve() not in above and not _is_foreign(path):
-            yield from walk(path, (*above, folder.resolve()))
-
-
-def _is_foreign(folder: Path) -> bool:
-    if (folder / "pyvenv.cfg").exists():
-        return True
-    return _is_golden_set(folder) and not (folder / "SKILL.md").exists()
-
-
-def _is_golden_set(folder: Path) -> bool:
-    manifest = folder / "manifest.json"
-    return manifest.is_file() and b"target_skill" in manifest.read_bytes().replace(b"\0", b"")
-
-
-def _is_in_a_set(path: Path) -> bool:
-    parts = (path, *path.parents)
-    return any(part.name in _PARTS_OF_A_SET and _is_golden_set(part.parent) for part in parts)
-
-
-def file_hash(path: Path) -> str:
-    data = path.read_bytes()
-    if b"\0" not in data:
-        data = data.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    return hashlib.sha256(data).hexdigest()

@@ -22,10 +22,10 @@ from ..grading.prompts import Judges, judge_systems
 from ..hosts.choose import NO_BACKEND, Choice, choose, choose_judge
 from ..report.summary import one_line
 from ..runs import runner
-from ..runs.folder import hidden_from_agents
 from ..runs.options import RunOptions
 from ..runs.recording import Recording, earlier_backend, open_recording
 from ..runs.runner import PlannedRun
+from ..suites.answer_keys import hidden_from_agents
 from ..suites.canary.lines import Canary, load_canary
 from ..suites.golden import supplied, targets
 from ..suites.golden.against import open_side
@@ -33,10 +33,11 @@ from ..suites.golden.compare import Side, paired_items, require_common_items
 from ..suites.golden.figures import thresholds_in_force, unmeasured
 from ..suites.golden.load import GoldenSet, find_target, load_golden, target_not_found
 from ..suites.golden.plan import Against, EvalPlan
-from ..suites.golden.reuse import Reuse
+from ..suites.golden.reuse import Reuse, former_skills_in
 from ..suites.golden.selection import Selection, refuse_workspaces, select
 from ..suites.golden.shards import shard_of
 from ..suites.golden.spec import EARLIER, WITHOUT_SKILL, Shard, Spec, eval_spec, read_spec
+from ..suites.golden.staleness import is_same_skill
 from ..suites.golden.targets import Layout, Target
 from ..suites.skill_texts import texts_of
 from .gate_options import GateOptions
@@ -110,7 +111,7 @@ def plan_eval(options: EvalOptions, caller: Caller) -> PlannedRun:
     judges = Judges(choice.judge.model, judge_systems(), _skill_texts(inputs))
     spec = _spec(options, inputs, choice, judges)
     answers = (*golden.sources, options.against, options.reuse, options.run_dir, *caller.hidden)
-    layout = Layout(hidden_from_agents(caller.folder, *answers), golden.suite)
+    layout = Layout(hidden_from_agents(caller.folder, [inputs.skill], *answers), golden.suite)
     made_with = inputs.regraded.existing("skill") if inputs.regraded else None
     paths = {
         "golden": golden.folder,
@@ -175,7 +176,7 @@ def _read(options: EvalOptions, caller: Caller) -> _Inputs:
         outputs=_read_outputs(options, selection.items),
         regraded=regraded,
         earlier=open_side(options.against) if options.against else None,
-        reuse=Reuse(options.reuse) if options.reuse else None,
+        reuse=Reuse(options.reuse, skill) if options.reuse else None,
     )
 
 
@@ -187,7 +188,7 @@ def _as_regraded(
         return None
     file = options.target_skill_file or run.existing("skill")
     skill = find_target(golden, options.target_skill, file, caller.folder)
-    if skill is None or made.hashes.get("skill") not in (None, skill.hash):
+    if skill is None or not is_same_skill(made, skill):
         raise AissertError(
             f"{shown(run.folder)}: did not keep its skill's text, on which claims are now "
             "grounded. Give that version of the skill with --target-skill-file, or run it again."
@@ -223,6 +224,7 @@ def _spec(options: EvalOptions, inputs: _Inputs, choice: Choice, judges: Judges)
         smoke=options.smoke,
         model_id=options.model_id or "",
         prices=options.prices,
+        former_skills=former_skills_in(options.run_dir, inputs.skill),
     )
     if outputs := inputs.outputs:
         iterations = len(outputs[spec.items[0].id])
@@ -267,6 +269,7 @@ def _as_made(spec: Spec, made: Spec, options: EvalOptions) -> Spec:
         target=made.target,
         hashes={**spec.hashes, "skill": made.hashes.get("skill")},
         skill_files=made.skill_files,
+        former_skills=made.former_skills,
         iterations=options.iterations or usual,
         model_id=spec.model_id or made.model_id,
     )

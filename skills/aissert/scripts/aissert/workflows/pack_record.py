@@ -16,9 +16,9 @@ from ..formats.fields import Diagnostics
 from ..hosts.choose import choose_decider
 from ..hosts.table import capabilities_of, names_with
 from ..runs import runner
-from ..runs.folder import hidden_from_agents
 from ..runs.options import RunOptions
 from ..runs.recording import earlier_backend
+from ..suites.answer_keys import hidden_from_agents
 from ..suites.packs import asking
 from ..suites.packs.figures import Rates
 from ..suites.packs.load import load
@@ -67,7 +67,7 @@ def record_pack(given: PackRecordOptions, caller: Caller) -> Outcome:
     )
     seed = options.shuffle_options
     asked = pack.questions if seed is None else asking.shuffled(pack.questions, seed)
-    hidden = hidden_from_agents(caller.folder, options.run_dir, pack.folder)
+    hidden = hidden_from_agents(caller.folder, [skill], options.run_dir, pack.folder)
     workspace = Workspace(skill, AgentConfig(), hidden) if skill else None
     plan = PackPlan(spec, asked, outputs, decider.model, workspace)
     outcome = runner.run(runner.PlannedRun(plan, [decider], options, caller))

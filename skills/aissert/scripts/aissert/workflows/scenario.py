@@ -23,9 +23,9 @@ from ..hosts.choose import (
 from ..hosts.options import AUTO
 from ..hosts.table import capabilities_of
 from ..runs import runner
-from ..runs.folder import hidden_from_agents
 from ..runs.options import RunOptions
 from ..runs.runner import PlannedRun
+from ..suites.answer_keys import hidden_from_agents
 from ..suites.scenarios.load import HOSTS, Scenario, load_scenarios
 from ..suites.scenarios.plan import ScenarioPlan, reason_to_skip, source_hashes
 from ..suites.scenarios.spec import ScenarioCase, ScenarioSpec
@@ -75,7 +75,9 @@ def plan_scenarios(options: ScenarioOptions, caller: Caller) -> PlannedRun:
     )
     paths = {"scenarios": options.path, "folder": suite.folder}
     paths |= {"skill": options.target_skill_file} if options.target_skill_file else {}
-    hidden = hidden_from_agents(caller.folder, *caller.hidden, options.run_dir, suite.folder)
+    hidden = hidden_from_agents(
+        caller.folder, suite.skills, *caller.hidden, options.run_dir, suite.folder
+    )
     judges = Judges(judge.model, judge_systems()) if judge else None
     plan = ScenarioPlan(spec, suite, agents, judges, hidden, paths)
     bound = [] if options.dry_run else [bind_agent(host, *agent, caller.folder) for host in used]

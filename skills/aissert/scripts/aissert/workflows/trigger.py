@@ -14,9 +14,9 @@ from ..core.outcome import Outcome
 from ..hosts.choose import NEEDS_PRICES, agent_host, agent_ref, bind_agent
 from ..hosts.table import capabilities_of
 from ..runs import runner
-from ..runs.folder import hidden_from_agents
 from ..runs.options import RunOptions
 from ..runs.runner import PlannedRun
+from ..suites.answer_keys import hidden_from_agents
 from ..suites.triggers.plan import TriggerPlan
 from ..suites.triggers.queries import load_triggers
 from ..suites.triggers.spec import TriggerSpec, source_hashes
@@ -64,7 +64,9 @@ def plan_triggers(options: TriggerOptions, caller: Caller) -> PlannedRun:
         model=agent_ref(host, model),
         control=options.control or f"Load the skill named {skill.label} now, and use it.",
         describe=options.show_descriptions and capabilities_of(host).hides_descriptions,
-        hidden=hidden_from_agents(caller.folder, *caller.hidden, options.run_dir, triggers.file),
+        hidden=hidden_from_agents(
+            caller.folder, (skill, *triggers.rivals), *caller.hidden, options.run_dir, triggers.file
+        ),
         paths={"skill": skill.entry, "queries": triggers.file, **rivals},
     )
     bound = [] if options.dry_run else [bind_agent(host, model)]

@@ -12,6 +12,7 @@ from ...core.evidence import MCP_PREFIX
 from ...core.files import write
 from ...core.workspace import FREE_TOOLS
 from ...formats import frontmatter
+from ..mount import denied_paths
 from ..stage import Stage
 from .install import Install
 
@@ -77,7 +78,7 @@ def _transport(server: Mapping[str, Any]) -> str:
 
 def confinement(stage: Stage, plugins: Sequence[Path], own_grants: bool) -> dict[str, Any]:
     """With `own_grants`, a shell that the skill allows itself is honoured, inside the sandbox."""
-    agent_config, hidden = stage.workspace.agent_config, stage.workspace.hidden
+    agent_config, hidden = stage.workspace.agent_config, denied_paths(stage.workspace)
     permissions = {
         "allow": [*agent_config.tools, "Skill", *(MCP_PREFIX + name for name in agent_config.mcp)],
         "deny": [*(_rule("Edit", p) for p in plugins), *(_rule("Read", f) for f in hidden)],
@@ -111,4 +112,4 @@ def _grants_itself_a_shell(copy: Path) -> bool:
 
 def _rule(tool: str, folder: Path) -> str:
     path = re.sub(r"^([A-Za-z]):", lambda drive: f"/{drive[1].lower()}", folder.as_posix())
-    return f"{tool}(/{path}/**)"
+    return f"{tool}(/{path})" if folder.is_file() else f"{tool}(/{path}/**)"

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import replace
-from pathlib import Path
 
 from ...core.evidence import READ, RUN, WRITE
 from ...core.process import Children, Finished
@@ -31,23 +30,22 @@ class ClaudeSession(WatchableSession):
         self._install_for = install_for
         self._keys: list[str] = []
         self._has_managed_servers = False
-        self._plugins: dict[Path, Path] = {}
         self._labels: dict[str, str] = {}
         self._invoked = ""
-        given = list(filter(None, (stage.workspace.skill, *self.spec.loaded)))
+        given = stage.workspace.skills
         names = {skill.plugin for skill in given}
         needed = (p for s in given for p in s.dependencies.values() if p and p.plugin not in names)
         for skill in (*given, *needed):
-            if skill.root not in self._plugins:
+            if skill.root not in self.copies:
                 invoked = skill is stage.workspace.skill
-                place = stage.scratch / "plugins" / str(len(self._plugins))
+                place = stage.scratch / "plugins" / str(len(self.copies))
                 copy, command = mount_as_plugin(skill, place, invoked)
-                self._plugins[skill.root], self._labels[command] = copy, skill.label
+                self.copies[skill.root], self._labels[command] = copy, skill.label
                 self._invoked = command if invoked else self._invoked
                 self.places = places_of(skill, copy) | self.places
 
     def launch(self, request: Request) -> Launch:
-        stage, spec, plugins = self.stage, self.spec, list(self._plugins.values())
+        stage, spec, plugins = self.stage, self.spec, list(self.copies.values())
         install = self._install_for(self.scripted_url)
         self._keys, self._has_managed_servers = install.keys, recipe.STRICT in install.refused
         flags = recipe.agent_flags(stage, plugins, max(recipe.MAX_TURNS, len(spec.script) + 1))

@@ -13,6 +13,7 @@ from ...core.files import write
 from ...core.request import Request, all_required
 from ...core.session import SessionSpec
 from ...core.workspace import Workspace
+from ..mount import denied_paths
 
 _OFF_FOR_ALL = ("apps", "plugins", "hooks", "memories", "unbounded_connection_retries")
 _OFF_FOR_JUDGES = (
@@ -116,7 +117,7 @@ def tool_less_catalog(listing: bytes, has_a_plan: bool) -> str | None:
 def confinement(workspace: Workspace, writable: Sequence[Path] = ()) -> Sequence[str]:
     """Codex's usual sandbox may read everywhere, so the answers are denied by name."""
     tools = {rule.partition("(")[0] for rule in workspace.agent_config.tools}
-    denied = (f'{toml(folder)}="deny"' for folder in workspace.hidden if folder.exists())
+    denied = (f'{toml(folder)}="deny"' for folder in denied_paths(workspace) if folder.exists())
     places = ",".join(('":slash_tmp"="read"', *denied, *(f'{toml(p)}="write"' for p in writable)))
     network = ",network={enabled=true}" if "WebFetch" in tools else ""
     return overrides(

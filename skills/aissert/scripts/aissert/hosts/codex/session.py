@@ -36,6 +36,7 @@ class CodexSession(Session):
         workspace, workers, prompt = self.stage.workspace, self._workers, request.prompt
         if workspace.skill:
             prompt = f"{mount_in(self.stage.folder, workspace.skill)} {prompt}"
+            self.copies[workspace.skill.root] = self.stage.folder / ".agents"
         servers, secrets = recipe.mcp_servers(self.stage.servers())
         flags = [*recipe.confinement(workspace), *servers, "--json"]
         env = workers.environment(self._isolation, is_judge=False)

@@ -45,19 +45,18 @@ class WatchedCodexSession(WatchableSession):
         self._program, self._model = program, model
         self._home = stage.scratch / "home" / ".codex"
         self._twins = [self.spec.sought.name] if self.spec.sought else []
-        self._copies: dict[Path, Path] = {}
         self._catalog = Catalog(stage.folder, self._home)
 
     def launch(self, request: Request) -> Launch:
         task, url = request.prompt, self.scripted_url
         stage, invoked = self.stage, self.stage.workspace.skill
-        skills = list(filter(None, (invoked, *self.spec.loaded)))
+        skills = stage.workspace.skills
         has_plugins = any(skill.plugin for skill in skills)
         settings = recipe.session_settings(self.spec, has_plugins)
         env = self._scripted_home(url, settings) if url else self._live_home(settings)
         for skill in skills:
-            if skill.root not in self._copies:
-                copy = self._copies[skill.root] = self._load(skill, env)
+            if skill.root not in self.copies:
+                copy = self.copies[skill.root] = self._load(skill, env)
                 self._catalog.add(copy, skill.plugin)
                 self.places = places_of(skill, copy) | self.places
         servers, secrets = recipe.mcp_servers(stage.servers())
@@ -128,7 +127,7 @@ class WatchedCodexSession(WatchableSession):
         if skill.plugin is None:
             place = self.stage.folder / ".agents" / "skills" / folder_name(skill)
             return mount(skill, place, invoked=False).parent
-        market = self.stage.scratch / f"market{len(self._copies)}"
+        market = self.stage.scratch / f"market{len(self.copies)}"
         mount(skill, market / "plugin", invoked=False)
         entry = {"name": skill.plugin, "source": {"source": "local", "path": "./plugin"}}
         listing = {"name": market.name, "plugins": [entry]}

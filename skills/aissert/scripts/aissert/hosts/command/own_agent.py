@@ -52,8 +52,8 @@ class OwnAgentSession(WatchableSession):
         self._command = _WORD.sub(lambda w: _anchored(w[0], settings.folder), settings.command)
         self._model = settings.model
         self._made: list[tuple[Step, ToolCall, int]] = []
-        for skill in filter(None, (stage.workspace.skill, *self.spec.loaded)):
-            copy = stage.scratch / "skills" / folder_name(skill)
+        for skill in stage.workspace.skills:
+            copy = self.copies[skill.root] = stage.scratch / "skills" / folder_name(skill)
             mount(skill, copy, invoked=False)
             self.places = places_of(skill, copy) | self.places
 

@@ -25,8 +25,9 @@ from ..canary.marks import ask_line, score_canary
 from .against import score_against
 from .compare import Side, judges_differ, judges_may_differ
 from .estimate import guess_line, guess_trial
-from .reuse import Reuse
+from .reuse import Reuse, as_formerly_asked
 from .spec import CANARY, EARLIER, EVAL, Spec
+from .staleness import outdated_reads
 from .targets import Target
 
 
@@ -108,6 +109,13 @@ class EvalPlan(Plan):
         if self._reuse and is_new and request.slot.iteration and self._trusted:
             return self._reuse.calls_for(request, self._judge_models)
         return ()
+
+    def former(self, request: Request) -> Iterable[Request]:
+        return as_formerly_asked(self._spec.former_skills, request)
+
+    def is_outdated(self, exchange: Exchange) -> bool:
+        skill = exchange.request.workspace and exchange.request.workspace.skill
+        return bool(skill and outdated_reads(exchange, self._spec, skill))
 
     def to_repeat(self, recording: Recording, continuing: bool) -> Iterator[Exchange]:
         """What went wrong; and the canary, if the run reuses itself or goes on after a day."""

@@ -2,29 +2,40 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from typing import Any
 
+from ...core.errors import AissertError
 from ...core.request import Request
+from ...core.skill import Skill
 from ...runs.exchange import Call, models_by_side
+from ...runs.folder import is_run
 from ...runs.ledger import Ledger
 from ...runs.lookup import Lookup
-from ...runs.recording import open_recording
+from ...runs.recording import Recording, open_recording, read_settings
 from .score import score
 from .spec import read_spec
+from .staleness import is_same_skill, outdated_reads, skill_changes, with_reads
 from .targets import reused
+
+FormerSkills = Mapping[str, Mapping[str, Any]]  # as a `Spec` has them
 
 
 class Reuse:
     """The earlier run need not be finished. What it would itself ask again is not taken."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, skill: Skill | None) -> None:
         ledger = Ledger(folder)
         recording = open_recording(folder, ledger)
         scored = score(read_spec(recording), recording.exchanges)
         self._folder = folder.resolve()
-        self._lookup = Lookup(recording.kind, ledger)
+        self._spec, self._skill = scored.spec, skill
+        former = former_skills(recording, skill) if skill else {}
+        self._lookup = Lookup(recording.kind, ledger, partial(as_formerly_asked, former))
         self._faulty = {exchange.key for exchange in scored.to_repeat}
         self._lacking: set[str] = set()  # a waiting request is looked up often, and may be large
         self._judge = scored.spec.judge
@@ -40,7 +51,44 @@ class Reuse:
             return ()
         if request.key not in self._lacking:
             earlier = self._lookup.find(replace(request, key=""))
-            if earlier.settled and earlier.key not in self._faulty:
-                return reused(earlier)
+            is_outdated = self._skill and outdated_reads(earlier, self._spec, self._skill)
+            if earlier.settled and earlier.key not in self._faulty and not is_outdated:
+                return list(map(self._with_reads, reused(earlier)))
             self._lacking.add(request.key)
         return ()
+
+    def _with_reads(self, call: Call) -> Call:
+        if not (call.evidence and self._skill) or call.slot.variant:
+            return call
+        return replace(call, evidence=with_reads(call.evidence, self._spec, self._skill))
+
+
+def former_skills_in(folder: Path | None, skill: Skill | None) -> FormerSkills:
+    """Those of the run in this folder, which is to go on. The runner reports one that is unfit."""
+    if not (folder and skill and is_run(folder)):
+        return {}
+    with suppress(AissertError):
+        run = read_settings(folder)
+        if run.fields().object("hashes").text("skill") == skill.hash:
+            return run.fields().object("former_skills").data
+        return former_skills(open_recording(folder), skill)
+    return {}
+
+
+def former_skills(run: Recording, skill: Skill) -> FormerSkills:
+    """The other hashes that this run has for the skill as it is now."""
+    spec = read_spec(run)
+    known, then = spec.former_skills, spec.hashes.get("skill")
+    if not is_same_skill(spec, skill):
+        return {h: was for h, was in known.items() if not skill_changes(was["files"], skill)}
+    if then in (None, skill.hash):
+        return known
+    trials = (e.request for e in run.exchanges if e.request.context.get("skill") == then)
+    system = next((request.system for request in trials), None)
+    return {**known, str(then): {"files": spec.skill_files, "system": system}}
+
+
+def as_formerly_asked(former: FormerSkills, request: Request) -> Iterator[Request]:
+    for mark, was in former.items() if "skill" in request.context else ():
+        context = {**request.context, "skill": mark}
+        yield replace(request, system=was["system"] or request.system, context=context)

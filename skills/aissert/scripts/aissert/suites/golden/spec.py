@@ -55,6 +55,8 @@ class Spec:
     `skill_texts` are kept if claims are grounded on the skill, so that they can be judged again.
     `warnings` are those about the set's files. `scripts` and `pins` are as `GoldenSet` has them;
     a run of version 1 has neither. `default_gates` are thresholds that nobody chose.
+    `former_skills` are other hashes under which the folder holds trials of this same skill, each
+    with the `files` and the `system` prompt of its day.
     """
 
     kind: str
@@ -86,6 +88,7 @@ class Spec:
     shard: Shard | None = None
     thresholds: Mapping[str, Fraction] = field(default_factory=dict)
     default_gates: tuple[str, ...] = ()
+    former_skills: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
 
     @property
     def is_part(self) -> bool:
@@ -205,6 +208,7 @@ def read_spec(recording: Recording, kinds: tuple[str, ...] = (EVAL,)) -> Spec:
         shard=_shard(fields.object("shard")),
         thresholds=read_thresholds(fields),
         default_gates=fields.texts("default_gates"),
+        former_skills=fields.object("former_skills").data,
     )
     fields.diagnostics.raise_errors()
     return spec

@@ -77,6 +77,11 @@ class Scenarios:
     scenarios: tuple[Scenario, ...]
     thresholds: Mapping[str, Fraction]
 
+    @property
+    def skills(self) -> list[Skill]:
+        """Every skill and plugin that one of them loads."""
+        return [skill for s in self.scenarios for skill in (s.setup.skill, s.setup.plugin) if skill]
+
 
 def load_scenarios(path: Path, skill_file: Path | None = None) -> Scenarios:
     """`path` is a folder, or one file of it. `skill_file` outranks the files' own skill."""
@@ -178,7 +183,7 @@ class _Reader:
         return path if name and path.exists() else None
 
     def _skill(self, path: Path) -> Skill:
-        return load_skill(path, "", self._apart)
+        return load_skill(path, "", self._apart, is_listed=True)
 
 
 def parse_expectation(fields: Fields, script: Sequence[Step], claim: str) -> Expectation:

@@ -104,12 +104,16 @@ class ScenarioPlan(Plan):
         return Request(*asked, context=context_of(workspace), workspace=workspace)
 
 
-def source_hashes(suite: Scenarios) -> dict[str, str]:
-    """Of all that each scenario gives its agent, and expects of it."""
+def source_hashes(suite: Scenarios, as_first: bool = False) -> dict[str, str]:
+    """Of all that each scenario gives its agent, and expects of it.
+
+    `as_first` hashes its skills as the first release did.
+    """
     return {
         s.id: digest(ScenarioCase.of(s).to_json(), context_of(place), place.oracle_files)
         for s in suite.scenarios
-        for place in [_workspace(s, "", False, suite.folder, ())]
+        for given in [_workspace(s, "", False, suite.folder, ())]
+        for place in [given.as_first_hashed() if as_first else given]
     }
 
 

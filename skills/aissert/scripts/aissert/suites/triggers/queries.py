@@ -158,7 +158,7 @@ def _plain_list(file: Path) -> Document | None:
 
 def _skill(path: Path, queries: Path) -> Skill:
     """The copy that a host gets holds neither the queries nor their labels."""
-    return load_skill(path, "", [queries])
+    return load_skill(path, "", [queries], is_listed=True)
 
 
 def _rivals(

@@ -14,7 +14,8 @@ from ...core.files import shown
 from ...formats.frontmatter import Header, parse_header, split
 from ...formats.jsonfile import read_json
 from ...formats.text import read_text
-from ..skill_files import PLUGIN_MANIFESTS, walk
+from ..file_tree import walk
+from ..skill_files import PLUGIN_MANIFESTS
 
 ENTRY = "SKILL.md"
 MARKETPLACES = (".claude-plugin/marketplace.json", ".agents/plugins/marketplace.json")

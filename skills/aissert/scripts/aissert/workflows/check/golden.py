@@ -43,7 +43,7 @@ def check_eval(run: Recording, options: CheckOptions, caller: Caller) -> Checked
             f"{shown(run.folder)}: is a canary run, which has its own gates. Drop these."
         )
     spec = replace(options.gated(spec), prices=options.prices or spec.prices)
-    if stale := what_changed(spec, golden, skill):
+    if stale := what_changed(spec, golden, skill, run.exchanges):
         # Evidence that is stale cannot be regraded: the skill must run again.
         run = replace(run, paths={k: path for k, path in run.paths.items() if k != "regrade"})
         spec = _on_todays_models(spec, golden) if golden else spec

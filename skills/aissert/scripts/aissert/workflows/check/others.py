@@ -6,7 +6,7 @@ changed is stale.
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
@@ -16,11 +16,13 @@ from ...core.errors import AissertError
 from ...core.files import shown
 from ...core.outcome import Outcome
 from ...core.report import Notice, Report
+from ...core.skill import Skill
+from ...core.skill_reads import changed_reads
 from ...formats.fields import Diagnostics
 from ...grading.faults import unfinished
 from ...grading.metrics import SCENARIO, TRIGGER
 from ...runs.recording import Recording
-from ...suites.golden.staleness import changes_in
+from ...suites.golden.staleness import changes_in, reads_stale
 from ...suites.packs import check as packs
 from ...suites.packs import spec as pack_spec
 from ...suites.packs import warnings as pack_warnings
@@ -35,7 +37,7 @@ from ...suites.scenarios import spec as scenario_spec
 from ...suites.scenarios.load import load_scenarios
 from ...suites.triggers import score as trigger_score
 from ...suites.triggers import spec as trigger_spec
-from ...suites.triggers.queries import load_triggers
+from ...suites.triggers.queries import TriggerSet, load_triggers
 from .options import CheckedRun, CheckOptions, not_found
 
 _RESTORE = "Put it back where it was, beside the run."
@@ -47,7 +49,10 @@ def check_scenarios(run: Recording, options: CheckOptions, caller: Caller) -> Ch
     skill = options.target_skill_file or run.existing("skill")
     if (place := run.existing("scenarios")) and (skill or "skill" not in run.paths):
         suite = load_scenarios(place, skill)
-        _refuse_stale(run, place, spec.sources, scenario_plan.source_hashes(suite))
+        now = scenario_plan.source_hashes(suite)
+        if now != spec.sources != scenario_plan.source_hashes(suite, as_first=True):
+            _refuse_stale(run, place, spec.sources, now)
+        _refuse_changed_reads(run, suite.skills)
         spec = replace(spec, thresholds=suite.thresholds)
     else:
         warnings.append(not_found("folder of scenarios, or its skill,", _RESTORE))
@@ -64,7 +69,10 @@ def check_triggers(run: Recording, options: CheckOptions, caller: Caller) -> Che
     rivals = [path for name, path in run.paths.items() if name.startswith("rival ")]
     if skill and queries and all(rival.exists() for rival in rivals):
         triggers = load_triggers(str(skill), queries, list(map(str, rivals)))
-        _refuse_stale(run, queries, spec.sources, trigger_spec.source_hashes(triggers))
+        now = trigger_spec.source_hashes(triggers)
+        if now != spec.sources != trigger_spec.source_hashes(_as_first_hashed(triggers)):
+            _refuse_stale(run, queries, spec.sources, now)
+        _refuse_changed_reads(run, (triggers.skill, *triggers.rivals))
         spec = replace(spec, thresholds=triggers.thresholds, warnings=triggers.warnings)
     else:
         warnings.append(not_found("trigger set, or one of its skills,", _RESTORE))
@@ -115,11 +123,25 @@ def _refuse_stale(
     run: Recording, place: Path, then: Mapping[str, str], now: Mapping[str, str]
 ) -> None:
     if changes := changes_in(then, now):
-        command = run.kind.replace("-", " ")
-        raise AissertError(
-            f"{shown(place)}: the suite has changed ({changes}), so the recording is stale.",
-            f"Run `aissert {command}` again, with --run-dir {shown(run.folder)}.",
-        )
+        cause = f"{shown(place)}: the suite has changed ({changes}), so the recording is stale."
+        raise AissertError(cause, _run_again(run))
+
+
+def _refuse_changed_reads(run: Recording, skills: Iterable[Skill]) -> None:
+    for skill in {skill.root: skill for skill in skills}.values():
+        changes = (change for e in run.exchanges for change in changed_reads(e.evidence, [skill]))
+        if stale := reads_stale(skill.root, changes):
+            raise AissertError(*stale, _run_again(run))
+
+
+def _run_again(run: Recording) -> str:
+    command = run.kind.replace("-", " ")
+    return f"Run `aissert {command}` again, with --run-dir {shown(run.folder)}."
+
+
+def _as_first_hashed(triggers: TriggerSet) -> TriggerSet:
+    rivals = tuple(rival.as_first_hashed for rival in triggers.rivals)
+    return replace(triggers, skill=triggers.skill.as_first_hashed, rivals=rivals)
 
 
 def _warned(report: Report, warnings: list[Notice]) -> Report:

@@ -18,6 +18,7 @@ from ...report.files import remove_reports, write_reports
 from ...report.summary import one_line
 from ...runs.folder import clear_for_reports, is_run, new_folder
 from ...suites.canary.report import CANARY_OFF
+from ...suites.file_tree import one_look
 from ..check.options import NOT_FOUND
 from ..invocation import Invocation
 from .changes import Changes, changes_since, matching
@@ -64,6 +65,7 @@ class _Repository:
     reports: Path
 
 
+@one_look()
 def run_suites(options: CiOptions, caller: Caller, parse: Parse) -> Outcome:
     config = options.config or find_config()
     config = Path(os.path.abspath(config / FILE if config.is_dir() else config))
