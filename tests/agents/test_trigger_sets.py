@@ -58,7 +58,7 @@ def test_the_whole_folder_is_mounted_but_not_the_labels_nor_a_namesake(bench, lo
     bench.write("echo/evals/in.txt", "given")
     cases = [{"query": "A", "files": ["evals/in.txt"], **YES}]
     read = load("echo/evals/triggers.json", cases)
-    assert set(read.skill.files) == {"SKILL.md", "scripts/go.py", "evals/in.txt"}
+    assert set(read.skill.files) == {"SKILL.md", "scripts/go.py"}
     assert read.queries[0].agent_config.files == {"evals/in.txt": b"given"}
     with pytest.raises(AissertError, match="could not be told apart"):
         load("a.json", [{"query": "A", **YES}], str(bench.write("old/SKILL.md", SKILL)))

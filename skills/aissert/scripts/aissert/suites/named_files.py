@@ -26,7 +26,9 @@ _MODULES = {
     **dict.fromkeys((".py", ".sh", ".bash", ".zsh", ".ps1", ".cmd"), (".py",)),
     ".rb": (".rb",),
 }
-_ABOUT = re.compile(r"(readme|changelog|changes|history|contributing|licen[sc]e)\b", re.IGNORECASE)
+_ABOUT = re.compile(
+    r"(readme|changelog|changes|history|contributing|licen[sc]e)(\.[\w.-]+)?\Z", re.IGNORECASE
+)
 
 
 def is_about(name: str) -> bool:
@@ -50,9 +52,10 @@ def named_in(name: str, text: str) -> set[str]:
             paths.add(_cleaned(word.removeprefix(_ROOT)))
         elif ("/" in word or "." in word or "\\" in word) and not word.startswith("//"):
             relative.add(_cleaned(word))
+    # A bare README.md is more likely the user's.
+    relative = {path for path in relative if path.strip("./") and not _ABOUT.match(path)}
     for path in relative:
         paths |= {posixpath.join(start, path) for start in (folder, skill or folder)}
-        # A bare name, such as README.md, is more likely in the user's project.
         if "/" in path.rstrip("/") and not path.startswith("."):
             paths.add(path)
     if is_script(name, text) or (name.endswith(".json") and not skill):
