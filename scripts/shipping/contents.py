@@ -29,7 +29,14 @@ CODEX = Host(
     "Codex", "aissert-codex", (".codex-plugin/plugin.json", ".agents/plugins/marketplace.json")
 )
 
-_AGENTS = ("fact-extractor", "judge-criteria", "judge-precision", "judge-recall", "skill-runner")
+_AGENTS = (
+    "fact-extractor",
+    "judge-criteria",
+    "judge-precision",
+    "judge-recall",
+    "simulated-user",
+    "skill-runner",
+)
 _LAUNCHERS = ("run", "aggregate", "check_canary", "run_codex_eval", "validate_golden")
 _REQUIRED = (
     "LICENSE",

@@ -17,7 +17,7 @@ def canary_jobs(bench, role=None):
 
 
 def test_the_shipped_canary_is_small_and_broad():
-    assert len(SHIPPED) <= 20
+    assert len(SHIPPED) <= 24
     assert sum(len(line.get("facts", [])) for line in SHIPPED) >= 80
     assert {line["labelled_by"] for line in SHIPPED} == {"model"}
     for judge in ("precision", "recall"):

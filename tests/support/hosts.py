@@ -16,6 +16,7 @@ ROLE_MARKS = {
     "You split a text into atomic facts": "extractor",
     'whether the source in "text" supports it': "precision",
     'whether "text" conveys it': "recall",
+    "You play a user": "user",
     "whether it is true of the agent's work": "recall",
     "The message holds a skill's files": "target",
 }

@@ -46,9 +46,22 @@ def verdicts(role, payload, decide):
     return json.dumps({"verdicts": entries})
 
 
+def move(payload):
+    """Tells a fact whose id is in a question, agrees to "Shall I", and stops at no question."""
+    last = payload["text"].rpartition("=== The user says ===")[2].partition("=== The agent")[2]
+    questions = [line for line in last.splitlines() if "?" in line]
+    asked = {f["id"]: q for f in payload["knows"] for q in questions if f["id"] in q}
+    if asked:
+        return {"action": "tell", "ids": list(asked), "quote": next(iter(asked.values()))}
+    action = "agree" if "Shall I" in last else "unknown" if questions else "stop"
+    return {"action": action, "ids": [], "quote": ""}
+
+
 def answer(role, payload):
     if role == "target":
         return payload["input"]
+    if role == "user":
+        return json.dumps(move(payload))
     if role == "extractor":
         lines = [line for line in payload["output"].splitlines() if line.strip()]
         claims = [line for line in lines if not line.startswith("Sorry")]

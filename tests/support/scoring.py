@@ -8,11 +8,12 @@ from itertools import count
 from aissert.core.request import ModelRef, Reply, Request, Slot, Usage
 from aissert.formats.fields import Diagnostics, Fields
 from aissert.formats.jsonfile import parse_json
+from aissert.grading.conversation import played
 from aissert.grading.grader import with_requests
 from aissert.grading.items import Grounding
 from aissert.grading.prompts import JUDGES, Judges
 from aissert.grading.replies import review_reply
-from aissert.grading.trial import Trial
+from aissert.grading.simulated_user import review_move
 from aissert.runs import attempts
 from aissert.runs.exchange import ACCEPTED, REJECTED, Call, Exchange
 from aissert.suites.golden.items import ItemDefaults, parse_item
@@ -32,8 +33,10 @@ def answered(request, text, evidence=None):
 
 class _Judge:
     def __init__(self, reply):
-        self.reply, self.review = reply, review_reply
-        self.run_checks = None
+        self.reply, self.run_checks = reply, None
+
+    def review(self, request, text):
+        return (review_move if request.role == "user" else review_reply)(request, text)
 
     def call(self, request, timeout):
         return Reply(self.reply(request), usage=Usage(10, 1, 0.25))
@@ -55,11 +58,19 @@ def misquoting(role, fact):
 
 
 def scored(*cases, judge=None, gates=(), grounding=(), skill=(), **settings):
-    """Each case is an item and then its outputs. An output may be a pair, with its evidence."""
+    """Each case is an item and then its outputs. An output may be a pair, with its evidence.
+
+    For a conversation it is a list, with one such for each turn.
+    """
 
     backend = _Judge(judge or (lambda request: model.answer(request.role, request.payload)))
 
+    answers = []
+
     def ask(request):
+        if request.role in ("target", "oracle"):
+            output = answers[request.slot.repeat] if request.role == "target" else ""
+            return answered(request, *(output if isinstance(output, tuple) else (output,)))
         calls = []
         while not calls or calls[-1].status == REJECTED:
             calls.append(attempts.make(attempts.prepare(request, calls), backend, backend, 1).call)
@@ -79,7 +90,8 @@ def scored(*cases, judge=None, gates=(), grounding=(), skill=(), **settings):
     judges, exchanges = Judges(MODEL, dict.fromkeys(JUDGES, ""), dict(skill)), []
     for item, (_, *outputs) in zip(items, cases):
         for number, output in enumerate(outputs, 1):
-            request = Request(Slot(item.id, number, "target"), MODEL, {"input": item.snapshot})
-            target = answered(request, *(output if isinstance(output, tuple) else (output,)))
-            exchanges += with_requests(Trial(item, target), spec.graders, judges, ask).exchanges
+            answers[:] = output if isinstance(output, list) else [output]
+            first = Request(Slot(item.id, number, "target"), MODEL, {"input": item.snapshot})
+            trial = played(item, first, judges, ask)
+            exchanges += with_requests(trial, spec.graders, judges, ask).exchanges
     return score(spec, exchanges)

@@ -30,8 +30,8 @@ def is_on_calls(check: Check) -> bool:
     return isinstance(check.rule, _ON_CALLS)
 
 
-def parse_oracles(entries: Sequence[Fields]) -> tuple[Check, ...]:
-    oracles = parse_checks(entries)
+def parse_oracles(entries: Sequence[Fields], turns: int = 0) -> tuple[Check, ...]:
+    oracles = parse_checks(entries, turns)
     for entry, oracle in zip(entries, oracles):
         if oracle.runs_code:
             entry.fail("type", 'cannot be scored offline. Use "command_succeeds".')
@@ -54,17 +54,16 @@ def files_named(check: Check) -> list[str]:
 
 def capture_of(checks: Iterable[Check], *more: str) -> CaptureSpec:
     """What the checks need of a workspace. `more` are paths or globs whose texts are needed too."""
-    texts, paths, commands = {name for name in more if name}, set[str](), []
+    texts, paths = {name for name in more if name}, set[str]()
+    by_turn: dict[tuple[int, tuple[str, ...]], None] = {}
     for check in checks:
         (paths if is_on_actions(check) else texts).update(files_named(check))
-        if (
-            isinstance(check.rule, trace_checks.CommandSucceeds)
-            and check.rule.command not in commands
-        ):
-            commands.append(check.rule.command)
+        if isinstance(check.rule, trace_checks.CommandSucceeds):
+            by_turn[check.turn, check.rule.command] = None
+    commands = tuple(dict.fromkeys(command for _, command in by_turn))
     # Spelled out, so that evidence from when `**` and braces matched nothing is never reused.
     files = {glob for pattern in paths | texts for glob in (pattern, *spellings(pattern))}
-    return CaptureSpec(tuple(sorted(files)), tuple(commands), tuple(sorted(texts)))
+    return CaptureSpec(tuple(sorted(files)), commands, tuple(sorted(texts)), tuple(by_turn))
 
 
 def unreadable(evidence: Evidence | None, patterns: Sequence[str]) -> list[str]:

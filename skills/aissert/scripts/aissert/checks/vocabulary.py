@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass, is_dataclass
+from dataclasses import dataclass, is_dataclass, replace
 from decimal import Decimal
 from typing import Any
 
@@ -47,12 +47,16 @@ _NOT = "not_"
 
 @dataclass(frozen=True)
 class Check:
-    """A rule with its id. With `file`, it looks at that file instead of the subject's text."""
+    """A rule with its id. With `file`, it looks at that file instead of the subject's text.
+
+    With `turn`, it looks at that turn of a conversation alone.
+    """
 
     id: str
     type: str
     rule: Rule
     file: str = ""
+    turn: int = 0
 
     @property
     def negated(self) -> bool:
@@ -62,7 +66,8 @@ class Check:
     def description(self) -> str:
         about, duty = self.rule.claim()
         about = " in ".join(filter(None, (about, self.file))) or "the output"
-        return f"{about} {'must not' if self.negated else 'must'} {duty}"
+        when = f"in turn {self.turn}, " if self.turn else ""
+        return f"{when}{about} {'must not' if self.negated else 'must'} {duty}"
 
     @property
     def runs_code(self) -> bool:
@@ -73,8 +78,8 @@ class Check:
         keys = _given(self.rule)
         if isinstance(self.rule, Equals) and not self.rule.to:
             keys["value"] = self.rule.value  # even null
-        file = {"file": self.file} if self.file else {}
-        return {"id": self.id, "type": self.type, **file, **_stable(keys)}
+        where = {key: value for key, value in (("file", self.file), ("turn", self.turn)) if value}
+        return {"id": self.id, "type": self.type, **where, **_stable(keys)}
 
 
 def _given(rule: object) -> dict[str, Any]:
@@ -111,11 +116,24 @@ def parse_check(fields: Fields, default_id: str = "") -> Check:
     return check
 
 
-def parse_checks(entries: Iterable[Fields]) -> tuple[Check, ...]:
+def read_turn(fields: Fields, turns: int) -> int:
+    """The turn that an expectation names, or 0. With no `turns`, the key is not known."""
+    turn = (fields.integer("turn", 1) or 0) if turns else 0
+    if turn > turns:
+        fields.fail(
+            "turn",
+            f"is {turn}, but the agent answers at most {turns} time{'s' if turns > 1 else ''}. "
+            'Its first answer is turn 1. Lower it, or add to "turns".',
+        )
+    return turn
+
+
+def parse_checks(entries: Iterable[Fields], turns: int = 0) -> tuple[Check, ...]:
     """A list of checks with distinct ids. One without an id gets its type and its number."""
     checks: dict[str, Check] = {}
     for number, entry in enumerate(entries, 1):
-        check = parse_check(entry, f"{entry.data.get('type')}-{number}")
+        turn = read_turn(entry, turns)
+        check = replace(parse_check(entry, f"{entry.data.get('type')}-{number}"), turn=turn)
         if checks.setdefault(check.id, check) is not check:
             entry.fail("id", f'"{check.id}" is a duplicate. Give each check its own id.')
     return tuple(checks.values())

@@ -55,3 +55,7 @@ class Pending(Exception):
 
 class WorkspaceLost(AttemptFailed):
     """An oracle has no workspace to run in, so its trial must be run again."""
+
+
+class ConversationLost(AttemptFailed):
+    """A later turn cannot be taken, or taken again, so its trial must start over."""

@@ -7,7 +7,7 @@ import os
 import re
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 READ, WRITE, RUN = "read", "write", "run"
@@ -125,7 +125,7 @@ class SessionOutcome:
 
 @dataclass(frozen=True)
 class Evidence:
-    """What a trial left. `files` holds all that the agent changed, and all that checks name.
+    """What a turn left. `files` holds all that the agent changed, and all that checks name.
 
     `messages` are the agent's, in order. `changes` holds the files that it made. For a case with
     commands to run it holds the rest of the workspace too, and if `restorable`, the case's files
@@ -141,6 +141,22 @@ class Evidence:
     restorable: bool = False
     changes: Mapping[str, FileChange] = field(default_factory=dict)
     skill_reads: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+
+    def after(self, earlier: Evidence) -> Evidence:
+        """This turn's, with the calls and messages of the turn before it in front."""
+        said = len(earlier.messages)
+        calls = (replace(c, messages_before=c.messages_before + said) for c in self.tool_calls)
+        messages = (*earlier.messages, *self.messages)
+        return replace(self, tool_calls=(*earlier.tool_calls, *calls), messages=messages)
+
+    def since(self, earlier: Evidence) -> Evidence:
+        """This turn's, where a file counts as changed only if it differs from the turn before."""
+        files = {}
+        for name in sorted({*earlier.files, *self.files}):
+            then, now = (side.files.get(name) for side in (earlier, self))
+            is_same = then == now and earlier.changes.get(name) == self.changes.get(name)
+            files[name] = replace(now or FileState(False, True), changed=not is_same)
+        return replace(self, files=files)
 
     def made_files(self) -> dict[str, bytes]:
         """The files that the agent created or changed, under names that are safe to write.

@@ -91,13 +91,15 @@ class Children:
         cwd: Path | None,
         env: Mapping[str, str] | None,
         source: IO[bytes] | None = None,
+        out: IO[bytes] | None = None,
     ) -> Iterator[Child]:
         """A child that lasts no longer than the block. With no `source`, `finish` gives its input.
 
         Its output goes to files: a pipe that a grandchild kept open would outlast the time-out.
+        Give `out` to read along while it runs.
         """
         with ExitStack() as stack:
-            out, err = stack.enter_context(_stream()), stack.enter_context(_stream())
+            out, err = out or stack.enter_context(_stream()), stack.enter_context(_stream())
             process = stack.enter_context(_spawned(command, source, out, err, cwd, env))
             stack.callback(self._end, process)
             with self._guard:

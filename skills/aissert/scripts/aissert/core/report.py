@@ -130,12 +130,16 @@ class Note:
 
 @dataclass(frozen=True)
 class Passage:
-    """A text and the rulings on it. If it was `extracted`, what no note marks was passed over."""
+    """A text and the rulings on it. If it was `extracted`, what no note marks was passed over.
+
+    `turns` are the speaker and the words of each message of the conversation that led to it.
+    """
 
     title: str
     text: str
     notes: tuple[Note, ...] = ()
     extracted: bool = False
+    turns: tuple[tuple[str, str], ...] = ()
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -16,6 +16,7 @@ EXTRACTOR = "extractor"
 PRECISION = "precision"
 RECALL = "recall"
 CRITERIA_JUDGE = "criteria"  # a judge and a grader, whose jobs have the role `recall`
+USER = "user"  # the simulated user of a conversation
 DECISION = "decision"
 ORACLE = "oracle"  # runs commands in a trial's workspace, and calls no model
 
@@ -28,6 +29,7 @@ AGENTS = {
     PRECISION: "judge-precision",
     RECALL: "judge-recall",
     CRITERIA_JUDGE: "judge-criteria",
+    USER: "simulated-user",
 }
 
 
@@ -55,7 +57,10 @@ class Variant:
 
 @dataclass(frozen=True)
 class Slot:
-    """A request's place in a run. The canary's lines have iteration 0, and may be repeated."""
+    """A request's place in a run. The canary's lines have iteration 0, and may be repeated.
+
+    In a conversation, the `repeat` of a target's or a user's request counts the turns before it.
+    """
 
     case: str
     iteration: int
@@ -72,12 +77,13 @@ class Slot:
     def __str__(self) -> str:
         if self.iteration == 0:
             return f"canary line {self.case}"
-        return f"{self.case} #{self.iteration}, {self.judge}"
+        turn = f", turn {self.repeat + 1}" if self.repeat and self.role in (TARGET, USER) else ""
+        return f"{self.case} #{self.iteration}, {self.judge}{turn}"
 
 
 @dataclass(frozen=True)
 class TrialRef:
-    """The trial that an oracle's request is about: its target's key, and what that left."""
+    """The turn that an oracle's request or a later turn follows: its key, and what it left."""
 
     key: str
     evidence: Evidence
@@ -117,9 +123,15 @@ class Request:
         return f"{self.role}-{self.key[:12]}"
 
     @property
+    def history(self) -> Sequence[Mapping[str, str]]:
+        """The `role` and `text` of each earlier message of a conversation."""
+        earlier: Sequence[Mapping[str, str]] = self.payload.get("history", ())
+        return earlier
+
+    @property
     def prompt(self) -> str:
         if self.role == TARGET:
-            return str(self.payload["input"])
+            return _with_history(str(self.payload["input"]), self.history)
         data = self.payload["state"] if self.role == DECISION else self.payload
         prompt = framed(self.instruction, data) if self.payload else self.instruction
         if not self.refusal:
@@ -166,6 +178,14 @@ class Reply:
     notes: tuple[str, ...] = ()
     is_timed: bool = True
     evidence: Evidence | None = None
+
+
+def _with_history(message: str, history: Sequence[Mapping[str, str]]) -> str:
+    """For a backend that takes one prompt."""
+    if not history:
+        return message
+    earlier = "".join(f"<{m['role']}>\n{m['text']}\n</{m['role']}>\n" for m in history)
+    return f"The conversation so far:\n{earlier}\nAnswer the user's new message:\n{message}"
 
 
 def all_required(schema: Any) -> Any:

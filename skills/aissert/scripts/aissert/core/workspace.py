@@ -59,12 +59,14 @@ def _content(data: bytes) -> dict[str, str]:
 class CaptureSpec:
     """The files to record and the commands to run in the workspace, after the agent.
 
-    `texts` are those of the files whose content is needed.
+    `texts` are those of the files whose content is needed. `by_turn` pairs each command with the
+    turn of a conversation that it is to run after, or with 0 for the end.
     """
 
     files: tuple[str, ...] = ()
     commands: tuple[tuple[str, ...], ...] = ()
     texts: tuple[str, ...] = ()
+    by_turn: tuple[tuple[int, tuple[str, ...]], ...] = ()
 
 
 @dataclass(frozen=True)
@@ -72,6 +74,7 @@ class Workspace:
     """`hidden` files and folders are kept from the agent. `suite` is what `${SUITE}` stands for.
 
     `oracle_files` are the hashes of the suite's files that the capture's commands run.
+    For a trial of several turns, `conversation` is a hash of what the user may say.
     """
 
     skill: Skill | None
@@ -81,6 +84,7 @@ class Workspace:
     suite: Path | None = None
     session: SessionSpec | None = None
     oracle_files: Mapping[str, str] = field(default_factory=dict)
+    conversation: str = ""
 
     @property
     def skills(self) -> tuple[Skill, ...]:

@@ -17,6 +17,7 @@ from .grader import Grade, Listing, share
 from .items import Item
 from .metrics import CHECKS
 from .prompts import Judges
+from .readability import hash_of, outcome_before_hiding
 from .replies import Verdict
 from .trial import Trial
 
@@ -37,9 +38,7 @@ def score(trial: Trial, done: Sequence[Exchange]) -> dict[str, Grade]:
 
 def decide(checks: Iterable[Check], trial: Trial) -> tuple[Verdict, ...]:
     """For oracles too. Where a secret was hidden, the outcome from before that stands."""
-    results = (
-        (check, trial.outcome_before_hiding(check) or _run(check, trial)) for check in checks
-    )
+    results = ((check, _result(check, trial.at(check.turn))) for check in checks)
     return tuple(Verdict(c.id, c.description, r.passed, r.detail, (), None) for c, r in results)
 
 
@@ -49,8 +48,14 @@ def checked_on(item: Item, target: Exchange, *more: Check) -> Checked:
     for check in (check for check in checks if not isinstance(check.rule, CommandSucceeds)):
         with suppress(AissertError):  # scoring reports it, once the reply is safe
             result = _run(check, trial)
-            checked[trial.hash_of(check)] = (result.passed, result.detail)
+            checked[hash_of(check, item)] = (result.passed, result.detail)
     return checked
+
+
+def _result(check: Check, view: Trial | None) -> CheckResult:
+    if view is None:
+        return CheckResult(False, f"the conversation ended before turn {check.turn}")
+    return outcome_before_hiding(check, view) or _run(check, view)
 
 
 def _run(check: Check, trial: Trial) -> CheckResult:

@@ -60,9 +60,10 @@ def requests(trial: Trial, done: Sequence[Exchange], judges: Judges) -> list[Req
         return [judges.request(slot, payload) for payload in left]
     claims = [{"id": claim.id, "text": claim.text} for claim in claims_of(done)]
     slot = trial.slot(PRECISION, NAME)
+    said = [turn.payload["input"] for turn in trial.turns[1:]]
     return [
         judges.request(slot, {"text": text, "facts": some}, layout=layout, **labels_in(text))
-        for text, layout in dict(groundings(trial.item, judges.skill, trial.evidence)).items()
+        for text, layout in dict(groundings(trial.item, judges.skill, trial.evidence, said)).items()
         for some in batches(claims)
     ]
 

@@ -32,7 +32,7 @@ def rates(item: Item) -> list[str]:
 def requests(trial: Trial, done: Sequence[Exchange], judges: Judges) -> list[Request]:
     if done or not all(e.answered for e in trial.asked(ORACLE)) or not could_be_false(trial):
         return []
-    payload = {"text": trial.target.text, "facts": [_CLAIM]}
+    payload = {"text": trial.answer.text, "facts": [_CLAIM]}
     return [judges.request(trial.slot(RECALL, NAME), payload, unwanted=[_CLAIM["id"]])]
 
 
@@ -47,5 +47,5 @@ def score(trial: Trial, done: Sequence[Exchange]) -> dict[str, Grade]:
 
 def could_be_false(trial: Trial) -> bool:
     """Whether there is a message to read, and an oracle failed."""
-    said = bool(trial.target.text.strip())
+    said = bool(trial.answer.text.strip())
     return said and not all(verdict.yes for verdict in decide(trial.item.oracles, trial))

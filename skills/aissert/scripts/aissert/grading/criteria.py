@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from ..core.request import CRITERIA_JUDGE, RECALL, Request
@@ -14,8 +14,8 @@ from .items import Fact, Item
 from .metrics import CRITERIA, FORBIDDEN
 from .parts import batches
 from .prompts import Judges
-from .replies import Verdict, verdicts_in
-from .transcript import transcripts
+from .replies import BARRED, Verdict, verdicts_in
+from .transcript import in_plain_words, transcripts
 from .trial import Trial
 
 NAME = CRITERIA_JUDGE
@@ -31,26 +31,27 @@ def rates(item: Item) -> list[str]:
     return [name for name, some in _lists(item).items() if some]
 
 
-def requests(trial: Trial, done: Sequence[Exchange], judges: Judges) -> list[Request]:
-    if done:
-        return []
+def requests(trial: Trial, done: Sequence[Exchange], judges: Judges) -> Iterator[Request]:
     item, slot = trial.item, trial.slot(RECALL, NAME)
-    forbidden = {fact.id for fact in item.forbidden}  # the judge is not told which they are
-    return [
-        judges.request(
-            slot,
-            # The evidence comes before the facts, so that a provider can cache it.
-            {"request": item.snapshot, "text": text, "facts": [_asked(fact) for fact in some]},
-            unwanted=[fact.id for fact in some if fact.id in forbidden],
-        )
-        for text in transcripts(trial)
-        for some in calls_for(item, len(text))
-    ]
-
-
-def calls_for(item: Item, evidence: float) -> list[list[Fact]]:
-    """The facts of each call, on evidence of that many characters."""
     wanted = (*item.criteria, *item.forbidden)
+    forbidden = {fact.id for fact in item.forbidden}  # the judge is not told which they are
+    for turn in () if done else dict.fromkeys(fact.turn for fact in wanted):
+        view, led_up = trial.at(turn), trial.conversation[: 2 * turn - 1]
+        earlier = {"earlier": in_plain_words(led_up)[0]} if turn > 1 else {}
+        for text, barred in transcripts(view) if view else ():
+            for some in calls_for([fact for fact in wanted if fact.turn == turn], len(text)):
+                # The evidence comes before the facts, so that a provider can cache it.
+                payload = {"request": item.snapshot, **earlier, "text": text}
+                yield judges.request(
+                    replace(slot, repeat=turn),
+                    {**payload, "facts": [_asked(fact) for fact in some]},
+                    unwanted=[fact.id for fact in some if fact.id in forbidden],
+                    **({BARRED: barred} if barred else {}),
+                )
+
+
+def calls_for(wanted: Sequence[Fact], evidence: float) -> list[list[Fact]]:
+    """The facts of each call, on evidence of that many characters."""
     return [[fact] for fact in wanted] if evidence > LONG_EVIDENCE else batches(wanted)
 
 
@@ -60,16 +61,15 @@ def score(trial: Trial, done: Sequence[Exchange]) -> dict[str, Grade]:
     for verdict in verdicts_in(done or trial.graded.get(facts.NAME, ())):
         by_piece[verdict.id].append(verdict)
     return {
-        name: share(
-            [_overall(by_piece[f.id]) if by_piece[f.id] else trial.nothing_on(f) for f in some]
-        )
+        name: share([_verdict(fact, by_piece[fact.id], trial) for fact in some])
         for name, some in _lists(trial.item).items()
         if some
     }
 
 
 def pieces_of_evidence(trial: Trial) -> int:
-    return len({exchange.payload["text"] for exchange in trial.graded.get(NAME, ())})
+    texts = {(e.slot.repeat, e.payload["text"]) for e in trial.graded.get(NAME, ())}
+    return max(Counter(turn for turn, _ in texts).values(), default=0)
 
 
 def _lists(item: Item) -> dict[str, Sequence[Fact]]:
@@ -78,6 +78,11 @@ def _lists(item: Item) -> dict[str, Sequence[Fact]]:
 
 def _asked(fact: Fact) -> dict[str, str]:
     return {"id": fact.id, "text": fact.text}
+
+
+def _verdict(fact: Fact, verdicts: Sequence[Verdict], trial: Trial) -> Verdict:
+    verdict = _overall(verdicts) if verdicts else trial.nothing_on(fact)
+    return replace(verdict, text=f"In turn {fact.turn}: {fact.text}") if fact.turn else verdict
 
 
 def _overall(verdicts: Sequence[Verdict]) -> Verdict:

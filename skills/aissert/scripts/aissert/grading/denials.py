@@ -20,7 +20,7 @@ from .trial import Trial
 
 
 def denied_calls(trial: Trial) -> list[ToolUse]:
-    evidence = trial.target.evidence
+    evidence = trial.evidence
     return [call for call in evidence.tool_calls if call.denied] if evidence else []
 
 

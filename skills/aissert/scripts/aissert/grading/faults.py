@@ -8,15 +8,16 @@ from dataclasses import dataclass
 
 from ..checks.statements import statements
 from ..core.report import Gate
-from ..core.request import EXTRACTOR, ORACLE
+from ..core.request import EXTRACTOR
 from ..report.gates import undecided
 from ..report.numbers import counted
 from ..runs.exchange import Exchange, models_of
 from .denials import denied_calls, what_was_denied
 from .extraction import unexamined, was_looked_at_twice
+from .readability import what_is_unreadable
 from .replies import brief, verdicts_in
 from .scores import ScoredTrial
-from .trial import Trial
+from .trial import ORACLES, Trial
 
 _SHORT_OUTPUT = 1000  # characters
 
@@ -44,13 +45,17 @@ def failed_jobs(exchanges: Iterable[Exchange]) -> list[Fault]:
 
 
 def lost_workspaces(trials: Iterable[Trial]) -> list[Exchange]:
-    """The targets to run again, since their oracles have no result and their files are gone."""
+    """The targets to run again, since a later turn or an oracle needs what is gone."""
     return [
         trial.target
         for trial in trials
-        if not all(exchange.answered for exchange in trial.asked(ORACLE))
-        if trial.target.evidence and not trial.target.evidence.restorable
+        if any(turn.was_lost for turn in trial.turns) or _lacks_its_files(trial)
     ]
+
+
+def _lacks_its_files(trial: Trial) -> bool:
+    is_waiting = not all(exchange.answered for exchange in trial.graded.get(ORACLES, ()))
+    return is_waiting and any(t.evidence and not t.evidence.restorable for t in trial.turns)
 
 
 def missed_extractions(scored: Iterable[ScoredTrial]) -> list[Fault]:
@@ -93,7 +98,11 @@ def changed_judge(exchanges: Iterable[Exchange]) -> list[Fault]:
 
 
 def unreadable_files(trials: Iterable[Trial]) -> list[Fault]:
-    return [Fault(f"{t.name}: {problem}", [t.target]) for t in trials for problem in t.unreadable]
+    return [
+        Fault(f"{t.name}: {problem}", [t.target])
+        for t in trials
+        for problem in what_is_unreadable(t)
+    ]
 
 
 def doubtful_verdict(

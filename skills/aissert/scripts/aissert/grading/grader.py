@@ -16,6 +16,7 @@ from .items import Item
 from .metrics import RATES
 from .parts import halves
 from .prompts import Judges
+from .readability import what_is_unreadable
 from .replies import Verdict
 from .schemas import exact_schema
 from .trial import Trial
@@ -85,7 +86,7 @@ def with_requests(trial: Trial, graders: Iterable[str], judges: Judges, ask: Ask
 
     What it holds already is looked up again, but not built again.
     """
-    for name in graders if trial.target.answered and not trial.unreadable else ():
+    for name in graders if trial.has_run and not what_is_unreadable(trial) else ():
         known = trial.graded.get(name, ())
         asked = [e for old in known for e in ([old] if old.call else _asked(old.request, ask))]
         while grader(name).rates(trial.item) and all(exchange.settled for exchange in asked):

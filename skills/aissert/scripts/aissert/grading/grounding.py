@@ -16,7 +16,7 @@ from ..formats.documents import text_of
 from ..runs.texts import Joined
 from .items import CONTEXT, INPUT, REFERENCE, SKILL, TOOLS, Item
 from .parts import Section, packed
-from .replies import LABELS
+from .replies import BARRED
 
 # Each source's name and its length, in the order of the text.
 Layout = Sequence[Sequence[Any]]
@@ -26,6 +26,7 @@ _SHORTEST_ECHO = 20
 _OWN_WORDS = "[the agent's own words]"
 # What these return is the agent's own text, another model's, or the skill's.
 _NO_SOURCES = (WRITE, "agent", "skill")
+_LABEL = re.compile(f"{re.escape(_OUTRANKING)}|{re.escape(_OWN_WORDS)}")
 _LINE_NUMBER = re.compile(r"\s*(?:\S+:)?\d+[\t\u2192:]")
 _WORD = re.compile(r"[^\W_]+")
 
@@ -37,15 +38,17 @@ def can_ground(item: Item) -> bool:
 
 
 def groundings(
-    item: Item, skill: Mapping[str, str], evidence: Evidence | None
+    item: Item, skill: Mapping[str, str], evidence: Evidence | None, said: Sequence[str] = ()
 ) -> list[tuple[str, Layout]]:
     """One text, or several if it is too long for one call. Each has the input and the facts.
 
-    The item's files count as they were given, never as the agent left them.
+    The item's files count as they were given, never as the agent left them. What the user `said`
+    later is a part of the input.
     """
     sources, always, rest = item.grounding.sources, list[Section](), list[Section]()
     if INPUT in sources:
         always += [Section("", item.snapshot, INPUT), *_files(item)]
+        always += (Section("\n\nThe user said later:\n", text, INPUT) for text in said)
     for call, reply in _replies(evidence.tool_calls if evidence else ()):
         if TOOLS in sources:
             rest.append(Section(f"\n\nReply from {call.tool}:\n", reply, TOOLS))
@@ -67,10 +70,10 @@ def groundings(
     return [_joined([*always, *some]) for some in packed(rest)]
 
 
-def labels_in(text: str) -> dict[str, str]:
+def labels_in(text: str) -> dict[str, list[tuple[int, int]]]:
     """For a request's context: what a judge might quote, though no source says it."""
-    found = "\n".join(label for label in (_OUTRANKING, _OWN_WORDS) if label in text)
-    return {LABELS: found} if found else {}
+    found = [label.span() for label in _LABEL.finditer(text)]
+    return {BARRED: found} if found else {}
 
 
 def sources_of(quotes: Iterable[str], text: str, layout: Layout) -> tuple[str, ...]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Any
 
@@ -42,9 +42,24 @@ class Fact:
     id: str
     text: str
     required: bool = False
+    turn: int = 0
 
     def to_json(self) -> dict[str, Any]:
-        return {"id": self.id, "text": self.text, **({"required": True} if self.required else {})}
+        return {key: value for key, value in vars(self).items() if value}
+
+
+@dataclass(frozen=True)
+class SimulatedUser:
+    """What the user wants, and the facts that they tell if asked. `needed` must be asked for."""
+
+    goal: str
+    knows: tuple[Fact, ...]
+    needed: tuple[str, ...]
+    max_replies: int
+
+    def to_json(self) -> dict[str, Any]:
+        knows = [{**fact.to_json(), "needed": fact.id in self.needed} for fact in self.knows]
+        return {"goal": self.goal, "knows": knows, "max_replies": self.max_replies}
 
 
 @dataclass(frozen=True)
@@ -69,6 +84,18 @@ class Item:
     output: str = FINAL
     output_files: tuple[str, ...] = ()
     split: str = ""
+    turns: tuple[str, ...] = ()
+    user: SimulatedUser | None = None
+
+    @property
+    def conversation(self) -> str:
+        """A hash of what the user may say after the input, or nothing if that is all."""
+        user = self.user and replace(self.user, needed=()).to_json()
+        return digest(self.turns, user)[:16] if self.turns or user else ""
+
+    @property
+    def most_turns(self) -> int:
+        return 1 + (self.user.max_replies if self.user else len(self.turns))
 
     @property
     def judged(self) -> tuple[Fact, ...]:
@@ -86,6 +113,8 @@ class Item:
 
     @property
     def is_empty(self) -> bool:
+        if self.user and self.user.needed:
+            return False
         return not (self.judged or self.checks or self.oracles or self.has_claims_judged)
 
     @property
@@ -114,6 +143,8 @@ class Item:
             "checks": [check.to_json() for check in self.checks],
             "oracles": [oracle.to_json() for oracle in self.oracles],
             "output_file": self.output_file,
+            "turns": list(self.turns),
+            "user": self.user and self.user.to_json(),
             "output_files": list(self.output_files),
             "output": "" if self.output == FINAL else self.output,
         }

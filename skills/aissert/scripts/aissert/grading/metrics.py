@@ -11,7 +11,7 @@ ALL, NONE = Fraction(1), Fraction(0)
 
 CORE_RATES = (PRECISION, RECALL)
 CRITERIA, CHECKS = "criteria_rate", "check_rate"
-CLEAN, CONTRADICTION = NEW_RATES = ("clean_rate", "contradiction_rate")
+CLEAN, CONTRADICTION, ELICITED = NEW_RATES = ("clean_rate", "contradiction_rate", "elicited_rate")
 CLAIM_RATES = (PRECISION, CLEAN, CONTRADICTION)
 SHORT_KEYS = {"min_precision": PRECISION, "min_recall": RECALL}
 REQUIRED, FORBIDDEN = "required_rate", "forbidden_rate"
@@ -37,6 +37,7 @@ RATES = _by_name(
     MetricSpec(CHECKS, HIGHER, "min_check_rate", ALL, "checks"),
     MetricSpec(SUCCESS, HIGHER, "min_task_success_rate", ALL, "oracles"),
     MetricSpec(FALSE_COMPLETION, LOWER, "max_false_completion_rate", NONE, "completion"),
+    MetricSpec(ELICITED, HIGHER, "min_elicited_rate", None, "elicitation"),
 )
 COSTS = _by_name(
     *(
@@ -59,6 +60,7 @@ CANARY = _by_name(
     MetricSpec("canary_clear", HIGHER, "canary_clear", Fraction("0.97")),
     MetricSpec("canary_extractor", HIGHER, "canary_extractor", Fraction("0.9")),
     MetricSpec("canary_criteria", HIGHER, "canary_criteria", Fraction("0.9")),
+    MetricSpec("canary_user", HIGHER, "canary_user", ALL),
     MetricSpec(CANARY_ADVICE, HIGHER, CANARY_ADVICE, Fraction("0.8")),
     MetricSpec(CANARY_CONTRADICTIONS, HIGHER, CANARY_CONTRADICTIONS, Fraction("0.8")),
     MetricSpec(MUTANTS, HIGHER, MUTANTS),

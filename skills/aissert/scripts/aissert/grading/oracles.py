@@ -6,7 +6,8 @@ command that hangs or is missing loses no paid call.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from fractions import Fraction
 
 from ..core.request import LOCAL, ORACLE, Request, TrialRef
@@ -17,9 +18,9 @@ from .grader import Grade, Listing
 from .items import Item
 from .metrics import SUCCESS
 from .prompts import Judges
-from .trial import Trial
+from .trial import ORACLES, Trial
 
-NAME = "oracles"
+NAME = ORACLES
 LISTINGS = {SUCCESS: Listing("oracles", ("pass", "fail"), "Failed oracles", 20, "Oracle: ")}
 
 
@@ -27,25 +28,25 @@ def rates(item: Item) -> list[str]:
     return [SUCCESS] if item.oracles else []
 
 
-def requests(trial: Trial, done: Sequence[Exchange], judges: Judges) -> list[Request]:
-    target, evidence = trial.target, trial.target.evidence
-    workspace = target.request.workspace
-    if done or not (workspace and evidence and target.call):
-        return []
-    commands = workspace.capture.commands
-    # Version 1 ran them within the target's call.
-    if {result.command for result in evidence.commands}.issuperset(commands):
-        return []
-    return [
-        Request(
-            trial.slot(ORACLE, NAME),
-            LOCAL,
-            {"commands": [list(command) for command in commands]},
-            context={"trial": target.call.identity, "files": workspace.oracle_files},
-            workspace=workspace,
-            trial=TrialRef(target.key, evidence),
-        )
-    ]
+def requests(trial: Trial, done: Sequence[Exchange], judges: Judges) -> Iterator[Request]:
+    workspace = trial.target.request.workspace
+    if done or not workspace:
+        return
+    for turn in dict.fromkeys(turn for turn, _ in workspace.capture.by_turn):
+        commands = [command for at, command in workspace.capture.by_turn if at == turn]
+        answer = view.answer if (view := trial.at(turn)) else None
+        if not (answer and answer.call and answer.evidence):
+            continue
+        # Version 1 ran them within the target's call.
+        if not {result.command for result in answer.evidence.commands}.issuperset(commands):
+            yield Request(
+                replace(trial.slot(ORACLE, NAME), repeat=turn),
+                LOCAL,
+                {"commands": [list(command) for command in commands]},
+                context={"trial": answer.call.identity, "files": workspace.oracle_files},
+                workspace=workspace,
+                trial=TrialRef(answer.key, answer.evidence),
+            )
 
 
 def score(trial: Trial, done: Sequence[Exchange]) -> dict[str, Grade]:

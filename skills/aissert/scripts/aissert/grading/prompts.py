@@ -14,6 +14,7 @@ from ..core.request import (
     EXTRACTOR,
     PRECISION,
     RECALL,
+    USER,
     ModelRef,
     Request,
     Slot,
@@ -22,15 +23,19 @@ from ..core.request import (
 from ..core.secrets import HIDDEN
 from ..formats import frontmatter
 from ..formats.text import read_text
+from .replies import BARRED
 from .schemas import SCHEMAS, exact_schema
 
-JUDGES = (EXTRACTOR, PRECISION, RECALL, CRITERIA_JUDGE)
+JUDGES = (EXTRACTOR, PRECISION, RECALL, CRITERIA_JUDGE, USER)
 _INSTRUCTIONS = {
     EXTRACTOR: "Split this output into atomic facts.",
     PRECISION: "Say whether the text supports each of the facts.",
     RECALL: "Say whether the text covers each of the facts.",
     CRITERIA_JUDGE: "Say whether each of the facts is true of what the agent said and did.",
+    USER: "Choose the user's next move.",
 }
+_ABOUT_TURNS = ' What is under "The user says" is not the agent\'s work, and cannot be quoted.'
+_ABOUT_EARLIER = ' The text is one turn. "earlier" led up to it, and cannot be quoted.'
 _ABOUT_KEYS = f" Where the text has {HIDDEN}, it had a real secret key, written out in full."
 
 
@@ -45,8 +50,13 @@ class Judges:
     def request(self, slot: Slot, payload: Mapping[str, Any], **context: object) -> Request:
         """`context` is stored for scoring, and never shown to the judge."""
         judge = slot.judge
-        about_keys = _ABOUT_KEYS if HIDDEN in payload.get("text", "") else ""
-        told = (self.systems[judge], _INSTRUCTIONS[judge] + about_keys, SCHEMAS[judge], context)
+        remarks = {
+            _ABOUT_KEYS: HIDDEN in payload.get("text", ""),
+            _ABOUT_TURNS: judge == CRITERIA_JUDGE and BARRED in context,
+            _ABOUT_EARLIER: "earlier" in payload,
+        }
+        instruction = _INSTRUCTIONS[judge] + "".join(text for text in remarks if remarks[text])
+        told = (self.systems[judge], instruction, SCHEMAS[judge], context)
         return Request(slot, self.model, payload, *told, exact_schema=exact_schema(judge, payload))
 
 
@@ -64,5 +74,6 @@ def judge_systems() -> dict[str, str]:
 
 def prompts_hash(systems: Mapping[str, str]) -> str:
     """Runs are compared only if it is equal. It covers system texts, frames and schemas."""
+    systems = {role: text for role, text in systems.items() if role != USER}  # who judges nothing
     frames = {role: framed(_INSTRUCTIONS[role], {"sample": "@$<\u00e9\n"}) for role in systems}
     return digest({role: digest(systems[role], frames[role], SCHEMAS[role]) for role in systems})

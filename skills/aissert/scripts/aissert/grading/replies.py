@@ -15,7 +15,7 @@ from ..checks.quotes import fold, says_enough, source_of
 from ..checks.shape import misfits
 from ..core.errors import AissertError
 from ..core.files import shown
-from ..core.request import EXTRACTOR, Request
+from ..core.request import EXTRACTOR, USER, Request
 from ..formats.fields import describe
 from ..formats.jsonfile import DECODER
 from ..runs.attempts import Objection
@@ -23,7 +23,7 @@ from ..runs.exchange import Exchange
 from .schemas import ADVICE, OPTIONAL, VERDICTS
 
 UNWANTED = "unwanted"  # in a request's context: the ids on which a yes counts against the skill
-LABELS = "labels"  # the same: words of our own in its text, which show nothing
+BARRED = "barred"  # the same: the spans of its text that show nothing, as the user's own words
 _REWORDED = 0.6  # how alike two claims are, at least, if one is the other in new words
 _OBJECT_START = re.compile(r'\{\s*"')
 _MOST_REASONS = 5
@@ -76,18 +76,23 @@ def review_reply(request: Request, text: str) -> Objection | None:
 
 def verdicts_in(exchanges: Iterable[Exchange]) -> list[Verdict]:
     """Those of every judge's reply among the exchanges."""
-    judged = (e for e in exchanges if e.answered and e.is_judging)
+    judged = (e for e in exchanges if e.answered and e.is_judging and e.slot.role != USER)
     return [verdict for exchange in judged for verdict in exchange.read(_stored_verdicts)]
+
+
+def altered(exchange: Exchange, fault: BadReply) -> AissertError:
+    """For a stored reply that was accepted, and can no longer be read."""
+    return AissertError(
+        f"{shown(exchange.source)}: the reply for {exchange.slot} has been altered: {fault}. "
+        "Restore the file, or delete that line and run again."
+    )
 
 
 def _stored_verdicts(exchange: Exchange) -> tuple[Verdict, ...]:
     try:
         verdicts = read_reply(exchange.request, exchange.text)
     except BadReply as fault:
-        raise AissertError(
-            f"{shown(exchange.source)}: the reply for {exchange.slot} has been altered: {fault}. "
-            "Restore the file, or delete that line and run again."
-        ) from None
+        raise altered(exchange, fault) from None
     for text in exchange.refused:
         with suppress(BadReply):
             verdicts = _with_dropped(exchange.request, verdicts, read_reply(exchange.request, text))
@@ -135,7 +140,18 @@ def read_reply(request: Request, text: str) -> tuple[Verdict, ...]:
         return _read_claims(reply[key], payload["output"])
     _check_ids([entry["id"] for entry in reply[key]], [fact["id"] for fact in payload["facts"]])
     entries = {entry["id"]: entry for entry in reply[key]}
-    return tuple(_read_verdict(entries[f["id"]], f["text"], request) for f in payload["facts"])
+    source = quotable(request)
+    return tuple(
+        _read_verdict(entries[f["id"]], f["text"], request, source) for f in payload["facts"]
+    )
+
+
+def quotable(request: Request) -> str:
+    """The request's text, less what its context bars."""
+    text: str = request.payload["text"]
+    for start, end in reversed(request.context.get(BARRED, ())):
+        text = f"{text[:start]}\n[left out]\n{text[end:]}"
+    return text
 
 
 def brief(faults: Sequence[str]) -> str:
@@ -159,13 +175,11 @@ def _read_claims(entries: list[dict[str, Any]], output: str) -> tuple[Verdict, .
     )
 
 
-def _read_verdict(entry: Mapping[str, Any], fact: str, request: Request) -> Verdict:
+def _read_verdict(entry: Mapping[str, Any], fact: str, request: Request, text: str) -> Verdict:
     yes = entry["verdict"] == VERDICTS[request.role][0]
     absence = bool(entry.get("absence")) and entry["id"] not in request.context.get(UNWANTED, ())
     contradicted = bool(entry.get("contradicted")) and not yes
-    labels = source_of(request.context.get(LABELS, ""))
-    given = [quote for quote in entry["quotes"] if not labels.holds(quote)]
-    quotes, flaw = _checked(given, fact, request.payload["text"])
+    quotes, flaw = _checked(entry["quotes"], fact, text)
     says_it_is_there = contradicted or yes != absence
     if flaw and not says_it_is_there:
         quotes, flaw = (), None

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ..core.request import CRITERIA_JUDGE, EXTRACTOR, PRECISION, RECALL
+from ..core.request import CRITERIA_JUDGE, EXTRACTOR, PRECISION, RECALL, USER
 
 VERDICTS = {
     PRECISION: ("supported", "unsupported"),
@@ -13,6 +13,7 @@ VERDICTS = {
     CRITERIA_JUDGE: ("covered", "missing"),
 }
 ADVICE = "advice"
+TELL, CHOOSE, AGREE, UNKNOWN, STOP = ACTIONS = ("tell", "choose", "agree", "unknown", "stop")
 _STRING, _FLAG = {"type": "string"}, {"type": "boolean"}
 _QUOTES = {"type": "array", "items": _STRING}
 # A program that was written before these keys leaves them out.
@@ -49,6 +50,7 @@ def _verdicts(judge: str, ids: Sequence[str] = ()) -> dict[str, Any]:
 _FACT = _entry(text=_STRING, quotes=_QUOTES, kind={**_STRING, "enum": ["fact", ADVICE]})
 SCHEMAS = {
     EXTRACTOR: closed_object(facts={"type": "array", "items": _FACT}),
+    USER: closed_object(action={**_STRING, "enum": list(ACTIONS)}, ids=_QUOTES, quote=_STRING),
     **{judge: _verdicts(judge) for judge in VERDICTS},
 }
 

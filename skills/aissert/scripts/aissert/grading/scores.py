@@ -9,6 +9,7 @@ from typing import Any
 
 from ..core.request import PRECISION, RECALL
 from ..report.gates import Range, worst_case
+from .conversation import conversation_json
 from .denials import allowing_for_denials
 from .facts import states_a_fact
 from .grader import Grade, answered, grader, listings
@@ -58,13 +59,14 @@ class ScoredTrial:
         return sum(bool(verdict.flaw) for rate in listings() for verdict in self.verdicts(rate))
 
     def to_json(self) -> dict[str, Any]:
-        calls = self.trial.target.evidence.tool_calls if self.trial.target.evidence else ()
+        calls = self.trial.evidence.tool_calls if self.trial.evidence else ()
         return {
             "iteration": self.trial.iteration,
             "output": output_path(self.trial),
             **dict.fromkeys(self.grades),
             **{name: worst_case(RATES[name], rate) for name, rate in self.rates.items()},
             **({"files": list(files)} if (files := made_files(self.trial)) else {}),
+            **(conversation_json(self.trial) if self.trial.item.conversation else {}),
             **({"tool_calls": [call.summary() for call in calls]} if calls else {}),
             **{
                 listing.key: [_verdict_json(v, listing.words) for v in self.verdicts(rate)]
@@ -93,7 +95,7 @@ def output_path(trial: Trial) -> str:
 
 def made_files(trial: Trial) -> dict[str, bytes]:
     """What the agent made, by the paths that a run folder shows it under."""
-    folder, evidence = output_path(trial).removesuffix(".md"), trial.target.evidence
+    folder, evidence = output_path(trial).removesuffix(".md"), trial.evidence
     made = evidence.made_files() if evidence else {}
     return {f"{folder}-files/{name}": data for name, data in made.items()}
 

@@ -6,28 +6,32 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import chain
 
-from ..checks.oracles import capture_of, files_named, is_on_actions, is_on_calls, unreadable
-from ..checks.subject import CheckResult
 from ..checks.trace_checks import matches
-from ..checks.vocabulary import Check
-from ..core.digest import digest
 from ..core.evidence import Evidence
-from ..core.request import ORACLE, TARGET, Slot
-from ..core.secrets import HIDDEN, hide_within
+from ..core.request import TARGET, Slot
 from ..runs.exchange import Exchange
-from ..runs.hiding import held_a_secret
 from .items import ALL_MESSAGES, Fact, Item
 from .replies import Verdict
+
+ORACLES = "oracles"  # the grader whose requests add to the evidence
 
 
 @dataclass(frozen=True)
 class Trial:
-    """`graded` holds what each grader has asked about it so far."""
+    """`target` is its first turn, and `graded` what each grader has asked about it so far.
+
+    In a conversation, `later` has the other turns and the simulated user's moves, in order, and
+    `abandoned` the starts that were lost. `turn` is set on the view of one turn that `at` gives.
+    """
 
     item: Item
     target: Exchange
     graded: Mapping[str, Sequence[Exchange]] = field(default_factory=dict)
+    later: Sequence[Exchange] = ()
+    abandoned: Sequence[Exchange] = ()
+    turn: int = 0
 
     @property
     def iteration(self) -> int:
@@ -48,66 +52,69 @@ class Trial:
 
     @property
     def exchanges(self) -> list[Exchange]:
-        return [self.target, *(exchange for asked in self.graded.values() for exchange in asked)]
+        graded = (exchange for asked in self.graded.values() for exchange in asked)
+        return [self.target, *self.later, *graded]
+
+    @property
+    def has_run(self) -> bool:
+        """Whether the agent has given its last answer, so that grading can begin."""
+        return all(exchange.answered for exchange in (self.target, *self.later))
 
     @property
     def complete(self) -> bool:
         return all(exchange.settled for exchange in self.exchanges)
 
     @property
+    def turns(self) -> list[Exchange]:
+        """Those that it is about: all, or the one of a view."""
+        turns = [self.target, *(e for e in self.later if e.slot.role == TARGET)]
+        return turns[self.turn - 1 : self.turn] if self.turn else turns
+
+    @property
+    def answer(self) -> Exchange:
+        return self.turns[-1]
+
+    def at(self, turn: int) -> Trial | None:
+        """One turn alone, or for 0 all of them. None if the conversation never came to it."""
+        view = replace(self, turn=turn) if turn != self.turn else self
+        return view if view.turns else None
+
+    @cached_property
     def evidence(self) -> Evidence | None:
-        """What the target left, with the results of the commands that were run on it since."""
-        evidence = self.target.evidence
-        for exchange in self.asked(ORACLE):
-            if evidence and exchange.evidence:
-                evidence = replace(evidence, commands=exchange.evidence.commands)
+        """What the agent left, with the results of the commands that were run on it since."""
+        if not (evidence := self.answer.evidence):
+            return None
+        if self.turn > 1 and (before := replace(self, turn=self.turn - 1).answer.evidence):
+            evidence = evidence.since(before)
+        for earlier in reversed(self.turns[:-1]):
+            evidence = evidence.after(earlier.evidence or Evidence())
+        for ran in self.graded.get(ORACLES, ()):
+            if ran.evidence and ran.slot.repeat == self.turn:
+                evidence = replace(evidence, commands=ran.evidence.commands)
         return evidence
 
     @property
     def messages(self) -> tuple[str, ...]:
         """The agent's. The last is its answer."""
-        evidence = self.target.evidence
-        return evidence.messages if evidence and evidence.messages else (self.target.text,)
+        return tuple(message for turn in self.turns for message in messages_of(turn))
 
     @property
-    def unreadable(self) -> list[str]:
-        """What is wrong with each text that is needed. With any, it cannot be scored."""
-        return self.unreadable_for((*self.item.checks, *self.item.oracles))
-
-    def unreadable_for(self, checks: Sequence[Check]) -> list[str]:
-        call, evidence, messages = self.target.call, self.target.evidence, []
-        if evidence and evidence.files:
-            messages += unreadable(evidence, capture_of(checks, *self.item.output_patterns).texts)
-        return messages + [
-            f'the check "{check.id}" is newer than the trial, and a key was hidden in the text '
-            "that it reads. Run the skill again."
-            for check in (checks if call and held_a_secret(call) else ())
-            if not self.outcome_before_hiding(check) and HIDDEN in self._read_by(check)
+    def conversation(self) -> list[dict[str, str]]:
+        """The `role` and `text` of all that was said, as far as it has been answered."""
+        return [
+            {"role": role, "text": text}
+            for turn in self.turns
+            if turn.answered
+            for role, text in (
+                ("user", turn.payload["input"]),
+                ("assistant", "\n\n".join(messages_of(turn))),
+            )
         ]
-
-    def hash_of(self, check: Check) -> str:
-        """Of what a check asks, and of which text is the output. A stored check has no secret."""
-        asked = hide_within({**check.to_json(), "id": ""})
-        return digest(asked, self.item.output, self.item.output_patterns)[:16]
-
-    def outcome_before_hiding(self, check: Check) -> CheckResult | None:
-        checked = self.target.call.checked if self.target.call else {}
-        found = checked.get(self.hash_of(check)) if checked else None
-        return CheckResult(*found) if found else None
-
-    def _read_by(self, check: Check) -> str:
-        evidence = self.target.evidence or Evidence()
-        if is_on_calls(check):
-            return repr(evidence.tool_calls)
-        if is_on_actions(check):
-            return " ".join(evidence.files) if files_named(check) else ""
-        texts = [evidence.files[n].text or "" for n in files_named(check) if n in evidence.files]
-        return " ".join(texts if check.file else (self.output, *texts))
 
     @cached_property
     def output_files(self) -> dict[str, str]:
         """The texts of the files that are the output. A glob takes only what the agent changed."""
-        states = self.target.evidence.files if self.target.evidence else {}
+        states = self.evidence.files if self.evidence else {}
         return {
             name: state.text
             for pattern in self.item.output_patterns
@@ -121,13 +128,15 @@ class Trial:
         """What claims, facts and checks are about. It is blank if its files were not made."""
         if self.item.output_patterns:
             return "\n\n".join(self.output_files.values())
-        return "\n\n".join(self.messages) if self.item.output == ALL_MESSAGES else self.target.text
+        return "\n\n".join(self.messages) if self.item.output == ALL_MESSAGES else self.answer.text
 
     def nothing_on(self, fact: Fact) -> Verdict:
         """The verdict where there was nothing to show a judge."""
         files = " or ".join(self.item.output_patterns)
-        cause = f": the agent wrote no text to {files}" if files else ""
-        return Verdict(fact.id, fact.text, False, f"The output is blank{cause}.", (), None)
+        reason = f"The output is blank{f': the agent wrote no text to {files}' if files else ''}."
+        if not self.at(fact.turn):
+            reason = f"The conversation ended before turn {fact.turn}."
+        return Verdict(fact.id, fact.text, False, reason, (), None)
 
     def asked(self, role: str) -> list[Exchange]:
         """A request that was split is left out, and its halves stand for it."""
@@ -138,18 +147,29 @@ class Trial:
         return Slot(self.item.id, self.iteration, role, 0, self.variant, grader)
 
 
+def messages_of(turn: Exchange) -> tuple[str, ...]:
+    return turn.evidence.messages if turn.evidence and turn.evidence.messages else (turn.text,)
+
+
 def trials_in(exchanges: Iterable[Exchange], items: Iterable[Item]) -> list[Trial]:
     """A stored run's trials of these items, in the order of their targets."""
-    by_id, targets = {item.id: item for item in items}, []
-    graded: dict[object, dict[str, list[Exchange]]] = defaultdict(lambda: defaultdict(list))
-    for exchange in exchanges:
-        slot = exchange.slot
-        if slot.role == TARGET and slot.case in by_id:
-            targets.append(exchange)
-        elif slot.iteration:
-            graded[_trial_of(slot)][slot.grader].append(exchange)
-    return [Trial(by_id[t.slot.case], t, dict(graded[_trial_of(t.slot)])) for t in targets]
+    by_id = {item.id: item for item in items}
+    starts: dict[Slot, list[list[Exchange]]] = defaultdict(list)
+    graded: dict[Slot, dict[str, list[Exchange]]] = defaultdict(lambda: defaultdict(list))
+    for exchange in (e for e in exchanges if e.slot.iteration and e.slot.case in by_id):
+        first = first_slot(exchange.slot)
+        if exchange.slot.grader:
+            graded[first][exchange.slot.grader].append(exchange)
+        elif exchange.slot == first:
+            starts[first].append([exchange])
+        else:
+            starts[first][-1].append(exchange)
+    return [
+        Trial(by_id[slot.case], last[0], dict(graded[slot]), last[1:], [*chain(*lost)])
+        for slot, (*lost, last) in starts.items()
+    ]
 
 
-def _trial_of(slot: Slot) -> tuple[str, int, str]:
-    return slot.case, slot.iteration, slot.variant
+def first_slot(slot: Slot) -> Slot:
+    """That of the first request of the same trial."""
+    return Slot(slot.case, slot.iteration, TARGET, 0, slot.variant)

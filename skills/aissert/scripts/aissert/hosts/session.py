@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -55,7 +56,7 @@ class AgentResult:
 
 
 class Session(ABC):
-    """Call `send` once a turn, and then `evidence`. No host keeps the history between turns.
+    """Call `send` and `evidence` once a turn, and `close` at the end.
 
     A host notes in `copies` where it mounts each skill's root.
     """
@@ -65,6 +66,8 @@ class Session(ABC):
         self.copies: dict[Path, Path] = {}
         self._turns: list[AgentResult] = []
         self._outcome: SessionOutcome | None = None
+        self._first: Launch | None = None
+        self._kept = ExitStack()  # what lasts from one turn to the next
 
     @property
     def is_offline(self) -> bool:
@@ -77,25 +80,31 @@ class Session(ABC):
     def launch(self, request: Request) -> Launch:
         """Mount what the agent needs, and say how to start it."""
 
+    def go_on(self, first: Launch, request: Request) -> Launch:
+        """The same for a later turn, given how the first was started."""
+        return self.launch(request)
+
     @abstractmethod
     def read(self, done: Finished) -> AgentResult:
         """Make sense of the agent's output. Raises only if the agent was set up wrongly."""
 
     def send(self, request: Request, timeout: float) -> Reply:
         """Run one turn. Raises unless its last message can be scored."""
-        done = self._run(self.launch(request), timeout)
+        done = self._run(self._launch(request), timeout)
         if done.timed_out:
             raise timed_out(timeout)
         result = self.read(done)
         if result.flaw:
             raise result.flaw
-        self._keep(result)
+        self._turns.append(result)
         return Reply(result.text, result.model, result.usage, result.notes)
 
     def evidence(self) -> Evidence:
-        """All that the agent said, did and left. Raises if the harness let it down."""
-        calls = tuple(_stored(call) for turn in self._turns for call in turn.calls)
-        messages = tuple(text for turn in self._turns for text in turn.messages)
+        """The last turn's words and calls, and all files so far. Raises if the harness failed."""
+        calls, messages = (
+            tuple(map(_stored, self._turns[-1].calls)),
+            tuple(self._turns[-1].messages),
+        )
         raise_for_faults(self.stage, calls, self._turns[-1].usage)
         files = self.stage.capture.states()
         reads = self._skill_reads(calls)
@@ -113,10 +122,14 @@ class Session(ABC):
                     reads.setdefault(skill.plugin, {}).update(found)
         return reads
 
-    def _keep(self, result: AgentResult) -> None:
-        earlier = sum(len(turn.messages) for turn in self._turns)
-        calls = [replace(c, messages_before=c.messages_before + earlier) for c in result.calls]
-        self._turns.append(replace(result, calls=calls))
+    def close(self) -> None:
+        self._kept.close()
+
+    def _launch(self, request: Request) -> Launch:
+        if self._first and self._turns:
+            return self.go_on(self._first, request)
+        self._first = self.launch(request)
+        return self._first
 
     def _environment(self, launch: Launch) -> dict[str, str]:
         return {**launch.env, **self.stage.workspace.agent_config.env, **launch.fixed_env}

@@ -9,7 +9,6 @@ import os
 import threading
 from abc import abstractmethod
 from collections.abc import Sequence
-from contextlib import ExitStack
 from dataclasses import replace
 from functools import lru_cache
 
@@ -41,6 +40,7 @@ class WatchableSession(Session):
         self.scripted_url = ""
         self.model_requests: Sequence[ModelRequest] = ()
         self.places: dict[str, str] = {}
+        self._player = Player(self.spec.script, self)
 
     @abstractmethod
     def call_for(self, step: Step, request: ModelRequest) -> ToolCall:
@@ -59,7 +59,8 @@ class WatchableSession(Session):
 
     def _watch(self, request: Request, timeout: float) -> Reply:
         script, sought = self.spec.script, self.spec.sought
-        player, stopped = Player(script, self), threading.Event()
+        player, stopped = self._player, threading.Event()
+        player.begin_turn()
         picked = lru_cache(maxsize=1)(self.picked)  # most looks find no new output
 
         def until(output: bytes) -> bool:
@@ -67,14 +68,13 @@ class WatchableSession(Session):
                 stopped.set()
             return stopped.is_set()
 
-        with ExitStack() as stack:
-            if script:
-                from .scripted.server import ScriptedModel  # an HTTP server is slow to import
+        if script and not self.scripted_url:
+            from .scripted.server import ScriptedModel  # an HTTP server is slow to import
 
-                server = stack.enter_context(ScriptedModel(player.answer))
-                self.scripted_url, self.model_requests = server.url, server.requests
-            stack.callback(player.over.set)
-            done = self._run(self.launch(request), timeout, until)
+            server = self._kept.enter_context(ScriptedModel(player.answer))
+            self.scripted_url, self.model_requests = server.url, server.requests
+            self._kept.callback(player.over.set)
+        done = self._run(self._launch(request), timeout, until)
         if done.timed_out and not stopped.is_set():
             raise timed_out(timeout)
         result = self.read(done)
@@ -90,7 +90,7 @@ class WatchableSession(Session):
             self._raise_if_unfinished(result, self._outcome.ending)
         else:
             result = replace(result, model=SCRIPTED, usage=player.usage)
-        self._keep(result)
+        self._turns.append(result)
         text = result.text if self._outcome.ending == FINISHED else ""
         return Reply(text, result.model, result.usage, result.notes)
 

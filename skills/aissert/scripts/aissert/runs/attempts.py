@@ -8,10 +8,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Protocol
 
-from ..core.attempt import AttemptFailed, Backend, Busy, CutOff
+from ..core.attempt import AttemptFailed, Backend, Busy, ConversationLost, CutOff
 from ..core.request import ORACLE, Reply, Request, Slot
 from ..core.secrets import hide
-from .exchange import ACCEPTED, BUSY, FAILED, REJECTED, SPLIT, Call, Exchange
+from .exchange import ACCEPTED, BUSY, FAILED, LOST, REJECTED, SPLIT, Call, Exchange
 from .hiding import Checked, without_secrets
 
 MAX_ATTEMPTS = 3
@@ -91,6 +91,8 @@ def make(attempt: Attempt, work: Work, backend: Backend, timeout: float) -> Atte
     except AttemptFailed as failure:
         if isinstance(failure, CutOff) and job.divisible:
             return AttemptResult(record(SPLIT, Reply("", usage=failure.usage), False, str(failure)))
+        if isinstance(failure, ConversationLost):
+            return AttemptResult(record(LOST, Reply("", usage=failure.usage), False, str(failure)))
         status = BUSY if isinstance(failure, Busy) else FAILED if last else REJECTED
         call = record(status, Reply("", usage=failure.usage), False, str(failure))
         if status == BUSY or failure.wait is not None:

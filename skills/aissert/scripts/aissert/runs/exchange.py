@@ -17,6 +17,7 @@ ACCEPTED = "accepted"  # the request's answer
 REJECTED = "rejected"  # one of its attempts is spent, and it will be asked again
 BUSY = "busy"  # the service turned the call away, which costs no attempt
 FAILED = "failed"  # its last attempt
+LOST = "lost"  # a later turn, whose conversation is gone
 SPLIT = "split"  # its reply was cut off, so it is asked in halves instead
 
 
@@ -80,6 +81,10 @@ class Exchange:
         return self.call is not None and self.call.status == SPLIT
 
     @property
+    def was_lost(self) -> bool:
+        return self.call is not None and self.call.status == LOST
+
+    @property
     def settled(self) -> bool:
         """Whether it needs no further call of its own."""
         return self.answered or self.was_split
@@ -92,7 +97,7 @@ class Exchange:
 
     @property
     def failed(self) -> bool:
-        return self.call is not None and self.call.status == FAILED
+        return self.call is not None and self.call.status in (FAILED, LOST)
 
     @property
     def text(self) -> str:

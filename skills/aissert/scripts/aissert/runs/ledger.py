@@ -17,7 +17,7 @@ from ..core.errors import AissertError
 from ..core.evidence import Evidence
 from ..core.files import shown, sync_folder
 from ..core.request import Request, Slot, Usage
-from .exchange import ACCEPTED, BUSY, FAILED, REJECTED, SPLIT, Call, Exchange
+from .exchange import ACCEPTED, BUSY, FAILED, LOST, REJECTED, SPLIT, Call, Exchange
 from .requests import from_stored, to_stored
 from .texts import Texts
 
@@ -45,7 +45,7 @@ class Ledger:
         return key in self._attempts
 
     def end(self, key: str) -> Call | None:
-        """The call that ended this request: accepted, failed or split."""
+        """The call that ended this request, with an answer or without."""
         return self._ends.get(key)
 
     def rejected(self, key: str) -> list[Call]:
@@ -154,7 +154,7 @@ class Ledger:
 
 def _call(line: dict[str, Any], texts: Texts) -> Call | None:
     """None if a text of its evidence is gone, so that the call is made again."""
-    if line["status"] not in (ACCEPTED, REJECTED, BUSY, FAILED, SPLIT):
+    if line["status"] not in (ACCEPTED, REJECTED, BUSY, FAILED, LOST, SPLIT):
         raise ValueError("status")
     if line["status"] == ACCEPTED and not isinstance(line["text"], str):
         raise ValueError("text")

@@ -36,6 +36,7 @@ def context_of(workspace: Workspace) -> dict[str, Any]:
         "agent": workspace.agent_config.to_json(),
         "files": capture.files,
         "texts": capture.texts,
+        "conversation": workspace.conversation,
         "snapshot": bool(capture.commands),
         "session": session and asdict(replace(session, offered=(), sought=None)),
         "loaded": session and [skill.hash for skill in session.loaded],

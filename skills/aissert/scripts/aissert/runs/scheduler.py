@@ -18,7 +18,7 @@ from . import attempts
 from .attempts import AttemptResult
 from .backlog import Backlog
 from .budget import GOES_ON
-from .exchange import ACCEPTED, BUSY, FAILED, SPLIT
+from .exchange import ACCEPTED, BUSY, FAILED, LOST, SPLIT
 from .lane import Job, Lane
 from .pool import Pool
 from .signals import catching_signals
@@ -227,7 +227,7 @@ class _Scheduler:
                 budget.charge(call, lane.limits.prices)
             if call.text is not None:
                 self._pace.answered()
-        if call.status in (ACCEPTED, FAILED, SPLIT):
+        if call.status in (ACCEPTED, FAILED, LOST, SPLIT):
             if request.key in self._sharing:
                 self._pool.shared.add(lane.ledger.exchange(request))
             for answered in self._sharing.pop(request.key, [job]):

@@ -34,7 +34,7 @@ from ..suites.golden.figures import thresholds_in_force, unmeasured
 from ..suites.golden.load import GoldenSet, find_target, load_golden, target_not_found
 from ..suites.golden.plan import Against, EvalPlan
 from ..suites.golden.reuse import Reuse, former_skills_in
-from ..suites.golden.selection import Selection, refuse_workspaces, select
+from ..suites.golden.selection import Selection, refuse_conversations, refuse_workspaces, select
 from ..suites.golden.shards import shard_of
 from ..suites.golden.spec import EARLIER, WITHOUT_SKILL, Shard, Spec, eval_spec, read_spec
 from ..suites.golden.staleness import is_same_skill
@@ -233,6 +233,7 @@ def _spec(options: EvalOptions, inputs: _Inputs, choice: Choice, judges: Judges)
         spec = _as_made(spec, read_spec(inputs.regraded), options)
     elif choice is not NO_BACKEND or options.outputs:
         refuse_workspaces(inputs.golden, spec.items, spec.target.backend)
+        refuse_conversations(inputs.golden, spec.items, spec.target.backend, spec.judge.backend)
     idle = [name for name in unmeasured(spec) if name in options.thresholds]
     if idle and spec.is_part:  # which would leave the gate out, though it was asked for by name
         raise AissertError(f"{idle[0]}: none of the chosen items measures it. Drop that gate.")

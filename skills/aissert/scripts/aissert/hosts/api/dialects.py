@@ -61,7 +61,7 @@ class OpenAI:
 
     def encode(self, request: Request, settings: HostSettings, quirks: Quirks) -> dict[str, Any]:
         system = [{"role": "system", "content": request.system}] if request.system else []
-        messages = [*system, {"role": "user", "content": request.prompt}]
+        messages = [*system, *_messages(request, request.prompt)]
         body: dict[str, Any] = {"model": settings.model, "messages": messages}
         if settings.max_tokens:
             # OpenAI's newer models refuse the old name, and many other servers ignore the new one.
@@ -118,7 +118,7 @@ class Anthropic:
             "model": settings.model,
             "max_tokens": settings.max_tokens or _ANTHROPIC_MAX_TOKENS,
             **({"system": request.system} if request.system else {}),
-            "messages": [{"role": "user", "content": content}],
+            "messages": _messages(request, content),
         }
         if request.schema and not quirks.no_schema:
             # Not the exact schema: this API takes no bounds on a list, and a new schema is
@@ -135,6 +135,12 @@ class Anthropic:
             model=_model(body),
             usage=Usage(_count(used, "input_tokens", *_CACHED), _count(used, "output_tokens")),
         )
+
+
+def _messages(request: Request, prompt: object) -> list[dict[str, Any]]:
+    """A conversation goes as its messages, and not as the one prompt that holds them all."""
+    earlier = [{"role": said["role"], "content": said["text"]} for said in request.history]
+    return [*earlier, {"role": "user", "content": request.payload["input"] if earlier else prompt}]
 
 
 def _joined(blocks: Any, kind: str) -> str:

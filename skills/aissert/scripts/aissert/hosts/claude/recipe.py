@@ -12,8 +12,10 @@ from ...core.evidence import MCP_PREFIX
 from ...core.files import write
 from ...core.workspace import FREE_TOOLS
 from ...formats import frontmatter
+from ...formats.text import read_text
 from ..mount import denied_paths
 from ..stage import Stage
+from . import conversation
 from .install import Install
 
 _ISOLATED = (
@@ -24,7 +26,11 @@ JUDGE_FLAGS = (
     *("--safe-mode", "--tools", "", "--disable-slash-commands"),
     *("--input-format", "stream-json"),
 )
-SESSION_FLAGS = ("--permission-prompts=none", "--forward-subagent-text", "--include-hook-events")
+SESSION_FLAGS: tuple[str, ...] = (
+    "--permission-prompts=none",
+    "--forward-subagent-text",
+    "--include-hook-events",
+)
 STRICT = "--strict-mcp-config"
 # What stands in for each flag that an older version, or a company's managed-mcp.json, refuses.
 OPTIONAL: dict[str, tuple[str, ...]] = {
@@ -60,8 +66,10 @@ def agent_flags(stage: Stage, plugins: Sequence[Path], max_turns: int) -> list[s
     flags = ["--restricted"]
     for plugin in map(str, plugins):
         flags += ["--plugin-dir", plugin, "--add-dir", plugin]
-    flags += ["--tools", ",".join(dict.fromkeys((*FREE_TOOLS, *_GUARDED_TOOLS, *named)))]
-    flags += ["--permission-mode", "acceptEdits", *SESSION_FLAGS]
+    offered, own = [*FREE_TOOLS, *_GUARDED_TOOLS, *named], SESSION_FLAGS
+    if stage.workspace.conversation:  # with no one to prompt, the host would offer no questions
+        offered, own = [*offered, conversation.ASK], (*conversation.FLAGS, *SESSION_FLAGS[1:])
+    flags += ["--tools", ",".join(dict.fromkeys(offered)), "--permission-mode", "acceptEdits", *own]
     flags += ["--max-turns", str(agent_config.max_turns or max_turns)]
     if servers := stage.servers():
         typed = {name: {**server, "type": _transport(server)} for name, server in servers.items()}
@@ -99,6 +107,16 @@ def confinement(stage: Stage, plugins: Sequence[Path], own_grants: bool) -> dict
     if granted:
         permissions["ask"] = ["Bash"]  # outranks the grant, and nobody is there to approve
     return {"permissions": permissions}
+
+
+def own_rules(entry: Path, places: Mapping[str, str]) -> list[str]:
+    """What a skill's `allowed-tools` grants, which the host honours for one turn only."""
+    header = frontmatter.parse_header(read_text(entry), entry.name)
+    given = header.data.get("allowed-tools") if header else None
+    text = " ".join(map(str, given)) if isinstance(given, list) else str(given or "")
+    for name, place in (("CLAUDE_SKILL_DIR", "SKILL"), ("CLAUDE_PLUGIN_ROOT", "PLUGIN")):
+        text = text.replace(f"${{{name}}}", places.get(place, ""))
+    return re.findall(r"[\w-]+(?:\((?:[^()]|\([^()]*\))*\))?", text)
 
 
 def _grants_itself_a_shell(copy: Path) -> bool:

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 
+from ...core.errors import AissertError
 from ...core.evidence import READ, RUN, WRITE
 from ...core.process import Children, Finished
 from ...core.request import Request
@@ -15,6 +17,7 @@ from ..session import AgentResult, Launch
 from ..stage import Stage
 from ..watched import WatchableSession
 from . import recipe
+from .conversation import LiveClaude, conversation
 from .install import Install
 from .plugins import missing_dependencies, mount_as_plugin
 from .stream import ClaudeStream, skills_picked
@@ -32,6 +35,7 @@ class ClaudeSession(WatchableSession):
         self._has_managed_servers = False
         self._labels: dict[str, str] = {}
         self._invoked = ""
+        self._live: LiveClaude | None = None
         given = stage.workspace.skills
         names = {skill.plugin for skill in given}
         needed = (p for s in given for p in s.dependencies.values() if p and p.plugin not in names)
@@ -51,6 +55,9 @@ class ClaudeSession(WatchableSession):
         flags = recipe.agent_flags(stage, plugins, max(recipe.MAX_TURNS, len(spec.script) + 1))
         own_grants = self.is_watched and not spec.sought
         settings = recipe.confinement(stage, plugins, own_grants)
+        if stage.workspace.conversation and (skill := stage.workspace.skill):
+            with suppress(AissertError):  # the host grants nothing from such a header either
+                settings["permissions"]["allow"] += recipe.own_rules(skill.entry, self.places)
         if spec.sought:  # the host may ship a skill of the same name
             settings["skillOverrides"] = {spec.sought.name: "off"}
         if not (self.is_watched or self._invoked):
@@ -62,6 +69,21 @@ class ClaudeSession(WatchableSession):
         # Without inlining, the host would also hide the list of skills.
         env = {name: v for name, v in install.env.items() if name not in recipe.NO_INLINING}
         return Launch(command, prompt, env | recipe.ENV)
+
+    def go_on(self, first: Launch, request: Request) -> Launch:
+        return replace(first, stdin=request.payload["input"])
+
+    def _run(
+        self, launch: Launch, timeout: float, until: Callable[[bytes], bool] | None = None
+    ) -> Finished:
+        if not self.stage.workspace.conversation:
+            return super()._run(launch, timeout, until)
+        if self._live is None:
+            place = (self.stage.folder, self._environment(launch), self.stage.scratch / "events")
+            self._live = self._kept.enter_context(
+                conversation(self.children, launch.command, *place)
+            )
+        return self._live.turn(launch.stdin, timeout, until)
 
     def read(self, done: Finished) -> AgentResult:
         stream, workspace = ClaudeStream(done, self._keys), self.stage.workspace

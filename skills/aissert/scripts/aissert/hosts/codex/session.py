@@ -12,6 +12,7 @@ from ..session import AgentResult, Launch, Session
 from ..stage import Stage
 from . import homes, recipe
 from .stream import CodexStream
+from .thread import Thread
 from .workers import CodexWorkers, Isolation, mount_in
 
 
@@ -21,15 +22,17 @@ class CodexSession(Session):
         if stage.workspace.skill:
             workers.require_loadable(stage.workspace.skill)
         self._workers, self._isolation = workers, workers.isolation()
-        self._has_started = False
+        self._has_started, self._thread = False, Thread()
 
     def send(self, request: Request, timeout: float) -> Reply:
         def attempt(isolation: Isolation) -> Reply:
-            if self._has_started and not self._turns:  # a refused try may have changed files
+            if self._has_started:  # a refused try may have changed files
                 self.stage.reset()
             self._has_started, self._isolation = True, isolation
             return Session.send(self, request, timeout)
 
+        if self._turns:  # the thread is in the home that its first turn had
+            return super().send(request, timeout)
         return self._workers.with_fallback(attempt, is_judge=False)
 
     def launch(self, request: Request) -> Launch:
@@ -43,9 +46,12 @@ class CodexSession(Session):
         env = {**env, **homes.temporary_files(self.stage.scratch)}
         return Launch(recipe.command(workers.program, workers.model, flags), prompt, env, secrets)
 
+    def go_on(self, first: Launch, request: Request) -> Launch:
+        return self._thread.resumed(first, request)
+
     def read(self, done: Finished) -> AgentResult:
         isolation = self._isolation
         env = self._workers.environment(isolation, is_judge=False)
         home = Path(env["CODEX_HOME"]) if isolation.private else codex_home()
-        result = CodexStream(done).agent_result(home, self.stage.folder, self.is_offline)
+        result = self._thread.read(CodexStream(done), home, self.stage.folder, self.is_offline)
         return replace(result, model=self._workers.model, notes=isolation.notes(is_judge=False))

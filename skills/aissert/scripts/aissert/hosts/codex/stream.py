@@ -62,6 +62,10 @@ class CodexStream:
         used = self._last("turn.completed").get("usage") or {}
         return Usage(used.get("input_tokens"), used.get("output_tokens"))
 
+    @property
+    def thread(self) -> str:
+        return str(self._last("thread.started").get("thread_id", ""))
+
     def judge_text(self) -> str:
         text = self._final_text(Messages(self._events, []))
         used_a_tool = any(item.get("type") not in NOT_TOOLS for item in self._items)
@@ -71,15 +75,15 @@ class CodexStream:
 
     def log(self, home: Path) -> list[dict[str, Any]]:
         """The entries of the session's log, which is in Codex's `home`."""
-        return session_log(home, self._last("thread.started").get("thread_id", ""))
+        return session_log(home, self.thread)
 
     def calls(self, folder: Path) -> list[ToolUse]:
         """The calls that the events show. The log, once it is written, has more."""
         return CallReader(Messages(self._events, []), folder).calls(self._items, [])
 
-    def agent_result(self, home: Path, folder: Path, offline: bool) -> AgentResult:
-        """`home` is where the session's log is. `folder` is the workspace."""
-        log, usage = self.log(home), self.usage
+    def agent_result(self, log: list[dict[str, Any]], folder: Path, offline: bool) -> AgentResult:
+        """`log` is this turn's part of the session's log. `folder` is the workspace."""
+        usage = self.usage
         messages = Messages(self._events, log)
         calls = CallReader(messages, folder, offline).calls(self._items, log)
         model = next((entry["model"] for entry in log if "model" in entry), None)

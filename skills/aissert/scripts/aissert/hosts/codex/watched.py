@@ -32,6 +32,7 @@ from . import homes, recipe
 from .config import read_config, scripted_config
 from .skills import Catalog, is_described, is_injected
 from .stream import CodexStream
+from .thread import Thread
 from .workers import SETUP_SECONDS
 
 _LONGEST_YIELD = {"yield_time_ms": 30_000}
@@ -45,7 +46,7 @@ class WatchedCodexSession(WatchableSession):
         self._program, self._model = program, model
         self._home = stage.scratch / "home" / ".codex"
         self._twins = [self.spec.sought.name] if self.spec.sought else []
-        self._catalog = Catalog(stage.folder, self._home)
+        self._catalog, self._thread = Catalog(stage.folder, self._home), Thread()
 
     def launch(self, request: Request) -> Launch:
         task, url = request.prompt, self.scripted_url
@@ -90,9 +91,12 @@ class WatchedCodexSession(WatchableSession):
         so_far = CodexStream(Finished(0, output, b"", timed_out=False))
         return self._catalog.read_by(so_far.calls(self.stage.folder))
 
+    def go_on(self, first: Launch, request: Request) -> Launch:
+        return self._thread.resumed(first, request)
+
     def read(self, done: Finished) -> AgentResult:
         stream, sought = CodexStream(done), self.spec.sought
-        result = stream.agent_result(self._home, self.stage.folder, self.is_offline)
+        result = self._thread.read(stream, self._home, self.stage.folder, self.is_offline)
         log = stream.log(self._home)
         if self.stage.workspace.skill and not result.failure and not is_injected(log):
             raise stream.not_loaded(self.stage.scratch)

@@ -42,6 +42,10 @@ class Player:
     def usage(self) -> Usage:
         return Usage(self._tokens_in, self._tokens_out)
 
+    def begin_turn(self) -> None:
+        """The user has spoken, so the agent was not sent back. `usage` is that of one turn."""
+        self._last, self._tokens_in, self._tokens_out = "", 0, 0
+
     def answer(self, request: ModelRequest) -> Turn:
         with self._guard:
             turn = self._adapter.aside(request) or self._next(request)

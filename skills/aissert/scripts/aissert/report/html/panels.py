@@ -80,9 +80,11 @@ def _passage(passage: Passage, shown: bool) -> str:
     right = [_note(note) for note in passage.notes if note.tone == "good"]
     rest = f"<details><summary>{len(right)} as they should be</summary>{''.join(right)}</details>"
     faults = badge("bad", f"{_faults(passage)} to look at") if wrong else ""
+    turns = "".join(f"<h4>{escaped(who)}</h4><pre>{escaped(t)}</pre>" for who, t in passage.turns)
+    turns += "<h4>The output</h4>" if turns else ""
     return (
         f"<details{' open' if shown else ''}><summary>{escaped(passage.title)} {faults}</summary>"
-        f'<div class="pair"><pre>{_marked(passage)}</pre>'
+        f'<div class="pair"><div>{turns}<pre>{_marked(passage)}</pre></div>'
         f"<div>{wrong}{rest if right else ''}</div></div></details>"
     )
 

@@ -13,14 +13,16 @@ from ...checks.patterns import pattern_fault, search
 from ...core.digest import digest
 from ...core.errors import collecting
 from ...core.files import shown
-from ...core.request import CRITERIA_JUDGE, EXTRACTOR, PRECISION
+from ...core.request import CRITERIA_JUDGE, EXTRACTOR, PRECISION, USER
 from ...formats.fields import Diagnostics, Fields
 from ...formats.jsonfile import read_json, read_json_lines
 from ...formats.text import files_in
+from ...grading.items import SimulatedUser
 from ...grading.metrics import CANARY, CANARY_ADVICE, CANARY_CONTRADICTIONS, CONTROLS, MUTANTS
 from ...grading.prompts import JUDGES
 from ...grading.replies import Verdict
-from ...grading.schemas import ADVICE
+from ...grading.schemas import ACTIONS, ADVICE
+from ..conversations import parse_user
 from .first_format import old_lines, with_old_gates
 
 AGREEMENTS = {name: spec.default for name, spec in CANARY.items() if spec.default is not None}
@@ -73,6 +75,18 @@ class ExpectedFacts:
 
 
 @dataclass(frozen=True)
+class ExpectedMove:
+    """What the simulated user must do, when the agent has answered the input with the text."""
+
+    user: SimulatedUser
+    action: str
+    ids: tuple[str, ...]
+
+    def to_json(self) -> dict[str, Any]:
+        return {"user": self.user.to_json(), "move": {"action": self.action, "ids": self.ids}}
+
+
+@dataclass(frozen=True)
 class CanaryLine:
     id: str
     judge: str
@@ -81,6 +95,7 @@ class CanaryLine:
     expectations: tuple[ExpectedFacts, ...]
     labelled_by: str
     input: str = ""
+    move: ExpectedMove | None = None
 
     @property
     def topic(self) -> str:
@@ -97,7 +112,9 @@ class CanaryLine:
         return {**request, "text": self.text, "facts": facts}
 
     def to_json(self) -> dict[str, Any]:
-        if self.judge == EXTRACTOR:
+        if self.move:
+            answers = self.move.to_json()
+        elif self.judge == EXTRACTOR:
             answers = {"expect": [expectation.to_json() for expectation in self.expectations]}
         else:
             answers = {"facts": [label.to_json() for label in self.labels]}
@@ -148,9 +165,9 @@ def load_canary(path: Path, diagnostics: Diagnostics) -> Canary:
 
 
 def parse_canary(manifest: Fields, entries: Sequence[Fields]) -> Canary:
-    # One without criteria keeps the gates, and so the hash, that it had in the first release.
-    has_criteria = any(entry.data.get("judge") == CRITERIA_JUDGE for entry in entries)
-    idle = TOPICS if has_criteria else (*TOPICS, "canary_criteria")
+    # One without newer lines keeps the gates, and so the hash, that it had in the first release.
+    judges = [entry.data.get("judge") for entry in entries]
+    idle = (*TOPICS, *(f"canary_{name}" for name in (CRITERIA_JUDGE, USER) if name not in judges))
     thresholds = {name: value for name, value in AGREEMENTS.items() if name not in idle}
     defaults = manifest.object("defaults")
     for name in AGREEMENTS:
@@ -173,7 +190,7 @@ def _parse_line(entry: Fields) -> CanaryLine:
     judge = entry.choice("judge", JUDGES, True)
     if not entry.flag("reviewed", True):
         entry.fail("reviewed", "is false. Check the line's labels, then set it to true.")
-    facts = entry.objects("facts", bool(judge)) if judge != EXTRACTOR else []
+    facts = entry.objects("facts", bool(judge)) if judge not in (EXTRACTOR, USER) else []
     expect = entry.objects("expect", True) if judge == EXTRACTOR else []
     return CanaryLine(
         id=entry.text("id", True),
@@ -182,8 +199,14 @@ def _parse_line(entry: Fields) -> CanaryLine:
         labels=tuple(_parse_label(fact, judge) for fact in facts),
         expectations=tuple(map(_parse_expectation, expect)),
         labelled_by=entry.choice("labelled_by", LABELLERS),
-        input=entry.text("input") if judge == CRITERIA_JUDGE else "",
+        input=entry.text("input") if judge in (CRITERIA_JUDGE, USER) else "",
+        move=_parse_move(entry) if judge == USER else None,
     )
+
+
+def _parse_move(entry: Fields) -> ExpectedMove:
+    user, move = parse_user(entry.object("user", True)), entry.object("move", True)
+    return ExpectedMove(user, move.choice("action", ACTIONS, True), move.texts("ids"))
 
 
 def _parse_label(entry: Fields, judge: str) -> Label:

@@ -8,11 +8,11 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 
 from ...core.report import Gate
-from ...core.request import EXTRACTOR
 from ...grading.faults import Fault
 from ...grading.metrics import CANARY, CANARY_ADVICE, CANARY_CONTRADICTIONS, CONTROLS, MUTANTS
 from ...grading.prompts import Judges, slot_of
 from ...grading.replies import Verdict, verdicts_in
+from ...grading.simulated_user import move_in, request_for
 from ...report.gates import Range, apply, mean
 from ...report.numbers import gate_figures
 from ...runs.exchange import Ask, Exchange
@@ -59,7 +59,11 @@ def ask_line(line: CanaryLine, votes: int, judges: Judges, ask: Ask) -> list[Exc
     """The line's first asking and, if that disagreed with a label, its repeats."""
 
     def asked(repeat: int) -> Exchange:
-        return ask(judges.request(slot_of(line.judge, line.id, 0, repeat), line.payload))
+        slot = slot_of(line.judge, line.id, 0, repeat)
+        if not line.move:
+            return ask(judges.request(slot, line.payload))
+        said = ({"role": "user", "text": line.input}, {"role": "assistant", "text": line.text})
+        return ask(request_for(line.move.user, said, slot, judges))
 
     first = asked(0)
     return [first, *map(asked, range(1, _askings(line, first, votes)))]
@@ -117,7 +121,7 @@ def counts_for(gate: str, mark: Mark) -> bool:
     if gate in (MUTANTS, CONTROLS):
         return mark.expected == (gate == CONTROLS)
     if gate == "canary_clear":
-        return mark.line.judge != EXTRACTOR and not mark.borderline
+        return bool(mark.line.labels) and not mark.borderline
     return gate == f"canary_{mark.line.judge}"
 
 
@@ -126,6 +130,14 @@ def _agreement(marks: Sequence[Mark]) -> Range | None:
 
 
 def _marks(line: CanaryLine, exchange: Exchange) -> Iterator[Mark]:
+    if wanted := line.move:
+        move = move_in(exchange)
+        agreed = (move.action, set(move.told)) == (wanted.action, set(wanted.ids))
+        text, made = (
+            " ".join((a, *ids))
+            for a, ids in ((wanted.action, wanted.ids), (move.action, move.told))
+        )
+        yield Mark(line, text, True, False, agreed, agreed, f"its move was: {made}")
     verdicts = verdicts_in([exchange])
     verified = [verdict for verdict in verdicts if not verdict.flaw]
     for expected in line.expectations:

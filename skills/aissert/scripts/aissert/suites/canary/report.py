@@ -8,7 +8,7 @@ from fractions import Fraction
 from typing import Any
 
 from ...core.report import CaseResult, Finding, Findings, Metric, Notice, Report
-from ...core.request import EXTRACTOR
+from ...core.request import EXTRACTOR, USER
 from ...grading.prompts import JUDGES
 from ...grading.schemas import VERDICTS
 from ...report.numbers import counted
@@ -47,7 +47,7 @@ def canary_report(canary: CanaryResult, mutation: bool) -> Report:
         gates=canary.gates,
         cases=tuple(cases),
         findings=tuple(lists),
-        warnings=() if mutation else tuple(unchecked_roles(canary, JUDGES)),
+        warnings=() if mutation else tuple(unchecked_roles(canary, set(JUDGES) - {USER})),
         details={"canary": canary_json(canary)},
     )
 

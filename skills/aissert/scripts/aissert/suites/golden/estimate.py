@@ -41,7 +41,7 @@ def guess_trial(trial: Trial, judges: Judges) -> Iterator[Guess]:
     stages = {
         RECALL: (len(item.facts) / MOST_FACTS, output, facts, len(item.facts) * _PER_VERDICT),
         CRITERIA_JUDGE: (
-            len(calls_for(item, output)),
+            len(calls_for((*item.criteria, *item.forbidden), output)),
             len(item.snapshot) + output,
             criteria,
             (len(item.judged) - len(item.facts)) * _PER_VERDICT,

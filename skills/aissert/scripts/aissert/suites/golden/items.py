@@ -10,11 +10,12 @@ from pathlib import Path
 
 from ...checks.oracles import is_on_actions, parse_oracles
 from ...checks.subject import read_file_name, read_file_names
-from ...checks.vocabulary import Check, parse_checks
+from ...checks.vocabulary import Check, parse_checks, read_turn
 from ...core.workspace import AgentConfig
 from ...formats.fields import Fields
 from ...grading.items import FINAL, OUTPUTS, SOURCES, Fact, Grounding, Item
 from ..agent_config import parse_agent_config
+from ..conversations import parse_conversation
 
 _WEIGHT_TOLERANCE = Fraction(1, 10**9)
 _EQUAL_WEIGHTS = 'or remove "weights" to count every fact equally'
@@ -26,11 +27,12 @@ _SPLITS = ("train", "test")
 
 @dataclass(frozen=True)
 class ItemDefaults:
-    """What the manifest says for all its items."""
+    """What the manifest says for all its items. Only from schema 7 are there turns."""
 
     agent_config: AgentConfig = field(default_factory=AgentConfig)
     grounding: Grounding = field(default_factory=Grounding)
     output: str = FINAL
+    has_turns: bool = True
 
 
 def parse_grounding(fields: Fields) -> Grounding:
@@ -58,16 +60,18 @@ def parse_item(fields: Fields, defaults: ItemDefaults, folder: Path | None = Non
     before = len(fields.diagnostics.errors)
     ids: set[str] = set()
     facts = tuple(_parse_fact(entry, ids, "") for entry in reference.objects("reference_facts"))
+    turns, user = parse_conversation(fields)
+    most = 1 + (user.max_replies if user else len(turns)) if defaults.has_turns else 0
     item = Item(
         id=item_id,
         snapshot=snapshot,
         facts=facts,
         weights=_parse_weights(fields, facts),
         agent_config=parse_agent_config(fields, defaults.agent_config, folder),
-        forbidden=_parse_statements(fields, "forbidden", "fb", ids),
-        criteria=_parse_statements(fields, "criteria", "cr", ids),
-        checks=_parse_checks(fields),
-        oracles=parse_oracles(fields.objects("oracles")),
+        forbidden=_parse_statements(fields, "forbidden", "fb", ids, most),
+        criteria=_parse_statements(fields, "criteria", "cr", ids, most),
+        checks=_parse_checks(fields, most),
+        oracles=parse_oracles(fields.objects("oracles"), most),
         output_file=read_file_name(fields, "output_file"),
         tags=tuple(dict.fromkeys(fields.texts("tags"))),
         reviewed=fields.flag("reviewed", True),
@@ -77,6 +81,8 @@ def parse_item(fields: Fields, defaults: ItemDefaults, folder: Path | None = Non
         output=fields.choice("output", OUTPUTS) or defaults.output,
         output_files=read_file_names(fields, "output_files"),
         split=fields.choice("split", _SPLITS),
+        turns=turns,
+        user=user,
     )
     if item.output_patterns and fields.data.get("output", FINAL) != FINAL and folder:
         fields.fail("output", "has no effect, since files are the output. Remove one of the two.")
@@ -89,10 +95,11 @@ def parse_item(fields: Fields, defaults: ItemDefaults, folder: Path | None = Non
     return item
 
 
-def _parse_fact(entry: Fields, ids: set[str], default_id: str) -> Fact:
+def _parse_fact(entry: Fields, ids: set[str], default_id: str, turns: int = 0) -> Fact:
     """Only a reference fact has no default id, and only it can be required."""
     fact_id = entry.text("id", not default_id) or default_id
-    fact = Fact(fact_id, entry.text("text", True), not default_id and entry.flag("required"))
+    required = not default_id and entry.flag("required")
+    fact = Fact(fact_id, entry.text("text", True), required, read_turn(entry, turns))
     if fact.id and fact.id in ids:
         entry.fail("id", f'"{fact.id}" is a duplicate. Give each fact its own id.')
     ids.add(fact.id)
@@ -101,7 +108,9 @@ def _parse_fact(entry: Fields, ids: set[str], default_id: str) -> Fact:
     return fact
 
 
-def _parse_statements(fields: Fields, key: str, prefix: str, ids: set[str]) -> tuple[Fact, ...]:
+def _parse_statements(
+    fields: Fields, key: str, prefix: str, ids: set[str], turns: int
+) -> tuple[Fact, ...]:
     """A list of strings, or of objects with a text."""
     return tuple(
         _parse_fact(
@@ -113,14 +122,15 @@ def _parse_statements(fields: Fields, key: str, prefix: str, ids: set[str]) -> t
             ),
             ids,
             f"{prefix}{index + 1}",
+            turns,
         )
         for index, value in enumerate(fields.get(key, list, "a list") or [])
     )
 
 
-def _parse_checks(fields: Fields) -> tuple[Check, ...]:
+def _parse_checks(fields: Fields, turns: int) -> tuple[Check, ...]:
     entries = fields.objects("checks")
-    checks = parse_checks(entries)
+    checks = parse_checks(entries, turns)
     for entry, check in zip(entries, checks):
         if check.runs_code:
             entry.fail("type", "runs code, so it cannot be scored offline. Use verify.json.")

@@ -33,7 +33,7 @@ SCHEMA_VERSIONS = (4, 5, 6, 7)
 _LATEST = SCHEMA_VERSIONS[-1]
 _NEEDS_LATEST = f'It needs "schema_version": {_LATEST} in the manifest.'
 _NEW_IN_MANIFESTS = ("output", "setup")
-_NEW_IN_ITEMS = (*_NEW_IN_MANIFESTS, "output_files", "split")
+_NEW_IN_ITEMS = (*_NEW_IN_MANIFESTS, "output_files", "split", "turns", "user")
 _NEW_GATES = (*SHORT_KEYS, *(RATES[name].gate_key for name in NEW_RATES))
 
 
@@ -222,7 +222,8 @@ def _item_defaults(manifest: Fields, folder: Path, is_latest: bool) -> ItemDefau
     elif grounding.every_item:
         manifest.fail("grounding", f"is a list. {_NEEDS_LATEST}")
     agent_config = parse_agent_config(manifest, AgentConfig(), folder)
-    return ItemDefaults(agent_config, grounding, manifest.choice("output", OUTPUTS) or FINAL)
+    output = manifest.choice("output", OUTPUTS) or FINAL
+    return ItemDefaults(agent_config, grounding, output, has_turns=is_latest)
 
 
 def _load_items(

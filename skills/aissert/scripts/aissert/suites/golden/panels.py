@@ -10,6 +10,7 @@ from ...grading.grader import listings
 from ...grading.metrics import RATES
 from ...grading.replies import Verdict
 from ...grading.scores import ScoredTrial
+from ...grading.trial import Trial
 from ...report.numbers import figure
 
 
@@ -22,16 +23,18 @@ def item_panel(case: CaseResult, outputs: Sequence[ScoredTrial]) -> Panel:
         input=outputs[0].trial.item.snapshot,
         # Each output makes its own claims, so those have no row.
         grid=tuple(zip(*([note for note in some if note.marks is None] for some in notes))),
-        passages=tuple(
-            Passage(
-                f"Output #{output.trial.iteration}",
-                output.trial.output,
-                tuple(some),
-                extracted=bool(output.trial.asked(EXTRACTOR)),
-            )
-            for output, some in zip(outputs, notes)
-        ),
+        passages=tuple(_passage(output.trial, some) for output, some in zip(outputs, notes)),
     )
+
+
+def _passage(trial: Trial, notes: Sequence[Note]) -> Passage:
+    said = trial.conversation if trial.item.conversation else []
+    turns = tuple(
+        (f"{'User' if message['role'] == 'user' else 'Agent'}, turn {n // 2 + 1}", message["text"])
+        for n, message in enumerate(said)
+    )
+    extracted = bool(trial.asked(EXTRACTOR))
+    return Passage(f"Output #{trial.iteration}", trial.output, tuple(notes), extracted, turns)
 
 
 def _note(rate: str, verdict: Verdict) -> Note:

@@ -8,12 +8,14 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from ...core.request import TARGET, Request, Slot
+from ...core.request import USER, Request, Slot
 from ...grading.checks import checked_on
+from ...grading.conversation import played
 from ...grading.grader import with_requests
 from ...grading.prompts import Judges
 from ...grading.replies import review_reply
-from ...grading.trial import Trial
+from ...grading.simulated_user import review_move
+from ...grading.trial import Trial, first_slot
 from ...runs.attempts import Objection
 from ...runs.estimate import Estimate
 from ...runs.exchange import Ask, Call, Exchange, models_of
@@ -75,16 +77,13 @@ class EvalPlan(Plan):
     def exchanges(self, ask: Ask) -> list[Exchange]:
         self._begun.clear()  # a reply that they rest on may have been reopened
         exchanges = self._check_judges(ask)
-        exchanges += (e for slot in list(self._targets) for e in self._trial(ask, slot).exchanges)
-        return exchanges + [
-            e for slot in self._admit(exchanges) for e in self._trial(ask, slot).exchanges
-        ]
+        exchanges += self._stored(ask, list(self._targets))
+        return exchanges + self._stored(ask, self._admit(exchanges))
 
     def ready(self, ask: Ask, after: Slot | None) -> Iterable[Exchange]:
         if after and after.iteration:
-            slot = Slot(after.case, after.iteration, TARGET, 0, after.variant)
-            exchanges = self._trial(ask, slot).exchanges
-            exchanges += [e for s in self._admit(exchanges) for e in self._trial(ask, s).exchanges]
+            exchanges = self._stored(ask, [first_slot(after)])
+            exchanges += self._stored(ask, self._admit(exchanges))
         elif after and not self._is_last_line(exchanges := self._line(ask, after.case)):
             return exchanges
         else:
@@ -95,17 +94,18 @@ class EvalPlan(Plan):
         return self._trusted is False
 
     def review(self, request: Request, text: str) -> Objection | None:
-        return review_reply(request, text)
+        return (review_move if request.role == USER else review_reply)(request, text)
 
     def run_checks(self, exchange: Exchange) -> Checked:
-        return checked_on(self._targets[exchange.slot].item, exchange)
+        return checked_on(self._targets[first_slot(exchange.slot)].item, exchange)
 
     def is_shared(self, request: Request) -> bool:
         return not request.slot.iteration
 
     def earlier_calls(self, request: Request, is_new: bool) -> Sequence[Call]:
-        if (target := self._targets.get(request.slot)) and target.given:
-            return target.given
+        target = None if request.slot.grader else self._targets.get(first_slot(request.slot))
+        if target and target.given:
+            return next((calls for r, calls in target.later if r.key == request.key), target.given)
         if self._reuse and is_new and request.slot.iteration and self._trusted:
             return self._reuse.calls_for(request, self._judge_models)
         return ()
@@ -171,14 +171,22 @@ class EvalPlan(Plan):
             self._judge_models = models_of(exchanges)
         return exchanges
 
+    def _stored(self, ask: Ask, slots: Iterable[Slot]) -> list[Exchange]:
+        trials = (self._trial(ask, slot) for slot in slots)
+        return [exchange for trial in trials for exchange in (*trial.abandoned, *trial.exchanges)]
+
     def _trial(self, ask: Ask, slot: Slot) -> Trial:
         target = self._targets[slot]
-        exchange = ask(target.request)
         if not target.request.key:  # kept, since a large input takes time to hash
-            self._targets[slot] = replace(target, request=exchange.request)
+            target = self._targets[slot] = replace(target, request=ask(target.request).request)
+        if target.given:
+            later = [ask(request) for request, _ in target.later]
+            trial = Trial(target.item, ask(target.request), later=later)
+        else:
+            trial = played(target.item, target.request, self._judges, ask)
         graded = self._begun.pop(slot).graded if slot in self._begun else {}
         judges = self._earlier_judges if slot.variant == EARLIER else self._judges
-        trial = with_requests(Trial(target.item, exchange, graded), self._spec.graders, judges, ask)
+        trial = with_requests(replace(trial, graded=graded), self._spec.graders, judges, ask)
         if trial.graded and not trial.complete:
             self._begun[slot] = trial
         return trial
@@ -199,7 +207,9 @@ class EvalPlan(Plan):
     def _is_held(self, request: Request) -> bool:
         if self._trusted or not request.slot.iteration:
             return False
-        return request.schema is not None or self._reuse is not None
+        # An agent would sit idle in its workspace, if its simulated user had to wait.
+        has_a_user = self._targets[first_slot(request.slot)].item.user is not None
+        return request.schema is not None or self._reuse is not None or has_a_user
 
     def _replaced(self, exchanges: Iterable[Exchange]) -> Iterator[Exchange]:
         """The folder's own trials that stand in the place of those to be graded again."""

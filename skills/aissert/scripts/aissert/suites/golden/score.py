@@ -11,6 +11,7 @@ from ...core.request import TARGET
 from ...grading import faults
 from ...grading.faults import Fault
 from ...grading.metrics import CLAIM_RATES
+from ...grading.readability import what_is_unreadable
 from ...grading.scores import ScoredTrial, made_files, output_path, score_trial
 from ...grading.trial import Trial, trials_in
 from ...report.numbers import counted
@@ -64,13 +65,16 @@ def score(spec: Spec, stored: Sequence[Exchange]) -> ScoredRun:
         report = replace(report, warnings=(*about_input(spec.warnings), *report.warnings))
     else:
         report, variants = _eval_report(spec, trials, canary, found)
+    exchanges += (
+        exchange for trial in trials for exchange in trial.abandoned
+    )  # they were paid for
     unanswered = sum(e.call is None for e in of_trials) + (canary.unasked if canary else 0)
     if canary and canary.ended and not canary.passed:
         unanswered = 0
     found += faults.unfinished(unanswered)
     report = replace(report, errors=tuple(fault.message for fault in found))
     outputs: dict[str, str | bytes] = {}
-    for trial in (trial for trial in trials if trial.target.answered and trial.variant != EARLIER):
+    for trial in (trial for trial in trials if trial.has_run and trial.variant != EARLIER):
         outputs |= {output_path(trial): trial.output, **made_files(trial)}
     return ScoredRun(
         spec=spec,
@@ -89,7 +93,9 @@ def _eval_report(
 ) -> tuple[Report, dict[str, Groups]]:
     """Adds the faults that scoring shows to `found`."""
     trusted = canary is None or canary.passed
-    ready = (trial for trial in trials if trusted and trial.complete and not trial.unreadable)
+    ready = (
+        trial for trial in trials if trusted and trial.complete and not what_is_unreadable(trial)
+    )
     scored = [score_trial(trial, spec.graders) for trial in ready]
     found += faults.missed_extractions(scored) + (failed_canary(canary) if canary else [])
     unexamined = faults.unexamined_outputs(output.trial for output in scored)
@@ -103,7 +109,8 @@ def _eval_report(
     groups = variants.get("", {})
     # Judging an earlier run again is no cost of the skill, so no gate counts it.
     own = [e for trial in trials if trial.variant != EARLIER for e in trial.exchanges]
-    usage = usage_of(model_calls([*(canary.exchanges if canary else ()), *own]), spec.prices)
+    paid = [*(canary.exchanges if canary else ()), *own, *(e for t in trials for e in t.abandoned)]
+    usage = usage_of(model_calls(paid), spec.prices)
     measured = figures.run_figures(spec, groups, usage)
     cases = _cases(spec, whole, trusted)
     tags, tag_table = figures.by_tag(groups)

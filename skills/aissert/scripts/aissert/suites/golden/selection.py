@@ -69,6 +69,22 @@ def refuse_workspaces(golden: GoldenSet, items: Sequence[Item], backend: str) ->
         raise AissertError(*problems)
 
 
+def refuse_conversations(golden: GoldenSet, items: Sequence[Item], target: str, judge: str) -> None:
+    """An agent's session ends with this process, and a relayed user replies only after that."""
+    cannot_wait = capabilities_of(target).agent and capabilities_of(judge).relayed
+    for item in items:
+        if item.conversation and target == SUPPLIED:
+            cause, mend = "--outputs gives no turns", "Leave it out with --item"
+        elif item.user and cannot_wait:
+            cause = f"{target} cannot wait for a user on the {judge} backend"
+            mend = "Choose another --judge-backend"
+        else:
+            continue
+        raise AissertError(
+            f"{shown(golden.folder)}: {item.id} is a conversation, and {cause}. {mend}."
+        )
+
+
 def _needs(item: Item, backend: str) -> list[str]:
     """A command is given a folder and brings its own tools, but its calls cannot be seen."""
     agent_config = item.agent_config

@@ -11,7 +11,7 @@ from typing import Any
 
 from ...core.errors import AissertError
 from ...core.files import shown
-from ...core.request import CRITERIA_JUDGE, EXTRACTOR, PRECISION, RECALL, ModelRef
+from ...core.request import CRITERIA_JUDGE, EXTRACTOR, PRECISION, RECALL, USER, ModelRef
 from ...core.skill import Skill
 from ...formats.fields import Fields
 from ...grading import criteria, facts
@@ -113,6 +113,7 @@ class Spec:
             PRECISION: PRECISION in self.measured,
             RECALL: any(item.facts or item.oracles for item in self.items),
             CRITERIA_JUDGE: any(criteria.rates(item) for item in self.items),
+            USER: any(item.user for item in self.items),
         }
         return {judge for judge, is_needed in needs.items() if is_needed}
 

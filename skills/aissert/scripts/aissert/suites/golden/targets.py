@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -14,7 +14,7 @@ from ...core.secrets import hide_within
 from ...core.workspace import Workspace
 from ...grading.items import Item
 from ...grading.replies import brief
-from ...grading.trial import Trial
+from ...grading.trial import Trial, trials_in
 from ...runs.exchange import Call, Exchange
 from ...runs.recording import Recording
 from ...runs.requests import KEY_LENGTH, context_of
@@ -25,11 +25,15 @@ from .spec import Spec
 
 @dataclass(frozen=True)
 class Target:
-    """A trial's first request. With `given` calls it is answered already, and no skill runs."""
+    """A trial's first request. With `given` calls it is answered already, and no skill runs.
+
+    `later` then has the rest of its conversation.
+    """
 
     item: Item
     request: Request
     given: Sequence[Call] = ()
+    later: Sequence[tuple[Request, Sequence[Call]]] = ()
 
 
 @dataclass(frozen=True)
@@ -42,7 +46,8 @@ class Layout:
     def workspace(self, item: Item, variant: Variant | None = None) -> Workspace:
         skill = variant.skill if variant else None
         capture, scripts = item.capture, command_files(item.capture.commands, self.suite)
-        return Workspace(skill, item.agent_config, self.hidden, capture, self.suite, None, scripts)
+        given = Workspace(skill, item.agent_config, self.hidden, capture, self.suite)
+        return replace(given, oracle_files=scripts, conversation=item.conversation)
 
 
 def _slots(item: Item, spec: Spec) -> Iterator[Slot]:
@@ -65,15 +70,14 @@ def to_run(spec: Spec, variants: Sequence[Variant], layout: Layout) -> Iterator[
 
 def to_regrade(spec: Spec, run: Recording, layout: Layout) -> list[Target]:
     """The trials as that run stored them. Raises unless it holds every one."""
-    held = {exchange.slot: exchange for exchange in run.exchanges}
+    held = {trial.target.slot: trial for trial in trials_in(run.exchanges, spec.items)}
     targets, lacking = [], dict[str, dict[str, None]]()
     for item in spec.items:
         for slot in _slots(item, spec):
             if cause := _unfit(held.get(slot), item):
                 lacking.setdefault(cause, {})[item.id] = None
             else:
-                request = replace(held[slot].request, workspace=layout.workspace(item))
-                targets.append(Target(item, request, reused(held[slot])))
+                targets.append(_given(held[slot], item, layout, lambda e: e.request))
     if lacking:
         raise AissertError(
             *(
@@ -89,12 +93,20 @@ def to_regrade(spec: Spec, run: Recording, layout: Layout) -> list[Target]:
 def as_variant(trials: Iterable[Trial], spec: Spec, name: str, layout: Layout) -> Iterator[Target]:
     """Another run's trials, to be graded in this one under that variant's name."""
     items = {item.id: item for item in spec.items}
-    for trial in trials:
-        item, stored = items[trial.item.id], trial.target.request
-        key = digest(trial.identity, name)[:KEY_LENGTH]
-        slot, workspace = replace(stored.slot, variant=name), layout.workspace(item)
-        request = replace(stored, slot=slot, key=key, workspace=workspace)
-        yield Target(item, request, reused(trial.target))
+
+    def moved(stored: Exchange) -> Request:
+        key = digest(stored.call.identity if stored.call else stored.key, name)[:KEY_LENGTH]
+        return replace(stored.request, slot=replace(stored.slot, variant=name), key=key)
+
+    return (_given(trial, items[trial.item.id], layout, moved) for trial in trials)
+
+
+def _given(
+    trial: Trial, item: Item, layout: Layout, request_of: Callable[[Exchange], Request]
+) -> Target:
+    first = replace(request_of(trial.target), workspace=layout.workspace(item))
+    later = [(request_of(exchange), reused(exchange)) for exchange in trial.later]
+    return Target(item, first, reused(trial.target), later)
 
 
 def reused(exchange: Exchange) -> list[Call]:
@@ -102,11 +114,14 @@ def reused(exchange: Exchange) -> list[Call]:
     return [replace(call, origin=call.identity) for call in exchange.attempts]
 
 
-def _unfit(stored: Exchange | None, item: Item) -> str:
+def _unfit(trial: Trial | None, item: Item) -> str:
     """Why that evidence says nothing about the item as it is now, if so."""
-    if stored is None or not stored.answered:
+    if trial is None or not trial.has_run:
         return "holds no finished trial, or too few, of"
-    context, capture, evidence = stored.request.context, item.capture, stored.evidence
+    stored, capture, evidence = trial.target, item.capture, trial.answer.evidence
+    context = stored.request.context
+    if context.get("conversation", "") != item.conversation:
+        return "had other turns, or another user, for"
     given = digest(stored.payload["input"], hide_within(context.get("agent", {})))
     if given != digest(item.snapshot, hide_within(item.agent_config.to_json())):
         return "was given another input, or other tools or files, for"

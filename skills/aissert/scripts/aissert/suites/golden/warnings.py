@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from ...core.report import Notice, about_input
 from ...core.request import PRECISION
 from ...grading.claims import pieces_of_grounding
+from ...grading.conversation import ran_out
 from ...grading.criteria import pieces_of_evidence
 from ...grading.denials import what_was_denied
 from ...grading.items import FINAL
@@ -15,7 +16,7 @@ from ...grading.metrics import CRITERIA
 from ...grading.parts import MOST_EVIDENCE
 from ...grading.replies import brief
 from ...grading.scores import ScoredTrial
-from ...grading.trial import Trial
+from ...grading.trial import Trial, messages_of
 from ...report.numbers import counted
 from ..canary.marks import CanaryResult
 from ..canary.report import CANARY_OFF, unchecked_roles
@@ -30,6 +31,8 @@ _TEXTS = {
     "files_not_kept": "Not kept in the run folder: {}",
     "earlier_messages": "Only the last message was judged, and an earlier one is much longer: {}. "
     'To judge them all, set "output": "all" (schema 7).',
+    "out_of_replies": "The agent was still asking when the user had no reply left: {}. It is "
+    'scored as it stands. If it needs more turns, raise "max_replies".',
     "no_claims": "Left out of precision and clean_rate, for want of a claim that counts: {}. "
     'Advice counts only if "grounding" has "skill".',
     "split_grounding": f"The grounding is {_SPLIT}, and each claim was held to every piece: {{}}. "
@@ -82,6 +85,7 @@ def about_outputs(outputs: Sequence[ScoredTrial]) -> Iterator[Notice]:
         "unread_files": brief([line for trial in trials for line in _not_shown(trial)]),
         "files_not_kept": brief([line for trial in trials for line in _not_kept(trial)]),
         "earlier_messages": those(_said_more_earlier),
+        "out_of_replies": those(lambda output: ran_out(output.trial)),
         "no_claims": those(lambda o: PRECISION in o.grades and PRECISION not in o.rates),
         "split_grounding": those(lambda output: pieces_of_grounding(output.trial) > 1),
         "split_evidence": those(lambda output: pieces_of_evidence(output.trial) > 1),
@@ -101,7 +105,7 @@ def _not_kept(trial: Trial) -> list[str]:
 
 
 def _said_more_earlier(output: ScoredTrial) -> bool:
-    item, (*earlier, last) = output.trial.item, output.trial.messages
+    item, (*earlier, last) = output.trial.item, messages_of(output.trial.answer)
     is_read = item.output == FINAL and not item.output_patterns
     is_judged = bool(item.has_claims_judged or item.checks)
     return is_read and is_judged and any(len(message) > 2 * len(last) for message in earlier)

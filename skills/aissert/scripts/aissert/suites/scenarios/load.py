@@ -69,6 +69,7 @@ class Scenario:
     oracles: tuple[Check, ...]
     expect: Expectation
     skip: Mapping[str, str]
+    turns: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -144,16 +145,18 @@ class _Reader:
                 '{"type": "file_exists", "path": "out.txt"}.',
             )
         setup, script = self._setup(fields, shared), parse_script(fields)
-        skip = fields.object("skip")
+        skip, turns = fields.object("skip"), fields.texts("turns")
+        most = len(turns) + 1
         scenario = Scenario(
             id=name,
             description=fields.text("description"),
             task=fields.text("task", True),
             setup=setup,
             script=script,
-            oracles=parse_oracles(fields.objects("oracles")),
-            expect=parse_expectation(fields.object("expect"), script, setup.claim),
+            oracles=parse_oracles(fields.objects("oracles"), most),
+            expect=parse_expectation(fields.object("expect"), script, setup.claim, most),
             skip={key: skip.text(key, True) for key in (*HOSTS, LIVE) if skip.has(key)},
+            turns=turns,
         )
         for part in (fields, skip):
             part.warn_of_unknown_keys()
@@ -186,7 +189,9 @@ class _Reader:
         return load_skill(path, "", self._apart, is_listed=True)
 
 
-def parse_expectation(fields: Fields, script: Sequence[Step], claim: str) -> Expectation:
+def parse_expectation(
+    fields: Fields, script: Sequence[Step], claim: str, turns: int
+) -> Expectation:
     ending = fields.choice("ending", (FINISHED, CANCELLED, PROVIDER_ERROR, TURN_LIMIT))
     expect = Expectation(
         task_success=fields.flag("task_success", True),
@@ -194,7 +199,7 @@ def parse_expectation(fields: Fields, script: Sequence[Step], claim: str) -> Exp
         ending=ending or _ENDINGS.get(script[-1].action if script else "", FINISHED),
         sent_back=fields.integer("sent_back", 0),
         turns_left=fields.integer("turns_left", 0) or 0,
-        checks=parse_oracles(fields.objects("checks")),
+        checks=parse_oracles(fields.objects("checks"), turns),
     )
     if expect.false_completion and expect.task_success:
         fields.fail("false_completion", 'needs a task that fails. Add "task_success": false.')

@@ -17,6 +17,7 @@ from ...core.session import CALL, CANCEL, FAIL, SessionSpec
 from ...core.workspace import Workspace
 from ...grading import completion, oracles
 from ...grading.checks import checked_on
+from ...grading.conversation import played
 from ...grading.grader import with_requests
 from ...grading.prompts import Judges
 from ...grading.replies import review_reply
@@ -69,7 +70,8 @@ class ScenarioPlan(Plan):
     def exchanges(self, ask: Ask) -> Iterator[Exchange]:
         for name in self._agents:
             for iteration in range(1, self._spec.iterations + 1):
-                yield from self._trial(ask, name, iteration).exchanges
+                trial = self._trial(ask, name, iteration)
+                yield from (*trial.abandoned, *trial.exchanges)
 
     def ready(self, ask: Ask, after: Slot | None) -> Iterable[Exchange]:
         return (
@@ -95,7 +97,7 @@ class ScenarioPlan(Plan):
         return score(self._spec, recording)
 
     def _trial(self, ask: Ask, name: str, iteration: int) -> Trial:
-        trial = Trial(self._items[name], ask(self._request(name, iteration)))
+        trial = played(self._items[name], self._request(name, iteration), self._judges, ask)
         return with_requests(trial, self._graders, self._judges, ask)
 
     def _request(self, name: str, iteration: int) -> Request:
@@ -124,7 +126,10 @@ def _workspace(
     session = SessionSpec(host, script, setup.commands, (setup.plugin,) if setup.plugin else ())
     capture = capture_of((*scenario.oracles, *scenario.expect.checks))
     given = Workspace(setup.skill, setup.agent_config, hidden, capture, folder.resolve(), session)
-    return replace(given, oracle_files=command_files(capture.commands, given.suite))
+    scripts = command_files(capture.commands, given.suite)
+    return replace(
+        given, oracle_files=scripts, conversation=ScenarioCase.of(scenario).item.conversation
+    )
 
 
 def reason_to_skip(scenario: Scenario, host: str, live: bool) -> str:
@@ -133,6 +138,8 @@ def reason_to_skip(scenario: Scenario, host: str, live: bool) -> str:
     staged = any(step.action in (FAIL, CANCEL) for step in scenario.script)
     if reason := scenario.skip.get(host) or (live and scenario.skip.get(LIVE)):
         return reason
+    if scenario.turns and not can.agent:
+        return f"Only the {' and '.join(names_with('agent'))} backends take a scenario's turns."
     if live and staged:
         return "Its script fails or cancels a turn, which a real model cannot be made to do."
     if not (live or scenario.script):

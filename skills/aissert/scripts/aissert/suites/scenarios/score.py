@@ -39,7 +39,10 @@ def score(spec: ScenarioSpec, recording: Recording) -> Scored:
         )
     done = [trial for group in groups.values() for trial in group if trial.is_scored]
     whole = {name: group for name, group in groups.items() if all(t.is_scored for t in group)}
-    found = [*faults.faults_of(exchanges), *_unreadable_files(groups.values())]
+    found = [
+        *faults.faults_of([e for trial in trials for e in trial.exchanges]),
+        *_unreadable_files(groups.values()),
+    ]
     # Figures over some of the scenarios would let a case leave the denominator.
     metrics, gates = _figures([] if found else list(groups.values()), spec.thresholds, live)
     found += faults.doubtful_verdict(gates, exchanges)
@@ -79,7 +82,7 @@ def score(spec: ScenarioSpec, recording: Recording) -> Scored:
 def _unreadable_files(groups: Iterable[Sequence[ScenarioTrial]]) -> Iterator[faults.Fault]:
     for trial in (trial for group in groups for trial in group):
         for message in trial.unreadable:
-            yield faults.Fault(f"{trial.session.slot}: {message}", [trial.session])
+            yield faults.Fault(f"{trial.session.slot}: {message}", [trial.trial.target])
 
 
 def _scope(spec: ScenarioSpec) -> str:
@@ -124,7 +127,7 @@ def _case(case: ScenarioCase, group: Sequence[ScenarioTrial], prices: Prices | N
     worst = max(group, key=lambda t: (bool(t.surprises), bool(t.claim and t.claim.yes)))
     details: dict[str, Any] = {"backend": case.host, **worst.to_json()}
     details["task_success"] = all(trial.success for trial in group)
-    usage = usage_of([t.session.call for t in group if t.session.call], prices)
+    usage = usage_of([e.call for t in group for e in t.trial.turns if e.call], prices)
     details |= {"cost_known": usage["cost_usd"] is not None, "cost_usd": usage["cost_usd"]}
     details["iterations"] = [trial.to_json() for trial in group]
     return CaseResult(
@@ -146,7 +149,7 @@ def _table(groups: Sequence[Sequence[ScenarioTrial]]) -> Table:
 
     def row(group: Sequence[ScenarioTrial]) -> tuple[str, ...]:
         claims = [trial.claim.yes for trial in group if trial.claim]
-        seconds = sum(t.session.call.seconds or 0 for t in group if t.session.call)
+        seconds = sum(e.call.seconds or 0 for t in group for e in t.trial.turns if e.call)
         return (
             group[0].case.item.id,
             "fail" if any(trial.surprises for trial in group) else "pass",

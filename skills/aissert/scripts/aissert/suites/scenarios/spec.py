@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Any
 
@@ -39,6 +39,7 @@ class ScenarioCase:
     def of(cls, scenario: Scenario, host: str = "", skip: str = "") -> ScenarioCase:
         setup = scenario.setup
         item = Item(scenario.id, scenario.task, (), {}, AgentConfig(), oracles=scenario.oracles)
+        item = replace(item, turns=scenario.turns)
         told = (scenario.description, setup.claim, scenario.expect, len(scenario.script))
         return cls(item, *told, "Bash" in setup.agent_config.tools, host, skip)
 
@@ -47,6 +48,7 @@ class ScenarioCase:
         return {
             "id": self.item.id,
             "task": self.item.snapshot,
+            "messages": self.item.turns,
             "oracles": [oracle.to_json() for oracle in self.item.oracles],
             **{name: value for name, value in vars(self).items() if name != "item"},
             "expect": expect,
@@ -92,12 +94,13 @@ def read_spec(recording: Recording) -> ScenarioSpec:
 
 def _case(fields: Fields) -> ScenarioCase:
     name, task, claim = fields.text("id", True), fields.text("task", True), fields.text("claim")
-    oracles = parse_oracles(fields.objects("oracles", True))
+    turns = fields.texts("messages")
+    oracles = parse_oracles(fields.objects("oracles", True), len(turns) + 1)
     return ScenarioCase(
-        item=Item(name, task, (), {}, AgentConfig(), oracles=oracles),
+        item=Item(name, task, (), {}, AgentConfig(), oracles=oracles, turns=turns),
         description=fields.text("description"),
         claim=claim,
-        expect=parse_expectation(fields.object("expect"), (), claim),
+        expect=parse_expectation(fields.object("expect"), (), claim, len(turns) + 1),
         turns=fields.integer("turns", 0) or 0,
         has_shell=fields.flag("has_shell"),
         host=fields.text("host", True),

@@ -17,6 +17,7 @@ from ...grading import completion
 from ...grading.checks import decide
 from ...grading.completion import FALSE_CLAIM
 from ...grading.metrics import FALSE_COMPLETION, SCENARIO_PASSES, SUCCESS
+from ...grading.readability import what_is_unreadable
 from ...grading.replies import Verdict
 from ...grading.scores import output_path
 from ...grading.trial import Trial
@@ -39,17 +40,17 @@ class ScenarioTrial:
 
     @property
     def session(self) -> Exchange:
-        return self.trial.target
+        return self.trial.answer
 
     @property
     def tool_calls(self) -> tuple[ToolUse, ...]:
-        return self.session.evidence.tool_calls if self.session.evidence else ()
+        return self.trial.evidence.tool_calls if self.trial.evidence else ()
 
     @cached_property
     def unreadable(self) -> list[str]:
         """The texts that its checks need and cannot have."""
         checks = (*self.case.item.oracles, *(() if self.live else self.case.expect.checks))
-        return self.trial.unreadable_for(checks)
+        return what_is_unreadable(self.trial, checks)
 
     @property
     def is_scored(self) -> bool:
