@@ -120,4 +120,4 @@ def test_a_run_asks_only_the_canary_lines_of_the_judges_that_it_uses(bench):
 def test_a_dry_run_of_an_agents_set_needs_no_host(bench):
     bench.golden(item("Go.", oracles=[{"type": "tool_called", "tool": "run"}]))
     ran = bench.eval("--dry-run", backend=[])
-    assert (ran.code, ran.json["usage"]["target"]["calls"]) == (0, 1)
+    assert (ran.code, ran.json["usage"]["calls"]) == (0, 1)

@@ -49,13 +49,15 @@ def obeying(request):
 
 
 @pytest.mark.parametrize(
-    ("skill", "case", "failed"),
+    ("host", "skill", "case", "failed"),
     [
-        ("skill", "porto", []),
-        ("skill-asks-at-once", "ghent", ["one-question", "waits-for-approval"]),
-        ("skill-writes-early", "ghent", ["waits-for-approval"]),
-        ("skill-skips-budget", "porto", ["budget"]),
+        ("codex", "skill", "porto", []),  # which is slow to start, so it gets one version
+        ("claude", "skill", "porto", []),
+        ("claude", "skill-asks-at-once", "ghent", ["one-question", "waits-for-approval"]),
+        ("claude", "skill-writes-early", "ghent", ["waits-for-approval"]),
+        ("claude", "skill-skips-budget", "porto", ["budget"]),
     ],
+    indirect=["host"],
 )
 def test_each_version_of_the_example_fails_for_its_own_reason(
     bench, host, sandbox, skill, case, failed
