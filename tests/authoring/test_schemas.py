@@ -134,7 +134,7 @@ def test_the_item_schema_has_every_type_of_check_and_its_keys():
     listed = SCHEMAS["item"]["$defs"]["check"]["properties"]
     assert set(listed["type"]["enum"]) == {*rules, *(f"not_{name}" for name in rules)}
     keys = {field.name for rule in rules.values() for field in fields(rule)}
-    assert set(listed) == keys | {"id", "type", "file"}
+    assert set(listed) == keys | {"id", "type", "file", "turn"}
 
 
 @pytest.mark.parametrize("name", FILES)

@@ -201,3 +201,10 @@ def test_an_api_is_sent_the_conversation_as_messages(bench, serve, api):
     )
     sent = [m["content"] for m in server.requests[-1].body["messages"] if m["role"] != "system"]
     assert sent == ["Go.", "Answer 1.", "In May.", "Answer 2.", "Yes."]
+
+
+def test_a_dry_run_gives_a_range(bench):
+    conversations(bench, TRIP, item("Go.", turns=TURNS, criteria=["Booked"]))
+    usage = bench.eval("--dry-run").json["usage"]
+    # With the user: 1 to 4 answers and as many moves. Scripted: 3 answers. A judge for each.
+    assert (usage["min_calls"], usage["calls"]) == (2 + 3 + 2, 8 + 3 + 2)

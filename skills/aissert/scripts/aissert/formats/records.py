@@ -119,7 +119,7 @@ def read_document(
     if suffix in _YAML:
         return _unpacked(prepared(parse_yaml(text, where)), where, columns)
     if suffix in (".csv", ".tsv") or not (suffix in SUFFIXES or re.match(r"\s*[\[{]", text)):
-        headings = (*columns.inputs, "__expected", "__expected1")
+        headings = (*columns.inputs, "__expected", "__expected1", "scenario")
         sheet = parse_table(text, where, headings, "" if columns.input else columns.mend)
         rows = [(f"{where}: line {row.line}", row.cells) for row in sheet.rows]
         return Document(rows, is_table=True, warnings=sheet.warnings)
@@ -141,7 +141,7 @@ def _unpacked(value: Any, where: str, named: Columns, is_line: bool = False) -> 
     if isinstance(value, list):
         return Document(_numbered(value, where))
     head = Record(value if isinstance(value, dict) else {})
-    if head.has(*named.inputs, "vars"):
+    if head.has(*named.inputs, "vars", "scenario"):
         columns = list(value.values())
         if not is_line and all(isinstance(c, list) and len(c) == len(columns[0]) for c in columns):
             return Document(_numbered(list(_rows(value)), where))

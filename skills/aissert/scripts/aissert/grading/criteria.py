@@ -33,13 +33,12 @@ def rates(item: Item) -> list[str]:
 
 def requests(trial: Trial, done: Sequence[Exchange], judges: Judges) -> Iterator[Request]:
     item, slot = trial.item, trial.slot(RECALL, NAME)
-    wanted = (*item.criteria, *item.forbidden)
     forbidden = {fact.id for fact in item.forbidden}  # the judge is not told which they are
-    for turn in () if done else dict.fromkeys(fact.turn for fact in wanted):
+    for turn, wanted in () if done else by_turn(item).items():
         view, led_up = trial.at(turn), trial.conversation[: 2 * turn - 1]
         earlier = {"earlier": in_plain_words(led_up)[0]} if turn > 1 else {}
         for text, barred in transcripts(view) if view else ():
-            for some in calls_for([fact for fact in wanted if fact.turn == turn], len(text)):
+            for some in calls_for(wanted, len(text)):
                 # The evidence comes before the facts, so that a provider can cache it.
                 payload = {"request": item.snapshot, **earlier, "text": text}
                 yield judges.request(
@@ -48,6 +47,14 @@ def requests(trial: Trial, done: Sequence[Exchange], judges: Judges) -> Iterator
                     unwanted=[fact.id for fact in some if fact.id in forbidden],
                     **({BARRED: barred} if barred else {}),
                 )
+
+
+def by_turn(item: Item) -> dict[int, list[Fact]]:
+    """Turn 0 is the whole trial."""
+    wanted = defaultdict(list)
+    for fact in (*item.criteria, *item.forbidden):
+        wanted[fact.turn].append(fact)
+    return wanted
 
 
 def calls_for(wanted: Sequence[Fact], evidence: float) -> list[list[Fact]]:

@@ -30,6 +30,7 @@ class Guess:
     sent: float
     received: float
     shared_key: str = ""  # of a request that one run asks for all
+    is_optional: bool = False  # a conversation may end before it
 
 
 @dataclass(frozen=True)
@@ -67,14 +68,17 @@ def report_of(estimate: Estimate, prices: Prices | None) -> Report:
         for role, calls in by_role.items()
     )
     count, total = len(estimate.calls), Usage(*_tokens(estimate.calls))
+    least = sum(not call.is_optional for call in estimate.calls)
+    size = f"{least:,} to {counted(count, 'call')}" if least < count else counted(count, "call")
     return Report(
         kind="dry-run",
-        subject=f"an estimate of {counted(count, 'call')} {estimate.scope}".strip(),
+        subject=f"an estimate of {size} {estimate.scope}".strip(),
         notes=(_CAVEAT,),
         tables=(Table("Estimate", ("role", "calls", "tokens in", "tokens out"), rows),),
         hashes=estimate.hashes,
         usage={
             "calls": count,
+            "min_calls": least,
             **vars(total),
             "cost_usd": cost_of(total, prices),
             "estimated": True,

@@ -12,6 +12,7 @@ from ...formats.records import ANSWERS, Columns, Record
 from . import promptfoo
 from .assertions import add_assertion, add_must_not
 from .attachments import attach
+from .conversations import add_conversation, is_deepevals
 from .draft import Draft, as_text
 from .owners import SkillNames, take_label
 
@@ -39,6 +40,8 @@ def dialect_of(record: Record) -> str:
         "should_trigger", "expected_skill", "must_not", "prompt", "task", "assert", *_CHECKS
     ):
         return "evals.json"
+    if is_deepevals(record):
+        return "deepeval"
     if record.has("user_input", "question"):
         return "ragas"
     is_deepeval = record.has("expected_output", "actual_output", *_CONTEXTS)
@@ -116,9 +119,12 @@ def _text(value: Any) -> str:
 
 
 def _add_input(draft: Draft, record: Record, given: Any) -> None:
-    draft.snapshot = _text(given)
-    if isinstance(given, (list, dict)):
-        draft.problems.append("the input is not one text, so the skill is given all of it at once.")
-    joint = "|" if record.has("input") else None  # only deepeval joins a list in a cell
+    if not add_conversation(draft, record, given):
+        draft.snapshot = _text(given)
+        if isinstance(given, (list, dict)):
+            draft.problems.append(
+                "the input is not one text, so the skill is given it all at once."
+            )
+    joint = "|" if record.has("input", "scenario") else None  # only deepeval joins a list in a cell
     passages = (passage for name in _CONTEXTS for passage in record.take_list(name, joint))
     draft.context = list(dict.fromkeys(filter(None, map(_text, passages))))
