@@ -42,7 +42,7 @@ def test_each_fault_of_a_package_fails_its_own_check(bench):
         "a--b/static/name": "single inner hyphens",
         "cut/static/description": '"#12 and more" for a comment',
         "long/static/description": "1,025 characters",
-        "link/static/links": "Guide.md is missing; SKILL.md: line 7: scripts/go.py is missing",
+        "link/static/links": "Guide.md is missing",
         "python/static/scripts": "a.py: line 2: does not parse",
         "shell/static/scripts": "a.sh: does not parse",
         "data/static/json": "a.json: line 1: is not valid JSON",

@@ -13,7 +13,7 @@ from ..core.digest import digest
 from ..core.errors import AissertError
 from ..core.files import shown
 from ..core.outcome import Outcome
-from ..core.report import CaseResult, Notice, Report
+from ..core.report import CaseResult, Notice, Report, notices
 from ..formats.text import read_text
 from ..report import terminal
 from ..report.files import write_reports
@@ -21,7 +21,7 @@ from ..report.gates import verdict
 from ..report.numbers import counted
 from ..report.summary import one_line
 from ..runs.folder import clear_for_reports, new_folder
-from ..suites.verify.archive import write_zip
+from ..suites.verify.archive import shipped, write_zip
 from ..suites.verify.probes import MUTATION_SCORE, STATIC, ProbeResult
 from ..suites.verify.replays import Replay, read_replay, remove_replays, write_replays
 from ..suites.verify.score import score
@@ -55,8 +55,7 @@ def verify(options: VerifyOptions, caller: Caller) -> Outcome:
     if options.list_only:
         return _listing(request)
     options.refuse_impossible()
-    if options.package:
-        request.only_package("--package")
+    request, left_out = _for_the_zip(request) if options.package else (request, [])
     result = verifier(request)
     if replay:
         result = _replayed(result, replay)
@@ -66,7 +65,8 @@ def verify(options: VerifyOptions, caller: Caller) -> Outcome:
     folder = options.run_dir or new_folder("verify", caller.folder)
     replays = write_replays(result.checks, folder, request.suite.source, name)
     cases = [replace(c, details={**c.details, "replay": replays.get(c.id)}) for c in report.cases]
-    report = replace(report, cases=tuple(cases))
+    warnings = (*report.warnings, *notices("left_out", left_out))
+    report = replace(report, cases=tuple(cases), warnings=warnings)
     write_reports(report, folder)
     afterwards = [f"Report: {shown(folder / 'report.md')}"]
     if first := next(iter(replays.values()), None):
@@ -117,6 +117,14 @@ def _request(options: VerifyOptions, replay: Replay | None) -> VerifyRequest:
         auto_mutants=options.max_mutations if options.auto_mutate or is_gated else 0,
         seed=options.seed,
     )
+
+
+def _for_the_zip(request: VerifyRequest) -> tuple[VerifyRequest, list[str]]:
+    """The files that are checked are those that will be shipped."""
+    whole = request.only_package("--package")
+    package, left_out = shipped(whole)
+    packages = tuple(package if own is whole else own for own in request.suite.packages)
+    return replace(request, suite=replace(request.suite, packages=packages)), left_out
 
 
 def _static_checks(request: VerifyRequest) -> tuple[ProbeResult, ...]:
@@ -187,10 +195,12 @@ def _numbered(cases: Sequence[CaseResult], with_status: bool = True) -> str:
     lines, width = [], max((len(case.status) for case in cases), default=0)
     for number, case in enumerate(cases, 1):
         status = case.status if case.status == "pass" else case.status.upper()
+        note = "(waived)" if "waived" in case.details else ""
         words = (
             status.ljust(width) if with_status else "",
             one_line(case.id),
             one_line(case.details["expected"]),
+            note,
         )
         lines.append(f"{number:>{len(str(len(cases)))}}  {'  '.join(filter(None, words))}\n")
     return "".join(lines)

@@ -1,8 +1,9 @@
-"""The skills and the plugin that a folder holds."""
+"""The skills and the plugins that a folder holds."""
 
 from __future__ import annotations
 
 import os
+from collections import Counter
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -16,9 +17,9 @@ from ...formats.jsonfile import read_json
 from ...formats.text import read_text
 from ..file_tree import walk
 from ..skill_files import PLUGIN_MANIFESTS
+from .marketplace import MARKETPLACES, listed_plugins, skill_places
 
 ENTRY = "SKILL.md"
-MARKETPLACES = (".claude-plugin/marketplace.json", ".agents/plugins/marketplace.json")
 
 
 def files_under(folder: Path, outputs: Collection[Path]) -> tuple[Path, ...]:
@@ -37,15 +38,15 @@ def has_manifests(folder: Path) -> bool:
 
 @dataclass(frozen=True)
 class Package:
-    """One skill's folder. It goes by the folder's name, since its header may be at fault."""
+    """One skill's folder. Its `name` is the folder's, since its header may be at fault.
+
+    Where two folders have one name, what tells them apart goes before it, as in `bus:depot`.
+    """
 
     folder: Path
     files: tuple[Path, ...]
     plugin: Path | None
-
-    @property
-    def name(self) -> str:
-        return self.folder.name
+    name: str
 
     @cached_property
     def text(self) -> str:
@@ -63,22 +64,50 @@ class Package:
         return file.relative_to(self.folder).as_posix()
 
 
+def find_plugins(folder: Path) -> list[Path]:
+    """The folder, if it has manifests, and the plugins that its marketplace keeps in folders."""
+    listed = (plugin.folder for plugin in listed_plugins(folder))
+    found = [place for place in listed if place and place.is_dir()]
+    return list(dict.fromkeys([folder, *found])) if has_manifests(folder) else []
+
+
 def find_packages(folder: Path, outputs: Collection[Path]) -> list[Package]:
-    """The folder's own skill, or those of a plugin or of a folder of skills."""
+    """The folder's own skill, or those of a plugin, a marketplace or a folder of skills."""
     if not folder.is_dir():
         raise AissertError(f"{shown(folder)}: no such folder. Check the path.")
-    own = [folder] if _is_skill(folder) else []
     if is_plugin(folder):
-        places = [folder / "skills", *_skill_paths(folder)]
-        skills = own + [skill for place in places for skill in _skills_in(place)]
-        return [Package(s, files_under(s, outputs), folder) for s in sorted(set(skills))]
-    skills = own or _skills_in(folder / "skills") or _skills_in(folder, 1)
-    if not skills:
+        plugins: dict[Path, Path | None] = dict.fromkeys(_skills_of(folder), folder)
+    else:
+        own = [folder] if _is_skill(folder) else []
+        skills = own or _skills_in(folder / "skills") or _skills_in(folder, 1)
+        plugins = {skill: _plugin_of(skill) for skill in skills}
+    for listed in listed_plugins(folder):
+        if listed.folder:
+            plugins |= dict.fromkeys(_skills_of(listed.folder, listed.skills), listed.folder)
+    if not (plugins or has_manifests(folder)):
         raise AissertError(
-            f"{shown(folder)}: holds no {ENTRY}. Give the folder of a skill or a plugin, "
-            "or a verify.json that names one."
+            f"{shown(folder)}: holds no {ENTRY}. Give the folder of a skill, a plugin or a "
+            "marketplace, or a verify.json that names one."
         )
-    return [Package(skill, files_under(skill, outputs), _plugin_of(skill)) for skill in skills]
+    names = names_apart(plugins)
+    return [Package(s, files_under(s, outputs), plugins[s], names[s]) for s in sorted(plugins)]
+
+
+def names_apart(folders: Collection[Path]) -> dict[Path, str]:
+    """Each folder's name, after those of as many folders above it as tell it from the others."""
+    names, depth = {folder: folder.name for folder in folders}, 1
+    while depth < max((len(folder.parts) for folder in folders), default=0):
+        counts, depth = Counter(names.values()), depth + 1
+        for folder in (folder for folder in folders if counts[names[folder]] > 1):
+            above = (part for part in folder.parts[-depth:-1] if part != "skills")
+            names[folder] = ":".join((*above, folder.name))
+    return names
+
+
+def _skills_of(plugin: Path, more: Collection[Path] = ()) -> list[Path]:
+    places = [plugin / "skills", *_skill_paths(plugin), *more]
+    own = [plugin] if _is_skill(plugin) else []
+    return own + [skill for place in places for skill in _skills_in(place)]
 
 
 def _plugin_of(skill: Path) -> Path | None:
@@ -90,11 +119,7 @@ def _skill_paths(plugin: Path) -> Iterator[Path]:
     """The skill folders that a plugin's manifests name. Another check reports their faults."""
     for name in PLUGIN_MANIFESTS:
         with suppress(AissertError):
-            manifest = read_json(plugin / name)
-            given = manifest.get("skills") if isinstance(manifest, dict) else None
-            for path in given if isinstance(given, list) else [given]:
-                if isinstance(path, str):
-                    yield Path(os.path.normpath(plugin / path))
+            yield from skill_places(read_json(plugin / name), plugin)
 
 
 def _skills_in(folder: Path, depth: int = 2) -> list[Path]:

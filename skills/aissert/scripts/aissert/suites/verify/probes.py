@@ -20,18 +20,29 @@ GATED_RATES = (*RATES, MUTATION_SCORE)
 
 
 @dataclass(frozen=True)
+class Waived:
+    finding: str
+    reason: str
+
+
+@dataclass(frozen=True)
 class Observation:
-    """What a check found. `evidence` is for the replay file: the command, inputs and output."""
+    """What a check found. `evidence` is for the replay file: the command, inputs and output.
+
+    `faults` are all that `detail` sums up, for a check that can find several.
+    """
 
     status: str
     detail: str = ""
     warnings: tuple[str, ...] = ()
     evidence: Mapping[str, object] = field(default_factory=dict)
+    faults: tuple[str, ...] = ()
+    waived: tuple[Waived, ...] = ()
 
 
 def faults_seen(faults: Iterable[str], warnings: Iterable[str] = ()) -> Observation:
-    detail = listed(faults)
-    return Observation("fail" if detail else "pass", detail, tuple(warnings))
+    found = tuple(faults)
+    return Observation("fail" if found else "pass", listed(found), tuple(warnings), faults=found)
 
 
 @dataclass(frozen=True)

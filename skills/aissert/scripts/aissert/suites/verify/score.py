@@ -45,7 +45,11 @@ def score(
         metrics=metrics,
         gates=(*apply(VERIFY, thresholds, gated | dict(_always_gated(result))), *result.gates),
         cases=tuple(map(_case, checks)),
-        findings=(*(_findings(checks, status) for status in _LISTS), _unprotected(missed)),
+        findings=(
+            *(_findings(checks, status) for status in _LISTS),
+            _unprotected(missed),
+            _waived(checks),
+        ),
         tables=(_skill_table(checks),),
         errors=tuple(f"{c.label.id}: {c.seen.detail}" for c in checks if c.seen.status == "error"),
         warnings=(*result.warnings, *about_input(w for c in checks for w in c.seen.warnings)),
@@ -68,7 +72,12 @@ def _always_gated(result: Verification) -> Iterator[tuple[str, Range | None]]:
 
 def _case(check: ProbeResult) -> CaseResult:
     label, seen = check.label, check.seen
-    details = {"skill": label.skill, "group": label.group, "expected": label.expected}
+    details: dict[str, object] = {
+        "skill": label.skill,
+        "group": label.group,
+        "expected": label.expected,
+    }
+    details |= {"waived": list(map(asdict, seen.waived))} if seen.waived else {}
     message = "" if seen.status == "pass" else seen.detail
     return CaseResult(label.id, seen.status, {**details, "seen": seen.detail}, message)
 
@@ -80,6 +89,11 @@ def _findings(checks: Sequence[ProbeResult], status: str) -> Findings:
         if check.seen.status == status
     )
     return Findings(_LISTS[status], tuple(rows))
+
+
+def _waived(checks: Sequence[ProbeResult]) -> Findings:
+    rows = (Finding(c.label.id, w.finding, w.reason) for c in checks for w in c.seen.waived)
+    return Findings("Waived", tuple(rows))
 
 
 def _unprotected(missed: Sequence[MutationTally]) -> Findings:

@@ -14,11 +14,12 @@ from ...core.errors import AissertError, collecting
 from ...core.files import shown
 from ...formats.fields import Diagnostics, Fields
 from ...formats.jsonfile import read_json
-from .package import ENTRY, Package, files_under, find_packages, has_manifests
+from .package import ENTRY, Package, files_under, find_packages, find_plugins
 from .probes import CEILINGS, GATED_RATES
 from .scripts.cases import ScriptCase
 from .scripts.parse import parse_cases
 from .static.declared import Declared, parse_declared
+from .waivers import Waiver, parse_waivers
 
 FILE = "verify.json"
 _MISNAMED = re.compile(r"verify\.(json[c5]?|ya?ml)(\.txt|\.json)?", re.IGNORECASE)
@@ -28,7 +29,7 @@ _MISNAMED = re.compile(r"verify\.(json[c5]?|ya?ml)(\.txt|\.json)?", re.IGNORECAS
 class VerifySuite:
     """A loaded suite. `outputs` are the paths that the run writes, which no package includes.
 
-    `inner` are the suites in the folders of its skills. `skipped` are others that lie near.
+    `inner` are the suites of its skills and plugins. `skipped` are others that lie near.
     """
 
     source: Path
@@ -41,6 +42,7 @@ class VerifySuite:
     gates: Mapping[str, Fraction] = field(default_factory=dict)
     inner: tuple[VerifySuite, ...] = ()
     skipped: tuple[Path, ...] = ()
+    waivers: tuple[Waiver, ...] = ()
 
 
 def bound_name(rate: str) -> str:
@@ -56,7 +58,8 @@ def load_suite(path: Path, outputs: Collection[Path]) -> VerifySuite:
     if not source.exists():
         raise AissertError(f"{shown(path)}: no such file or folder. Check the path.")
     suite = _load(source, outputs)
-    folders = [p.folder for p in suite.packages if suite.folder in p.folder.parents]
+    parts = dict.fromkeys((*suite.plugins, *(package.folder for package in suite.packages)))
+    folders = [folder for folder in parts if suite.folder in folder.parents]
     for folder in (source, *folders) if source.is_dir() else folders:
         _refuse_misnamed(folder)
     inner = tuple(_load(f / FILE, outputs) for f in folders if (f / FILE).is_file())
@@ -81,9 +84,7 @@ def _refuse_misnamed(folder: Path) -> None:
 def _load(source: Path, outputs: Collection[Path]) -> VerifySuite:
     if source.is_dir():
         packages = tuple(find_packages(source, outputs))
-        return VerifySuite(
-            source, source, outputs, packages, (source,) if has_manifests(source) else ()
-        )
+        return VerifySuite(source, source, outputs, packages, tuple(find_plugins(source)))
     diagnostics = Diagnostics()
     suite = _parse(Fields(read_json(source), shown(source), diagnostics), source, outputs)
     diagnostics.raise_all()
@@ -103,15 +104,18 @@ def _parse(fields: Fields, source: Path, outputs: Collection[Path]) -> VerifySui
                 if packages.setdefault(package.name, package) is not package:
                     entry.fail(key, f'"{package.name}" is given twice. Keep one.')
                 declared[package.name] = wishes
-            plugins += [place] if has_manifests(place) else []
+            plugins += find_plugins(place)
         if entry is not fields:
             entry.warn_of_unknown_keys()
     cases = parse_cases(fields.objects("cases"), folder, list(packages.values()))
     gates = _parse_gates(fields.object("gates"))
+    waivers = tuple(parse_waivers(fields))
     fields.text("description")
     fields.warn_of_unknown_keys()
     found = tuple(packages.values())
-    return VerifySuite(source, folder, outputs, found, tuple(plugins), declared, cases, gates)
+    return VerifySuite(
+        source, folder, outputs, found, tuple(plugins), declared, cases, gates, waivers=waivers
+    )
 
 
 def _skill_entries(fields: Fields) -> list[tuple[Fields, str]]:

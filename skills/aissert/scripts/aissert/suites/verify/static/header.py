@@ -57,9 +57,11 @@ def check_name(package: Package) -> Observation:
         for fault in name_faults(name):
             fields.fail("name", fault)
         beside = map(package.folder.with_name, ("manifest.json", "verify.json"))
-        in_a_suite = package.name == "skill" and any(file.is_file() for file in beside)
-        if not (fields.diagnostics.errors or name == package.name or in_a_suite):
-            fields.fail("name", f'is "{name}", but the folder is "{package.name}". Rename one.')
+        in_a_suite = package.folder.name == "skill" and any(file.is_file() for file in beside)
+        if not (fields.diagnostics.errors or name == package.folder.name or in_a_suite):
+            fields.fail(
+                "name", f'is "{name}", but the folder is "{package.folder.name}". Rename one.'
+            )
 
     return _judged(package, judge)
 

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from urllib.parse import unquote
 
+from ....core.files import shown
 from ..package import ENTRY, Package
 from ..probes import Observation, faults_seen
 
@@ -37,26 +38,36 @@ def _only_breaks(match: re.Match[str]) -> str:
 
 
 def check_links(package: Package) -> Observation:
+    """A bare path may mean the user's project, so one that is missing gives only a warning."""
     missing: dict[str, int] = {}
-    for line, target, bases in _mentions(package):
+    unsure: dict[str, int] = {}
+    for line, target, is_link in _mentions(package):
         name = _SKILL_DIR.sub(".", target)
+        is_own, plugins = is_link or name != target, [package.plugin] if package.plugin else []
+        bases = [package.folder] if is_link else [package.folder, *plugins]
         if _PLUGIN_ROOT.match(name):
-            name = _PLUGIN_ROOT.sub(".", name)
-            bases = [package.plugin] if package.plugin else []  # outside a plugin, unknowable
+            name, is_own = _PLUGIN_ROOT.sub(".", name), True
+            bases = plugins  # outside a plugin, unknowable
         if bases and not _NOT_A_FILE.search(name) and not any(_exists(b, name) for b in bases):
-            missing.setdefault(target.removeprefix("./"), line)
-    return faults_seen(f"{ENTRY}: line {line}: {name} is missing" for name, line in missing.items())
+            (missing if is_own else unsure).setdefault(target.removeprefix("./"), line)
+    warnings = (
+        f"{shown(package.folder / ENTRY)}: line {line}: mentions {name}, which the skill does not "
+        "have. Add it, unless it is a file of the user's."
+        for name, line in unsure.items()
+        if name not in missing
+    )
+    faults = (f"{ENTRY}: line {line}: {name} is missing" for name, line in missing.items())
+    return faults_seen(faults, warnings)
 
 
-def _mentions(package: Package) -> Iterator[tuple[int, str, list[Path]]]:
-    """Each file that SKILL.md mentions: its line, its path, and the folders it may start from."""
+def _mentions(package: Package) -> Iterator[tuple[int, str, bool]]:
+    """Each file that SKILL.md mentions: its line, its path, and whether that is a link."""
     prose = _UNRENDERED.sub(_only_breaks, without_fences(package.text))
     for link in _LINK.finditer(prose):
         target = unquote(re.split(r"[#?]", link[1] or link[2])[0])
-        yield prose.count("\n", 0, link.start()) + 1, target, [package.folder]
-    bases = [package.folder, *filter(None, [package.plugin])]
+        yield prose.count("\n", 0, link.start()) + 1, target, True
     for name in _NAMED.finditer(package.text):
-        yield package.text.count("\n", 0, name.start()) + 1, name[0], bases
+        yield package.text.count("\n", 0, name.start()) + 1, name[0], False
 
 
 def _exists(base: Path, name: str) -> bool:

@@ -10,7 +10,7 @@ from ....core.files import shown
 from ....formats.fields import Diagnostics, Fields
 from ....formats.jsonfile import read_json
 from ...skill_files import PLUGIN_MANIFESTS
-from ..package import MARKETPLACES
+from ..marketplace import MARKETPLACES, source_of
 from ..probes import Observation, faults_seen
 from .header import name_faults
 
@@ -34,14 +34,23 @@ def check_manifests(root: Path) -> Observation:
     for fields in _read(root, MARKETPLACES, diagnostics):
         fields.text("name", True)
         for entry in fields.objects("plugins", True):
-            name = entry.text("name", True)
-            source = entry.get("source", (str, dict), "a path or an object", True)
-            if isinstance(source, dict):
-                source = source.get("path") if source.get("source") == "local" else None
-            _need_paths(entry, "source", source, root)
-            if source in (".", "./") and manifests and name != manifests[0].data.get("name"):
-                entry.fail("name", f'is "{name}", unlike in {manifests[0].file}. Use one name.')
-    return faults_seen(diagnostics.errors)
+            _check_entry(entry, fields, manifests, root)
+    return faults_seen(diagnostics.errors, diagnostics.warnings)
+
+
+def _check_entry(entry: Fields, listing: Fields, manifests: list[Fields], root: Path) -> None:
+    name = entry.text("name", True)
+    source = entry.get("source", (str, dict), "a path or an object", True)
+    folder = source_of(entry.data, listing.data, root)
+    if folder and not folder.is_dir():
+        path = source.get("path") if isinstance(source, dict) else source
+        entry.fail("source", f"names {path}, which is missing. Add it, or mend the path.")
+    elif folder:
+        _need_paths(entry, "skills", entry.data.get("skills"), folder)
+    elif source:
+        entry.warn("source", f'"{name}" is kept elsewhere, so it was not verified.')
+    if folder == root and manifests and name != manifests[0].data.get("name"):
+        entry.fail("name", f'is "{name}", unlike in {manifests[0].file}. Use one name.')
 
 
 def _read(root: Path, names: tuple[str, ...], diagnostics: Diagnostics) -> list[Fields]:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
-from ..package import Package, files_under
+from ..package import Package, files_under, has_manifests
 from ..probes import CLAIM_RATE, SCHEMA_RATE, STATIC, Observation, Probe, ProbeLabel
 from . import demands, files, header
 from .declared import Declared
@@ -44,14 +44,15 @@ def plan_skill(package: Package, declared: Declared) -> Iterator[Probe]:
     )
     yield probe("name", "the name is valid, and the folder's", header.check_name)
     yield probe("description", "the description is whole, and fits", header.check_description)
-    yield probe("links", "each file that SKILL.md names exists", check_links)
+    yield probe("links", "each file that SKILL.md links to exists", check_links)
     yield from _plan_files(package.name, package.files)
     yield from plan_declared(package, declared)
 
 
-def plan_plugin(root: Path, outputs: Collection[Path]) -> Iterator[Probe]:
-    name, look = f"plugin:{root.name}", partial(check_manifests, root)
-    yield _probe(name, "manifests", "the manifests are sound, and agree", look, SCHEMA_RATE)
+def plan_plugin(root: Path, label: str, outputs: Collection[Path]) -> Iterator[Probe]:
+    name, look = f"plugin:{label}", partial(check_manifests, root)
+    if has_manifests(root):
+        yield _probe(name, "manifests", "the manifests are sound, and agree", look, SCHEMA_RATE)
     found = files_under(root, outputs)
     yield from _plan_files(
         name, [f for f in found if f.relative_to(root).parts[0] in _PLUGIN_PARTS]

@@ -10,6 +10,7 @@ from functools import partial
 from ....core.digest import digest
 from ....core.report import Notice, notices
 from ....report.numbers import counted
+from ..package import names_apart
 from ..probes import MUTATION_SCORE, MUTATIONS, STATIC, Observation, Probe, ProbeLabel, ProbeResult
 from ..scripts.auto_mutate import MOST_MUTANTS, MutationTally, auto_mutate
 from ..scripts.chain import Blocked, Chain
@@ -18,7 +19,9 @@ from ..scripts.plan import plan_case, run_id
 from ..scripts.scratch import Scratch
 from ..static.declared import Declared
 from ..static.plan import CAPABILITY, plan_declared, plan_plugin, plan_skill
-from .interface import Verification, VerifyRequest, rates_of
+from ..suite import VerifySuite
+from ..waivers import Waiver, waive
+from .interface import CheckFilter, Verification, VerifyRequest, rates_of
 
 _READ_ONLY = "A capability case reads the package and does not run it."
 _FORCED_ONE_IN = 4
@@ -26,20 +29,70 @@ _FORCED_ONE_IN = 4
 
 def new_chains(request: VerifyRequest) -> dict[str, Chain]:
     """For the suite, and for each of its skills' own, by what goes before their checks' ids."""
-    suites = {"": request.suite, **{f"{own.folder.name}:": own for own in request.suite.inner}}
+    names = names_apart([own.folder for own in request.suite.inner])
+    suites = {"": request.suite, **{f"{names[own.folder]}:": own for own in request.suite.inner}}
     return {lead: Chain(suite, Scratch(suite), request.timeout) for lead, suite in suites.items()}
 
 
 def plan(request: VerifyRequest, chains: Mapping[str, Chain]) -> Iterator[Probe]:
     suite = request.suite
-    for root in suite.plugins:
-        yield from plan_plugin(root, suite.outputs)
+    for root, name in names_apart(suite.plugins).items():
+        yield from plan_plugin(root, name, suite.outputs)
     for package in suite.packages:
         yield from plan_skill(package, suite.declared.get(package.name, Declared()))
     for lead, chain in chains.items():
         own = _plan_inner(request, chain) if lead else ()
+        names = _outer_names(chain.suite, suite)
         for probe in (*own, *(p for case in chain.suite.cases for p in plan_case(chain, case))):
-            yield replace(probe, label=replace(probe.label, id=lead + probe.label.id))
+            skill = names.get(probe.label.skill, probe.label.skill)
+            yield replace(probe, label=replace(probe.label, id=lead + probe.label.id, skill=skill))
+
+
+def _outer_names(inner: VerifySuite, outer: VerifySuite) -> dict[str, str]:
+    """What the outer suite calls each skill and plugin of the inner one."""
+    skills = {package.folder: package.name for package in outer.packages}
+    plugins = names_apart(outer.plugins)
+    return {
+        **{p.name: skills[p.folder] for p in inner.packages if p.folder in skills},
+        **{f"plugin:{p.name}": f"plugin:{plugins[p]}" for p in inner.plugins if p in plugins},
+    }
+
+
+def _waived(
+    checks: Sequence[ProbeResult], request: VerifyRequest, chains: Mapping[str, Chain]
+) -> tuple[list[ProbeResult], list[str]]:
+    """The checks less what is waived, and a warning for each waiver that took nothing."""
+    results, used, tried = list(checks), set[Waiver](), set[Waiver]()
+    suites = {lead: chain.suite for lead, chain in chains.items() if chain.suite.waivers}
+    names = {lead: _outer_names(suite, request.suite) for lead, suite in suites.items()}
+    for index, check in enumerate(checks):
+        waivers = [
+            waiver
+            for lead, suite in suites.items()
+            if (own := _own_id(check.label, lead, names[lead]))
+            for waiver in suite.waivers
+            if waiver.is_for(own)
+        ]
+        seen, takers = waive(check.seen, waivers)
+        results[index], used = replace(check, seen=seen), used | takers
+        tried.update(waivers)
+    is_whole = request.selection == CheckFilter()
+    idle = [
+        f'{w.place}: "{w.check}" '
+        + ("has no such finding. Remove the waiver." if w in tried else "is no check. See --list.")
+        for suite in suites.values()
+        for w in suite.waivers
+        if w not in used and is_whole
+    ]
+    return results, idle
+
+
+def _own_id(label: ProbeLabel, lead: str, names: Mapping[str, str]) -> str:
+    """The check's id when that suite is run alone, or "" if it is none of its checks."""
+    for own, outer in names.items():
+        if label.id.startswith(f"{outer}/{STATIC}/"):
+            return own + label.id.removeprefix(outer)
+    return label.id.removeprefix(lead) if label.id.startswith(lead) else ""
 
 
 def _plan_inner(request: VerifyRequest, chain: Chain) -> Iterator[Probe]:
@@ -80,9 +133,9 @@ def local(request: VerifyRequest) -> Verification:
     checks = [done.get(p.label.id) or p.run() for p in probes if p.label.id in wanted]
     has_capability = any(f"/{STATIC}/{CAPABILITY}/" in name for name in done)
     notes = (_READ_ONLY,) if has_capability else ()
-    return replace(
-        from_checks(checks), notes=notes, warnings=notices("not_mutated", warnings), tallies=tallies
-    )
+    checks, idle = _waived(checks, request, chains)
+    remarks = (*notices("not_mutated", warnings), *notices("unused_waiver", idle))
+    return replace(from_checks(checks), notes=notes, warnings=remarks, tallies=tallies)
 
 
 def flaky(request: VerifyRequest) -> Verification:
@@ -116,8 +169,10 @@ def from_checks(checks: Sequence[ProbeResult]) -> Verification:
 def _auto_mutate(
     request: VerifyRequest, lead: str, chain: Chain, warnings: list[str]
 ) -> Iterator[MutationTally]:
-    skills = request.selection.skills
-    for case in (case for case in chain.suite.cases if not skills or case.skill in skills):
+    skills, names = request.selection.skills, _outer_names(chain.suite, request.suite)
+    for case in chain.suite.cases:
+        if skills and names.get(case.skill, case.skill) not in skills:
+            continue
         for file in case.outputs or ("",):
             try:
                 good = GoodOutput(chain, case, file)
