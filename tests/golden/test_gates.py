@@ -28,6 +28,28 @@ def test_a_dry_run_counts_the_calls_that_are_left_and_makes_none(bench):
     assert usage["cost_usd"] == pytest.approx(cost) and cost > 0
 
 
+def test_a_dry_run_states_a_range_until_an_earlier_run_shows_the_outputs_size(bench):
+    page = lines(*(f"Finding number {n} of this page is long." for n in range(100, 160)))
+    bench.golden(item(page, "Finding number 100 of this page is long."), precision=0)
+
+    def estimate(*words):
+        ran = bench.eval("--dry-run", *words)
+        low, high = ran.json["usage"]["range"]["output_tokens"]
+        assert low == ran.json["usage"]["output_tokens"]
+        return low, high, ran.json["usage"]["range"]["calls"]
+
+    low, high, calls = estimate()
+    assert low < len(page) / 4 < 4000 < high and calls[0] == 4 < calls[1]
+    assert "to ones of 4,000 tokens" in bench.run(*bench.eval_words("--dry-run")).out
+    assert bench.eval().code == 0
+    made = bench.calls()
+    real = sum(len(call["text"]) for call in made) / 4
+    bench.write("golden/skill/SKILL.md", bench.read("golden/skill/SKILL.md") + "Be kind.")
+    for source in ((), ("--reuse", "run"), ("--against", "run")):
+        low, high, calls = estimate(*source, "--run-dir", "new" if source else "run")
+        assert low == high and real / 2 < low < real * 2 and calls == [len(made)] * 2
+
+
 def test_the_targets_cost_is_gated_apart_from_the_judges(bench, serve):
     bench.golden(item("Red.", "Red."))
     api = ["--backend", "openai", "--base-url", serve(pipeline("Red.")).url + "/v1", "--model", "m"]

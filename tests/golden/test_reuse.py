@@ -7,6 +7,8 @@ from dataclasses import replace
 
 import pytest
 
+import aissert
+from aissert.suites.golden.load import find_target
 from support.bench import SKILL, item, lines
 from support.hosts import pipeline
 
@@ -204,3 +206,40 @@ def test_against_grades_an_earlier_run_again_if_its_judges_were_others(bench):
     assert ran.json["usage"]["target"]["calls"] == 6
     assert bench.run("check", "run", "--json").json["metrics"] == ran.json["metrics"]
     assert (bench.eval(*words).code, asked(bench)) == (1, {})
+
+
+def test_a_run_that_hashed_its_whole_plugin_stays_fresh_and_is_found_again(bench, monkeypatch):
+    bench.golden(item("Red.", "Red."), skill=None, target_path="../town/skills/echo")
+    files = {
+        ".claude-plugin/plugin.json": {"name": "town"},
+        "README.md": "Old.",
+        "shared/style.md": "Brief.",
+        "skills/echo/SKILL.md": f"{SKILL}See ../../shared/style.md.",
+        "skills/echo/evals/evals.json": "{}",
+        "skills/echo/queries.json": [{"query": "Hi.", "should_trigger": True}],
+    }
+    for name, content in files.items():
+        bench.write(f"town/{name}", content)
+
+    def as_first(*given):
+        skill = find_target(*given)
+        return replace(skill.as_first_hashed, files=dict(skill.contents.whole))
+
+    with monkeypatch.context() as patch:
+        patch.setattr("aissert.workflows.evaluate.find_target", as_first)
+        options = {"backend": "command", "command": bench.command, "iterations": 1, "canary": "off"}
+        aissert.evaluate(bench.dir / "golden", run_dir=bench.dir / "run", **options)
+    assert "queries.json" in bench.jobs("target")[0]["system"]
+    bench.forget_jobs()
+    bench.write("town/README.md", "New.")
+    shutil.rmtree(bench.dir / "town/skills/echo/evals")
+    assert bench.run("check", "run").code == 0
+    (bench.dir / "town/shared/style.md").unlink()
+    assert "(shared/style.md removed)" in bench.run("check", "run").err
+    bench.write("town/shared/style.md", "Brief.")
+    assert bench.eval("--reuse", "run", "--run-dir", "new").code == bench.eval().code == 0
+    bench.write("town/.claude-plugin/plugin.json", {"name": "town", "version": "2.0.0"})
+    assert bench.run("check", "run").code == bench.eval().code == 0
+    assert bench.jobs() == []
+    assert bench.eval("--iterations", "2").code == 0
+    assert ["queries.json" in job["system"] for job in bench.jobs("target")] == [False]

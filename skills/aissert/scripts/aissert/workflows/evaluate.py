@@ -123,7 +123,8 @@ def plan_eval(options: EvalOptions, caller: Caller) -> PlannedRun:
     }
     trials = _targets(spec, inputs, layout)
     against = _against(inputs.earlier, spec, layout) if inputs.earlier else None
-    plan = EvalPlan(spec, judges, paths, caller.say, trials, against, inputs.reuse)
+    runs = (options.run_dir, options.reuse, options.against)
+    plan = EvalPlan(spec, judges, paths, caller.say, trials, against, inputs.reuse, runs)
     return PlannedRun(plan, (choice.target, choice.judge), options, caller)
 
 

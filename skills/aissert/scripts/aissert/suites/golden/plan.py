@@ -26,7 +26,7 @@ from ...runs.recording import Recording
 from ..canary.marks import ask_line, score_canary
 from .against import score_against
 from .compare import Side, judges_differ, judges_may_differ
-from .estimate import guess_line, guess_trial
+from .estimate import earlier_sizes, guess_line, guess_trial
 from .reuse import Reuse, as_formerly_asked
 from .spec import CANARY, EARLIER, EVAL, Spec
 from .staleness import outdated_reads
@@ -45,6 +45,7 @@ class EvalPlan(Plan):
     """Targets run beside the canary, but no output is judged until the canary has passed.
 
     Under `reuse` the targets wait too, since the canary shows whether the model is still the same.
+    An estimate takes the size of outputs from the `earlier` runs.
     """
 
     def __init__(
@@ -56,11 +57,12 @@ class EvalPlan(Plan):
         targets: Iterable[Target] = (),
         against: Against | None = None,
         reuse: Reuse | None = None,
+        earlier: Sequence[Path | None] = (),
     ) -> None:
         self.kind, self.label = spec.kind, spec.target_skill or spec.kind
         self.paths = {name: path for name, path in paths.items() if path}
         self._spec, self._judges, self._say = spec, judges, say
-        self._against, self._reuse = against, reuse
+        self._against, self._reuse, self._earlier = against, reuse, earlier
         self._targets = {target.request.slot: target for target in targets}
         self._lines = {line.id: line for line in spec.canary.lines} if spec.canary else {}
         self._unended_lines = set(self._lines)
@@ -144,8 +146,9 @@ class EvalPlan(Plan):
             for e in lines
             if not e.answered
         ]
+        sizes = earlier_sizes(self._earlier, self._spec)
         for slot in self._targets:
-            calls += guess_trial(self._trial(ask, slot), self._judges)
+            calls += guess_trial(self._trial(ask, slot), self._judges, sizes)
         return Estimate(calls, hashes=self._spec.hashes)
 
     def finish(self, recording: Recording) -> Scored:
