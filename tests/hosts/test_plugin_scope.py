@@ -5,7 +5,7 @@ import re
 
 from aissert.hosts.scripted.turns import ToolCall, Turn
 from aissert.runs.recording import open_recording
-from support.bench import SKILL
+from support.bench import SKILL, item
 from support.hosts import pipeline, shell
 
 SEEK = "grep -RhE 'KESTRE[L]|PUBLI[C]' $1 $2; cat */*/x.csv"
@@ -79,3 +79,31 @@ def test_no_key_can_be_read_and_only_a_trial_that_read_a_changed_file_is_run_aga
     assert bench.run(*words, "--run-dir", "run").code == 0
     assert sorted(call["case"] for call in bench.calls()) == ["read", "read", "seek"]
     assert bench.run("check", "run").code == 0
+
+
+def test_a_conversation_whose_last_turn_read_a_changed_file_is_had_again(bench, claude):
+    checks = [{"type": "contains", "value": "Done"}]
+    case = item("Go.", turns=["READ"], checks=checks)
+    bench.write("golden/items/a.json", {"id": "a", **case})
+    manifest = {"schema_version": 7, "target_skill": "echo", "defaults": {"min_check_rate": 1}}
+    bench.write("golden/manifest.json", {**manifest, "target_path": "../town/skills/echo"})
+    bench.write("town/.claude-plugin/plugin.json", {"name": "town"})
+    bench.write("town/skills/echo/SKILL.md", SKILL)
+    bench.write("town/notes.md", "NOTES")
+
+    def script(request):
+        told = json.dumps(request.body["messages"])
+        if "READ" not in told or request.tool_results:
+            return Turn("Done.")
+        copy = re.search(r"/[\w./-]+/plugins/0", told)[0]
+        return Turn(calls=(ToolCall("Read", {"file_path": f"{copy}/notes.md"}),))
+
+    claude.script, bench.backend = pipeline(script), ["--backend", "claude"]
+    assert (ran := bench.eval()).code == 0, ran.err
+    bench.write("town/notes.md", "OTHER NOTES")
+    assert bench.run("check", "run").code == 2
+    assert bench.eval("--reuse", "run", "--run-dir", "new", "--dry-run").json["usage"]["calls"] == 2
+    assert bench.eval().code == bench.run("check", "run").code == 0
+    assert [call["status"] for call in bench.calls() if call["role"] == "target"] == [
+        "accepted"
+    ] * 4

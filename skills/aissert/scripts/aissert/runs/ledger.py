@@ -33,6 +33,7 @@ class Ledger:
         self._attempts: dict[str, list[Call]] = defaultdict(list)
         self._ends: dict[str, Call] = {}
         self._rejected: dict[str, list[Call]] = defaultdict(list)
+        self._after: dict[str, Call] = {}  # in a conversation, by the identity of the call before
         self._unwritten: list[Call] = []
         self._texts = Texts()
         self._sound_bytes = 0
@@ -54,6 +55,13 @@ class Ledger:
     def exchange(self, request: Request) -> Exchange:
         attempts = tuple(self._attempts.get(request.key, ()))
         return Exchange(request, self.end(request.key), attempts, self.path)
+
+    def onwards(self, exchange: Exchange) -> Iterator[Exchange]:
+        """It, and then the same with each later call of its conversation."""
+        yield exchange
+        call = exchange.call
+        while call and (call := self._after.get(call.identity)):
+            yield replace(exchange, call=call)
 
     def add(self, *calls: Call) -> None:
         """Write these calls, and any that were adopted. Together they wait for the disk once."""
@@ -82,6 +90,8 @@ class Ledger:
     def _note(self, call: Call) -> None:
         self.calls.append(call)
         self._attempts[call.key].append(call)
+        if call.status == ACCEPTED and call.request and "after" in call.request.context:
+            self._after[call.request.context["after"]] = call
         if call.status == REJECTED:
             self._rejected[call.key].append(call)
         elif call.status != BUSY:

@@ -42,6 +42,10 @@ class Lookup:
             self._ended[key] = exchange
         return exchange
 
+    def is_outdated(self, exchange: Exchange, test: Callable[[Exchange], object]) -> bool:
+        """A conversation is had again from its start, if any turn of it is outdated."""
+        return any(map(test, self._ledger.onwards(exchange)))
+
     def _key(self, request: Request) -> str:
         key = key_of(request)
         if not self._is_used or key in self._ledger or request.role == ORACLE:

@@ -82,7 +82,9 @@ class Plan(ABC):
         """The request as older runs made it, when a skill's hash covered its whole plugin."""
         if not (request.workspace and request.workspace.skills):
             return ()
-        return (replace(request, context=context_of(request.workspace.as_first_hashed())),)
+        then = context_of(request.workspace.as_first_hashed())
+        hashes = {key: then[key] for key in ("skill", "loaded") if key in request.context}
+        return (replace(request, context={**request.context, **hashes}),)
 
     def is_outdated(self, exchange: Exchange) -> bool:
         """Whether a stored trial read a file of its plugin that has changed since."""

@@ -37,7 +37,7 @@ class PlanWork:
         exchange = self._lookup.find(request)
         if exchange.key in self._stored:
             self._stored.remove(exchange.key)
-            if self._plan.is_outdated(exchange):
+            if self._lookup.is_outdated(exchange, self._plan.is_outdated):
                 self._ledger.forget([exchange.key])
                 exchange = self._lookup.find(exchange.request)
         if exchange.call:
@@ -50,9 +50,10 @@ class PlanWork:
     def _from_elsewhere(self, request: Request, is_new: bool) -> Sequence[Call]:
         if self._plan.is_shared(request):
             return self._shared.calls_for(request.key, is_new)
-        held = self._earlier.find(replace(request, key="")) if self._earlier and is_new else None
-        if held and held.settled and not self._plan.is_outdated(held):
-            return [replace(call, origin=call.identity) for call in held.attempts]
+        if self._earlier and is_new:
+            held = self._earlier.find(replace(request, key=""))
+            if held.settled and not self._earlier.is_outdated(held, self._plan.is_outdated):
+                return [replace(call, origin=call.identity) for call in held.attempts]
         return self._plan.earlier_calls(request, is_new)
 
     def recording(self) -> Recording:

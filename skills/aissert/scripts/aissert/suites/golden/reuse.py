@@ -12,7 +12,7 @@ from typing import Any
 from ...core.errors import AissertError
 from ...core.request import Request
 from ...core.skill import Skill
-from ...runs.exchange import Call, models_by_side
+from ...runs.exchange import Call, Exchange, models_by_side
 from ...runs.folder import is_run
 from ...runs.ledger import Ledger
 from ...runs.lookup import Lookup
@@ -51,11 +51,14 @@ class Reuse:
             return ()
         if request.key not in self._lacking:
             earlier = self._lookup.find(replace(request, key=""))
-            is_outdated = self._skill and outdated_reads(earlier, self._spec, self._skill)
+            is_outdated = self._lookup.is_outdated(earlier, self._changed_reads)
             if earlier.settled and earlier.key not in self._faulty and not is_outdated:
                 return list(map(self._with_reads, reused(earlier)))
             self._lacking.add(request.key)
         return ()
+
+    def _changed_reads(self, exchange: Exchange) -> list[str]:
+        return outdated_reads(exchange, self._spec, self._skill) if self._skill else []
 
     def _with_reads(self, call: Call) -> Call:
         if not (call.evidence and self._skill) or call.slot.variant:
