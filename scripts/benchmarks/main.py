@@ -13,12 +13,14 @@ from pathlib import Path
 
 import compare_jevassert
 
-from . import alone, peers
+from . import alone, peers, repository
 from .lab import Lab
 
 _BENCHMARKS = {
     "ragas": peers.ragas,
     "claude": peers.claude,
+    "calls": peers.calls,
+    "repository": repository.whole,
     "floor": alone.floor,
     "check": alone.check,
     "claims": alone.claims,
@@ -29,6 +31,7 @@ _BENCHMARKS = {
 _INSTALLS = {
     "ragas": peers.ragas_python,
     "claude": peers.claude_program,
+    "calls": peers.claude_program,
     "pack": compare_jevassert.jevassert,
 }
 _OFFLINE = ("unshare", "-n", "sh", "-c", 'ip link set lo up && exec "$@"', "sh")

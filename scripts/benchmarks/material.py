@@ -14,10 +14,12 @@ from typing import Any
 from shipping import ROOT
 
 from aissert.core.files import to_json, write
-from aissert.core.request import EXTRACTOR, PRECISION, RECALL
+from aissert.core.request import CRITERIA_JUDGE, EXTRACTOR, PRECISION, RECALL
+from aissert.formats.fields import Diagnostics
 from aissert.grading.schemas import VERDICTS
 from aissert.hosts.scripted.turns import ModelRequest, ToolCall, Turn
 from aissert.runs.recording import open_recording
+from aissert.suites.canary.lines import CanaryLine, load_canary
 
 SKILL = "---\nname: notes\ndescription: Summarises a ticket.\n---\nList the ticket's facts.\n"
 _FORMS = (
@@ -31,7 +33,12 @@ _FORMS = (
     "A voucher of ten euros was offered for order {n}.",
 )
 _SENTENCE = re.compile("|".join(re.escape(form).replace(r"\{n\}", r"\d+") for form in _FORMS))
-_ROLES = {"Split this": EXTRACTOR, "text supports": PRECISION, "text covers": RECALL}
+_ROLES = {
+    "Split this": EXTRACTOR,
+    "text supports": PRECISION,
+    "text covers": RECALL,
+    "is true of": RECALL,
+}
 
 
 def facts(number: int) -> list[str]:
@@ -54,6 +61,21 @@ def write_set(folder: Path, items: int) -> None:
         source = {"type": "text", "snapshot": f"Ticket {n}: {' '.join(facts(n))}"}
         item = {"id": f"t{n}", "input": source, "reference": {"reference_facts": listed}}
         write(folder / "items" / f"t{n}.json", to_json(item))
+
+
+def write_plugin(folder: Path, skills: int, cases: int) -> None:
+    """Each case has six criteria, of which its answer meets five."""
+    write(folder / ".claude-plugin" / "plugin.json", to_json({"name": "kit"}))
+    write(folder / "README.md", "Skills that summarise tickets.\n")
+    for s in range(skills):
+        skill = folder / "skills" / f"notes-{s}"
+        write(skill / "SKILL.md", SKILL.replace("notes", skill.name))
+        numbers = range(s * cases + 1, (s + 1) * cases + 1)
+        evals = [
+            {"id": n, "prompt": f"Ticket {n}: sum it up.", "expectations": facts(n)[2:]}
+            for n in numbers
+        ]
+        write(skill / "evals" / "evals.json", to_json({"skill_name": skill.name, "evals": evals}))
 
 
 def write_long_item(folder: Path, sentences: Sequence[str]) -> None:
@@ -126,7 +148,27 @@ def _for_aissert(role: str, payload: Mapping[str, Any]) -> dict[str, Sequence[ob
 
 @cache
 def _canary() -> dict[str, str]:
-    """The shipped canary is answered from the example's recording."""
+    """The shipped canary is answered from the example's recording, or else from its labels."""
     folder = ROOT / "golden" / "example" / "recordings" / "baseline"
     lines = (e for e in open_recording(folder).exchanges if e.slot.iteration == e.slot.repeat == 0)
-    return {json.dumps(line.payload): line.text for line in lines}
+    criteria = (
+        line
+        for line in load_canary(ROOT / "canary", Diagnostics()).lines
+        if line.judge == CRITERIA_JUDGE
+    )
+    labelled = {json.dumps(line.payload): _as_labelled(line) for line in criteria}
+    return labelled | {json.dumps(line.payload): line.text for line in lines}
+
+
+def _as_labelled(line: CanaryLine) -> str:
+    quotes = [line.text.strip().splitlines()[-1]]
+    verdicts = [
+        {
+            "id": fact["id"],
+            "reason": "As labelled.",
+            "quotes": quotes if label.expected else [],
+            "verdict": VERDICTS[RECALL][not label.expected],
+        }
+        for fact, label in zip(line.payload["facts"], line.labels)
+    ]
+    return json.dumps({"verdicts": verdicts})

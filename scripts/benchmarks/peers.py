@@ -17,7 +17,7 @@ from aissert.core.files import write
 from aissert.hosts.scripted.server import ScriptedModel
 
 from .alone import evaluate, scored
-from .lab import AISSERT, Lab, Row
+from .lab import AISSERT, Lab, Row, Timing
 from .material import SKILL, Model, facts, output, write_set
 
 _CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "aissert-bench")
@@ -100,22 +100,14 @@ def ragas(lab: Lab) -> Iterator[Row]:
 
 
 def claude(lab: Lab) -> Iterator[Row]:
-    program, skill = claude_program(), lab.folder / "notes"
+    skill = lab.folder / "notes"
     write_set(lab.folder / "set", _ITEMS)
     write(skill / "SKILL.md", SKILL)
     for n in range(1, _ITEMS + 1):
         write(skill / f"evals/t{n}/prompt.md", f"---\nname: t{n}\n---\nTicket {n}: {facts(n)}\n")
         for k, fact in enumerate(facts(n), 1):
             write(skill / f"evals/t{n}/graders/f{k}.md", f"---\ntype: llm\n---\nIt says: {fact}\n")
-    rival = [str(program), "plugin", "eval", str(skill), "--trust-plugin", "--no-publish"]
-    rival += ["--ablation", "none", "--runs", "3", "--concurrency", "8"]
-    sides = []
-    for command in (rival, [*AISSERT, "eval", "set", "--backend", "claude", "--json"]):
-        with ScriptedModel(model := Model(1.0)) as server:
-            env = {"ANTHROPIC_BASE_URL": server.url, "ANTHROPIC_API_KEY": "dummy"}
-            env |= {"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1", "AISSERT_CLAUDE": str(program)}
-            sides.append((lab.run(command, env), model.calls))
-    (peer, their_calls), (own, our_calls) = sides
+    (peer, their_calls), (own, our_calls) = _beside_claude(lab, skill, "set", 1.0)
     ratio = peer.seconds / scored(own).seconds
     yield Row(
         f"{_ITEMS} items x 3 iterations x 8 facts in Claude Code; 1 s a call, 8 in flight",
@@ -126,3 +118,37 @@ def claude(lab: Lab) -> Iterator[Row]:
     )
     over = own.seconds / (our_calls / 8)
     yield Row("The same run of aissert", f"{over:.2f}x the floor", "1.25x", over <= 1.25)
+
+
+def calls(lab: Lab) -> Iterator[Row]:
+    """Both run the very same folder of cases."""
+    skill = lab.folder / "notes"
+    write(skill / "SKILL.md", SKILL)
+    for n in range(1, _ITEMS + 1):
+        write(skill / f"evals/t{n}/prompt.md", f"---\nname: t{n}\n---\nTicket {n}: sum it up.\n")
+        for k, fact in enumerate(facts(n)[:6], 1):
+            write(skill / f"evals/t{n}/graders/f{k}.md", f"---\ntype: llm\n---\n{fact}\n")
+    (_, theirs), (own, ours) = _beside_claude(lab, skill, "notes", 0)
+    results = json.loads(own.output)
+    if (results["metrics"]["criteria_rate"]["value"], len(results["cases"])) != (1, _ITEMS):
+        raise AissertError(f"The benchmark's run gave wrong figures: {results['metrics']}")
+    yield Row(
+        f"{_ITEMS} cases x 3 iterations x 6 criteria in Claude Code, with short answers",
+        f"{ours} calls, canary included. `claude plugin eval`: {theirs}. "
+        f"{ours / theirs:.2f}x as many",
+        "0.2x",
+        5 * ours <= theirs,
+    )
+
+
+def _beside_claude(lab: Lab, skill: Path, golden: str, delay: float) -> list[tuple[Timing, int]]:
+    """One run of `claude plugin eval` and then one of aissert, each with its calls."""
+    program, sides = claude_program(), []
+    rival = [str(program), "plugin", "eval", str(skill), "--trust-plugin", "--no-publish"]
+    rival += ["--ablation", "none", "--runs", "3", "--concurrency", "8"]
+    for command in (rival, [*AISSERT, "eval", golden, "--backend", "claude", "--json"]):
+        with ScriptedModel(model := Model(delay)) as server:
+            env = {"ANTHROPIC_BASE_URL": server.url, "ANTHROPIC_API_KEY": "dummy"}
+            env |= {"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1", "AISSERT_CLAUDE": str(program)}
+            sides.append((lab.run(command, env), model.calls))
+    return sides

@@ -43,7 +43,7 @@ _REQUIRED = (
     "README.md",
     *(f"agents/{name}.md" for name in _AGENTS),
     *(f"canary/{name}.jsonl" for name in ("extractor", "precision", "recall")),
-    *(f"skills/{name}/SKILL.md" for name in ("aissert", "eval", "new", "smoke")),
+    *(f"skills/{name}/SKILL.md" for name in ("aissert", "eval", "init", "new", "smoke")),
     "skills/aissert/references/golden-set.md",
     *(f"{SCRIPTS}/{name}.py" for name in _LAUNCHERS),
     f"{SCRIPTS}/aissert/cli/main.py",

@@ -4,6 +4,7 @@ import sys
 import pytest
 
 from support.bench import item
+from support.plugin import Plugin
 
 
 class Repo:
@@ -52,3 +53,14 @@ def repo(bench):
     if sys.platform == "win32":
         pytest.skip("needs git on the bench's PATH")
     return Repo(bench)
+
+
+@pytest.fixture
+def kit(bench, repo, serve):
+    """A plugin of the skills a, b and c, with a case each, and no golden set."""
+    shutil.rmtree(bench.dir / "golden")
+    plugin = Plugin(bench, serve)
+    for name in "abc":
+        plugin.skill(name)
+    repo.suites("eval skills/*")
+    return plugin

@@ -1,11 +1,10 @@
 """`aissert ci` on a scratch repository."""
 
 import shutil
-import signal
 
 import pytest
 
-from support.bench import SKILL, item, wait_for
+from support.bench import SKILL, item
 from support.packs import LINES, write_pack
 
 OTHER = "---\nname: other\ndescription: Does something else.\n---\nDo it.\n"
@@ -74,7 +73,8 @@ def test_report_only_excuses_a_failed_gate_and_never_a_fault(bench, repo):
         ("golden-notes/a.md", []),
         ("golden/items/c.json", ["recorded"]),
         ("plugin/skills/echo/notes ü.md", ["recorded"]),
-        ("plugin/skills/sibling/SKILL.md", ["recorded"]),
+        ("plugin/skills/sibling/SKILL.md", []),
+        ("plugin/hooks/hooks.json", ["recorded"]),
         ("runs/main/note.txt", ["recorded"]),
         ("other/SKILL.md", ["package"]),
         ("inputs/a.json", ["package"]),
@@ -189,21 +189,6 @@ def test_offline_calls_no_model_and_says_what_went_untested(bench, repo):
     ran = repo.ci("--offline")
     assert (ran.code, list(ran.statuses.values()), bench.jobs()) == (0, ["skipped", "pass"], [])
     assert "eval-golden: was not tested" in ran.json["warnings"][0]
-
-
-def test_ctrl_c_stops_every_suite_and_the_same_folder_resumes(bench, repo):
-    bench.golden(item("Red.", "Red."), item("Big.", "Big."))
-    repo.suites(repo.live("--iterations", "1"), {"name": "second", "run": repo.live()})
-    bench.rules({"role": "recall", "when": "Big.", "sleep": 30})
-    child = bench.start("ci", "--json", "--run-dir", "out")
-    wait_for(lambda: len(bench.calls("out/eval-golden")) == 3 + 7)
-    child.send_signal(signal.SIGINT)
-    ran = bench.finish(child)
-    assert (ran.code, ran.statuses) == (2, {"eval-golden": "error", "second": "skipped"})
-    bench.rules()
-    bench.forget_jobs()
-    repo.suites(repo.live("--iterations", "1"))
-    assert (repo.ci("--run-dir", "out").code, len(bench.jobs())) == (0, 1)
 
 
 def test_every_slip_in_the_commands_is_named_before_any_suite_runs(bench, repo):

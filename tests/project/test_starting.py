@@ -76,7 +76,7 @@ def test_the_next_command_names_a_python_that_works_and_that_the_skills_allow(be
     again = re.search("Continue with: (.*)", bench.eval("--max-calls", "1").err)[1]
     assert again.startswith(f'{python} "{SCRIPTS / "run.py"}" ')
     assert bench.run("-c", f"{again} --max-calls 9", program=["sh"]).code == 0
-    for skill in ("eval", "smoke", "compare", "verify", "new"):
+    for skill in ("eval", "smoke", "compare", "verify", "new", "init"):
         text = (ROOT / "skills" / skill / "SKILL.md").read_text(encoding="utf-8")
         assert f'Bash({python} "' in text and f'PowerShell({python} "' in text
 

@@ -36,6 +36,12 @@ class ProgressLine:
     def __init__(self) -> None:
         self._logged, self._width = 0.0, 0
 
+    def say(self, line: str) -> None:
+        """A line between two of its own, as when one run of several begins."""
+        if self._width and sys.stderr.isatty():
+            _put(f"\r{' ' * self._width}\r")
+        say(line)
+
     def __call__(self, now: Progress) -> None:
         minutes, seconds = divmod(int(now.seconds), 60)
         line = f"[{minutes}:{seconds:02}] {now.done} jobs done, {now.running} running"

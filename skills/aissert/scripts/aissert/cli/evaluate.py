@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-from pathlib import Path
 
 from .. import api
 from ..core.caller import Caller
@@ -19,7 +18,7 @@ def configure(parser: options.Parser) -> None:
     add("--iterations", type=options.count, metavar="N", help="runs of each item (3; smoke: 2)")
     add(
         "--canary",
-        type=_canary,
+        type=options.canary,
         metavar="PATH|off",
         help="your own canary, or none (default: the shipped one)",
     )
@@ -52,10 +51,6 @@ def configure(parser: options.Parser) -> None:
     options.add_target(parser)
     options.add_thresholds(parser)
     options.add_running(parser)
-
-
-def _canary(text: str) -> Path | str | None:
-    return options.path(text) if text and text != "off" else text or None
 
 
 def read(args: argparse.Namespace) -> EvalOptions:

@@ -27,7 +27,8 @@ _BETWEEN_COLLECTIONS = 50_000  # new objects; a large run keeps millions, and ma
 
 
 def execute(name: str, words: Sequence[str]) -> int:
-    caller, usual = Caller(say=say, progress=ProgressLine()), gc.get_threshold()
+    line, usual = ProgressLine(), gc.get_threshold()
+    caller = Caller(say=line.say, progress=line)
     try:
         invocation = parse(name, words)
     except SystemExit:  # after --help

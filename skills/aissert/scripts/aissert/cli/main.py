@@ -12,6 +12,7 @@ from .. import __version__
 # A command's words, its module in this package, and what it does.
 COMMANDS = {
     "demo": ("demo", "replay a recorded run of the example; needs no key or network"),
+    "init": ("init", "find a repository's skills and their cases, and write aissert.json"),
     "eval": ("evaluate", "run a skill on a golden set, and score it fact by fact"),
     "smoke": ("evaluate", "the same on 3 items x 2 iterations"),
     "check": ("check", "score a recorded run again, offline"),

@@ -83,6 +83,10 @@ seconds, ratio = argument(arguments.seconds), argument(arguments.ratio)
 amount = argument(arguments.amount)
 
 
+def canary(text: str) -> Path | str | None:
+    return path(text) if text and text != "off" else text or None
+
+
 @argument
 def _gate(text: str) -> tuple[str, Fraction]:
     key, _, value = text.partition("=")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 INTERRUPTED = "Interrupted."
@@ -18,6 +18,14 @@ class AissertError(Exception):
 
 class NoAnswer(AissertError):
     """A check timed out or could not be made, which neither passes nor fails its subject."""
+
+
+class Stale(AissertError):
+    """A recording no longer speaks for its suite. `mend` says how to record it again."""
+
+    def __init__(self, changes: Sequence[str], *mend: str) -> None:
+        super().__init__(*changes, *mend)
+        self.changes = changes
 
 
 def explain(error: OSError) -> str:

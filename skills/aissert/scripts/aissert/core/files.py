@@ -129,5 +129,6 @@ def outermost(*folders: Path) -> tuple[Path, ...]:
 
 def shown(path: Path) -> str:
     """`path` as a message gives it: relative when it is under the current folder."""
-    full = Path(os.path.abspath(path))
-    return str(full.relative_to(Path.cwd()) if full.is_relative_to(Path.cwd()) else full)
+    full, here = os.path.abspath(path), os.path.join(os.getcwd(), "")
+    is_below = os.path.normcase(os.path.join(full, "")).startswith(os.path.normcase(here))
+    return full[len(here) :] or "." if is_below else full

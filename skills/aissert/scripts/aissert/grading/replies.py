@@ -183,8 +183,8 @@ def _read_verdict(entry: Mapping[str, Any], fact: str, request: Request, text: s
     says_it_is_there = contradicted or yes != absence
     if flaw and not says_it_is_there:
         quotes, flaw = (), None
-    verdict = Verdict(entry["id"], fact, yes, entry["reason"], quotes, flaw)
-    return replace(verdict, absence=absence, contradicted=contradicted)
+    said = (entry["id"], fact, yes, entry["reason"], quotes, flaw)
+    return Verdict(*said, absence=absence, contradicted=contradicted)
 
 
 def _checked(quotes: Sequence[str], fact: str, text: str) -> tuple[tuple[str, ...], str | None]:

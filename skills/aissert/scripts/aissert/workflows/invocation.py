@@ -61,5 +61,7 @@ def _problems(error: BaseException, caller: Caller) -> Sequence[str]:
         return [INTERRUPTED]
     if isinstance(error, OSError):
         return [explain(error)]
-    caller.say(traceback.format_exc().rstrip())
+    caller.say(
+        "".join(traceback.format_exception(type(error), error, error.__traceback__)).rstrip()
+    )
     return [f"aissert itself failed ({error!r}). Please report this, with the lines above."]

@@ -20,6 +20,7 @@ from ...grading.prompts import judge_systems, prompts_hash
 from ...grading.replies import brief
 from ...runs.exchange import Exchange
 from ..canary.lines import load_canary
+from ..file_tree import once_a_look
 from .load import GoldenSet
 from .spec import Spec
 
@@ -123,16 +124,28 @@ def moved_pins(spec: Spec, golden: GoldenSet) -> dict[str, str]:
     }
 
 
+@once_a_look
+def _prompts_hash(_: Path) -> str:
+    return prompts_hash(judge_systems())
+
+
+@once_a_look
+def _canary_hash(path: Path) -> str:
+    """Empty if it is broken."""
+    diagnostics = Diagnostics()
+    canary = load_canary(path, diagnostics)
+    return "" if diagnostics.errors else canary.hash
+
+
 def newer_checks(spec: Spec, own_canary: Path | None) -> list[Notice]:
     """Warnings only: the recording was sound under the prompts and the canary of its day."""
     newer = []
     with suppress(AissertError):  # a copy without prompts can still score
-        if prompts_hash(judge_systems()) != spec.hashes.get("prompts"):
+        if _prompts_hash(bundled("agents")) != spec.hashes.get("prompts"):
             newer.append("prompts have")
         if spec.canary and not spec.mutation:
-            diagnostics = Diagnostics()
-            canary = load_canary(own_canary or bundled("canary"), diagnostics)
-            if not diagnostics.errors and canary.hash != spec.hashes.get("canary"):
+            now = _canary_hash(own_canary or bundled("canary"))
+            if now and now != spec.hashes.get("canary"):
                 newer.append("canary has")
     return [
         Notice("stale", f"The {what} changed since this run. Record again when convenient.")

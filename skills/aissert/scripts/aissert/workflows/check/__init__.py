@@ -11,9 +11,9 @@ from ...core.files import shown
 from ...core.outcome import Outcome
 from ...report.files import write_outputs, write_reports
 from ...runs.folder import locked
-from ...runs.recording import open_recording
+from ...runs.recording import Recording, open_recording
 from .golden import check_eval
-from .options import CheckOptions
+from .options import CheckedRun, CheckOptions
 from .others import check_pack, check_scenarios, check_triggers
 
 _BY_KIND = {
@@ -25,15 +25,19 @@ _BY_KIND = {
 }
 
 
-def check(options: CheckOptions, caller: Caller) -> Outcome:
-    folder = options.run
-    recording = open_recording(folder)
+def scored_again(recording: Recording, options: CheckOptions, caller: Caller) -> CheckedRun:
+    """Writes nothing."""
     if recording.kind not in _BY_KIND:
         raise AissertError(
-            f"{shown(folder)}: is a {recording.kind} run, which has no score. "
+            f"{shown(recording.folder)}: is a {recording.kind} run, which has no score. "
             "Give a run of `eval`, `canary`, `scenario`, `trigger` or `pack record`."
         )
-    outcome, outputs = _BY_KIND[recording.kind](recording, options, caller)
+    return _BY_KIND[recording.kind](recording, options, caller)
+
+
+def check(options: CheckOptions, caller: Caller) -> Outcome:
+    folder = options.run
+    outcome, outputs = scored_again(open_recording(folder), options, caller)
     if is_bundled(folder):
         return outcome
     try:

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from pathlib import Path
 from typing import Union
 
 from ...core.outcome import Outcome
 from ...core.report import Notice
+from ...runs.recording import Recording
 from ...runs.usage import Prices, prices_from
 from ..gate_options import GateOptions
 
@@ -30,6 +31,15 @@ class CheckOptions(GateOptions):
     timeout: float | None = None
     input_price: Fraction | None = None
     output_price: Fraction | None = None
+
+    def applied_to(self, run: Recording) -> Recording:
+        """The run, with the paths that were given in place of its own."""
+        given = {
+            "golden": self.golden_set,
+            "skill": self.target_skill_file,
+            "against": self.against,
+        }
+        return replace(run, paths={**run.paths, **{name: p for name, p in given.items() if p}})
 
     @property
     def prices(self) -> Prices | None:

@@ -12,7 +12,7 @@ from fractions import Fraction
 from pathlib import Path
 
 from ...core.caller import Caller
-from ...core.errors import AissertError
+from ...core.errors import AissertError, Stale
 from ...core.files import shown
 from ...core.outcome import Outcome
 from ...core.report import Notice, Report
@@ -124,14 +124,14 @@ def _refuse_stale(
 ) -> None:
     if changes := changes_in(then, now):
         cause = f"{shown(place)}: the suite has changed ({changes}), so the recording is stale."
-        raise AissertError(cause, _run_again(run))
+        raise Stale([cause], _run_again(run))
 
 
 def _refuse_changed_reads(run: Recording, skills: Iterable[Skill]) -> None:
     for skill in {skill.root: skill for skill in skills}.values():
         changes = (change for e in run.exchanges for change in changed_reads(e.evidence, [skill]))
         if stale := reads_stale(skill.root, changes):
-            raise AissertError(*stale, _run_again(run))
+            raise Stale(stale, _run_again(run))
 
 
 def _run_again(run: Recording) -> str:

@@ -2,23 +2,31 @@
 
 from __future__ import annotations
 
+import os
 import re
 import shlex
+import unicodedata
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from ...core.digest import digest
 from ...core.errors import AissertError
 from ...core.files import shown
 from ...formats.fields import Diagnostics, Fields
 from ...formats.jsonfile import read_json
+from ...suites.cases.settings import FILE as FILE
+from ...suites.cases.settings import nearest_config
 
-FILE = "aissert.json"
 _LONGEST_FOLDER = 60
 
 
 @dataclass(frozen=True)
 class Entry:
-    """`place` is where the file has it. `paths` touch it too; `against` is a committed run."""
+    """`place` is where the file has it. `paths` touch it too; `against` is a committed run.
+
+    One that a glob gave has its `match`. `folder`, for its reports, is set with its final name.
+    """
 
     name: str
     place: str
@@ -26,52 +34,70 @@ class Entry:
     paths: tuple[str, ...]
     against: str
     allow_canary_off: bool
+    recorded: bool
+    match: str = ""
+    folder: str = ""
+
+
+@dataclass(frozen=True)
+class Config:
+    """`recordings` is the folder in which live suites keep a run each, to be committed."""
+
+    file: Path
+    entries: tuple[Entry, ...]
+    recordings: Path | None
 
     @property
-    def folder(self) -> str:
-        """For its reports."""
-        return _slug(self.name)[:_LONGEST_FOLDER] or "suite"
+    def folder(self) -> Path:
+        return self.file.parent
 
 
 def find_config() -> Path:
     """The nearest one, from the current folder up to the top of its repository."""
-    for folder in (Path.cwd(), *Path.cwd().parents):
-        if (folder / FILE).is_file():
-            return folder / FILE
-        if (folder / ".git").exists():
-            break
+    if file := nearest_config(Path.cwd()):
+        return file
     raise AissertError(
-        f"{FILE}: is not in this folder or above it. Write one that lists your suites, as in "
-        '{"suites": [{"run": "verify my-skill"}, {"run": "check runs/main"}]}.'
+        f"{FILE}: is not in this folder or above it. Write one with `aissert init`, or list your "
+        'suites, as in {"suites": [{"run": "verify my-skill"}, {"run": "check runs/main"}]}.'
     )
 
 
-def load_config(path: Path) -> tuple[Entry, ...]:
+def load_config(path: Path) -> Config:
     diagnostics = Diagnostics()
     fields = Fields(read_json(path), shown(path), diagnostics)
     allowed = fields.flag("allow_canary_off")
     fields.object("skills")  # read with each skill's cases
-    entries: dict[str, Entry] = {}
-    for suite in fields.objects("suites", True):
-        entry = _entry(suite, allowed)
-        if entry.name and entries.setdefault(entry.folder.casefold(), entry) is not entry:
-            suite.fail(
-                "", f'is named "{entry.name}", too like another. Give it a "name" of its own.'
-            )
+    named = fields.text("recordings").strip().replace("\\", "/")
+    recordings = Path(os.path.normpath(path.parent / named)) if named else None
+    if recordings and (recordings.is_file() or path.is_relative_to(recordings)):
+        fields.fail("recordings", 'must be a folder of their own, such as "eval-recordings".')
+    entries = tuple(_entry(suite, allowed) for suite in fields.objects("suites", True))
     fields.warn_of_unknown_keys()
     diagnostics.raise_all()
-    return tuple(entries.values())
+    return Config(path, entries, recordings)
+
+
+def name_for(words: Sequence[str]) -> str:
+    return _slug(" ".join(words).partition(" -")[0])
+
+
+def folder_for(name: str, is_match: bool) -> str:
+    """Nobody chose a match's name, so a long one is told apart by a hash."""
+    slug = _slug(name) or "suite"
+    if is_match and len(slug) > _LONGEST_FOLDER:
+        return f"{slug[: _LONGEST_FOLDER - 7]}-{digest(slug)[:6]}"
+    return slug[:_LONGEST_FOLDER]
 
 
 def _entry(fields: Fields, allowed: bool) -> Entry:
-    words = _words(fields)
     entry = Entry(
-        name=fields.text("name").strip() or _slug(" ".join(words).partition(" -")[0]),
+        name=fields.text("name").strip(),
         place=fields.place(""),
-        words=words,
+        words=_words(fields),
         paths=tuple(path.replace("\\", "/") for path in fields.texts("paths")),
         against=fields.text("against").replace("\\", "/"),
         allow_canary_off=fields.flag("allow_canary_off", allowed),
+        recorded=fields.flag("recorded", True),
     )
     fields.warn_of_unknown_keys()
     return entry
@@ -90,4 +116,4 @@ def _words(fields: Fields) -> tuple[str, ...]:
 
 
 def _slug(text: str) -> str:
-    return "-".join(re.findall(r"\w+", text))
+    return "-".join(re.findall(r"\w+", unicodedata.normalize("NFC", text)))

@@ -2,15 +2,20 @@
 
 from __future__ import annotations
 
+import math
 import shlex
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import zip_longest
+from typing import Any
 
-from ...core.report import CaseResult, Findings, Metric, Notice, Report
+from ...core.report import CaseResult, Findings, Gate, Metric, Notice, Report
 from ...report.gates import verdict
-from ...report.numbers import counted
+from ...report.numbers import counted, gate_figures
 from .config import Entry
+
+_WORST_FIRST = ("error", "fail", "pass", "skipped")
+_MOST_REPEATS = 5
 
 
 @dataclass(frozen=True)
@@ -29,24 +34,22 @@ class SuiteResult:
         return verdict(self.report) if self.report else "skipped"
 
 
-def summary(outcomes: Sequence[SuiteResult]) -> Report:
-    ran = [(o.entry.name, o.report, o) for o in outcomes if o.report]
-    gates = tuple(
-        replace(gate, name=f"{name}: {gate.name}")
-        for name, report, outcome in ran
-        for gate in report.gates
-        if not outcome.advisory
-        # A canary that held, or a run that broke off, says nothing about the change.
-        if not (gate.name.startswith("canary_") and gate.passed and report.kind == "eval")
-        if not report.errors
-    )
+def summary(
+    outcomes: Sequence[SuiteResult], usage: Mapping[str, Any], warnings: Sequence[Notice] = ()
+) -> Report:
+    """Cases and gates are in the order of aissert.json. What people read has the worst first."""
+    ranked = sorted(outcomes, key=_rank)
+    ran = [(o.entry.name, o.report, o) for o in ranked if o.report]
     metrics = {f"{n}: {key}": m for n, report, _ in ran for key, m in report.metrics.items()}
+    rows: dict[str, list[SuiteResult]] = {}
+    for outcome in ranked:
+        rows.setdefault(outcome.entry.match or outcome.entry.name, []).append(outcome)
     return Report(
         kind="ci",
         subject=f"{len(ran)} of {counted(len(outcomes), 'suite')} ran",
-        notes=tuple(map(_line, outcomes)),
-        metrics={gate.name: metrics.get(gate.name, Metric(gate.value)) for gate in gates},
-        gates=gates,
+        notes=tuple(_line(label, row) for label, row in rows.items()),
+        metrics={g.name: metrics.get(g.name, Metric(g.value)) for g in _named_gates(ranked)},
+        gates=_named_gates(outcomes),
         cases=tuple(map(_case, outcomes)),
         findings=tuple(
             Findings(f"{name}: {findings.title}", findings.rows)
@@ -54,27 +57,101 @@ def summary(outcomes: Sequence[SuiteResult]) -> Report:
             for findings in report.findings
             if outcome.status == "fail"
         ),
-        errors=tuple(f"{name}: {error}" for name, report, _ in ran for error in report.errors),
-        warnings=_warnings(outcomes),
+        errors=once_each((name, error) for name, report, _ in ran for error in report.errors),
+        warnings=(*warnings, *_warnings(outcomes)),
+        usage=usage,
+        details={
+            "rows": [
+                {"id": label, "status": row[0].status, "suites": [o.entry.name for o in row]}
+                for label, row in rows.items()
+            ]
+        },
     )
+
+
+def once_each(messages: Iterable[tuple[str, str]]) -> tuple[str, ...]:
+    """Each with its suite's name. One that many suites have, as a spent budget, is given once."""
+    return tuple(text for _, text in _gathered(messages))
+
+
+def _gathered(messages: Iterable[tuple[str, str]]) -> Iterator[tuple[int, str]]:
+    """With their places among the messages."""
+    listed, names = list(messages), dict[str, list[str]]()
+    for name, text in listed:
+        names.setdefault(text, []).append(name)
+    for place, (name, text) in enumerate(listed):
+        if len(names[text]) <= _MOST_REPEATS:
+            yield place, f"{name}: {text}"
+        elif name == names[text][0]:
+            yield place, f"{name} and {len(names[text]) - 1} other suites: {text}"
+
+
+def _gates(outcome: SuiteResult) -> list[Gate]:
+    """A canary that held, or a run that broke off, says nothing about the change."""
+    report = outcome.report
+    if not report or report.errors:
+        return []
+    return [
+        gate
+        for gate in report.gates
+        if not (gate.name.startswith("canary_") and gate.passed and report.kind == "eval")
+    ]
+
+
+def _named_gates(outcomes: Sequence[SuiteResult]) -> tuple[Gate, ...]:
+    return tuple(
+        replace(gate, name=f"{outcome.entry.name}: {gate.name}")
+        for outcome in outcomes
+        for gate in _gates(outcome)
+        if not outcome.advisory
+    )
+
+
+def _margin(gate: Gate) -> tuple[bool, float]:
+    """Less is worse. A rate of 1 that had to be 1 is as good as can be, so it is not the worst."""
+    if gate.value is None:
+        return gate.passed, -math.inf
+    room = gate.threshold - gate.value if gate.is_ceiling else gate.value - gate.threshold
+    is_perfect = gate.passed and gate.value == (0 if gate.is_ceiling else 1)
+    return gate.passed, math.inf if is_perfect else float(room) / max(float(gate.threshold), 1)
+
+
+def _rank(outcome: SuiteResult) -> tuple[int, tuple[bool, float]]:
+    worst = min(map(_margin, _gates(outcome)), default=(True, math.inf))
+    return _WORST_FIRST.index(outcome.status), worst
 
 
 def _warnings(outcomes: Sequence[SuiteResult]) -> tuple[Notice, ...]:
     """The suites take turns, so that a report which lists only the first few has some of each."""
     own = (
-        [
-            replace(warning, text=f"{o.entry.name}: {warning.text}")
-            for warning in (*o.warnings, *(o.report.warnings if o.report else ()))
-        ]
+        [(o.entry.name, w) for w in (*o.warnings, *(o.report.warnings if o.report else ()))]
         for o in outcomes
     )
-    return tuple(warning for turn in zip_longest(*own) for warning in turn if warning)
+    listed = [pair for turn in zip_longest(*own) for pair in turn if pair]
+    texts = _gathered((name, warning.text) for name, warning in listed)
+    return tuple(replace(listed[place][1], text=text) for place, text in texts)
 
 
-def _line(outcome: SuiteResult) -> str:
-    status = outcome.status if outcome.status in ("pass", "skipped") else outcome.status.upper()
-    remarks = (outcome.why, "reported only" if outcome.advisory else "")
-    return f"{outcome.entry.name}: {'; '.join(filter(None, (status, *remarks)))}"
+def _line(label: str, row: Sequence[SuiteResult]) -> str:
+    """A skill's row has all the suites that globs gave it, each with its weakest figure."""
+    parts = [_word(row[0])]
+    for outcome in row:
+        gate = min(_gates(outcome), key=_margin, default=None)
+        figure = "{} {}, needs {} {}".format(gate.name, *_figures(gate)) if gate else ""
+        lead = f"{outcome.entry.words[0]} {_word(outcome)}" if row[1:] else ""
+        parts.append(": ".join(filter(None, (lead, figure))))
+    parts += dict.fromkeys(outcome.why for outcome in row)
+    parts += ["reported only"] if row[0].advisory else []
+    return f"{label}: {'; '.join(filter(None, parts))}"
+
+
+def _figures(gate: Gate) -> tuple[str, str, str]:
+    value, needed = gate_figures(gate)
+    return value, gate.relation, needed
+
+
+def _word(outcome: SuiteResult) -> str:
+    return outcome.status if outcome.status in ("pass", "skipped") else outcome.status.upper()
 
 
 def _case(outcome: SuiteResult) -> CaseResult:
