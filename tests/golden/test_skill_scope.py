@@ -6,13 +6,17 @@ import shutil
 
 import pytest
 
-from aissert.core.skill_reads import reads_of
+from aissert.core.evidence import Evidence
+from aissert.core.request import LOCAL
+from aissert.core.skill_reads import changed_reads, reads_of
 from aissert.core.workspace import AgentConfig, Workspace
 from aissert.hosts.mount import denied_paths, mount
 from aissert.hosts.tool_uses import tool_use
 from aissert.suites import skill_scope
 from aissert.suites.answer_keys import hidden_from_agents
 from aissert.suites.file_tree import one_look
+from aissert.suites.golden.spec import Spec
+from aissert.suites.golden.staleness import with_reads
 from aissert.suites.skill_files import load_plugin, load_skill
 from aissert.suites.skill_texts import target_system, texts_of
 
@@ -44,7 +48,8 @@ COUNTED = {
     "hooks/hooks.json": {"description": "See README.md", "hooks": {"Stop": [{"hooks": [HOOK]}]}},
     "tools/start.sh": '. "$(dirname "$0")/common.sh"',
     "tools/common.sh": "",
-    "agents/driver.md": "Drive.",
+    "agents/driver.md": "Drive by ${CLAUDE_PLUGIN_ROOT}/RULES.md.",
+    "RULES.md": "Keep to the docs. Use the tools.",
     ".mcp.json": {"mcpServers": {"depot": SERVER}},
     "server/main.js": 'require("./routes")',
     "server/routes.js": "",
@@ -107,7 +112,7 @@ def test_a_skill_is_its_folder_what_loads_with_it_and_what_those_name(town):
 
 @pytest.mark.parametrize("is_deleted", [False, True])
 def test_its_inputs_are_those_files_also_once_they_are_gone(town, is_deleted):
-    gone = ["shared/tone.md", "server/routes.js", "agents/driver.md", "skills/bus/write.py"]
+    gone = ["shared/tone.md", "server/routes.js", "RULES.md", "skills/bus/write.py"]
     gone += ["README.md", "skills/tram/SKILL.md", "skills/bus/evals/evals.json"]
     for name in gone if is_deleted else ():
         (town / name).unlink()
@@ -256,3 +261,15 @@ def test_one_look_hashes_each_file_once_and_then_forgets(town, monkeypatch):
 def test_what_a_call_shows_to_have_been_read(town, tmp_path, tool, arguments, result, read):
     call = tool_use(tool, arguments, result, tmp_path / "a/b/workspace", error=False, denied=False)
     assert list(reads_of([call], bus(town), "plugins/0")) == read
+
+
+@pytest.mark.parametrize("copy", ["/tmp/aissert-1/plugin", ".agents"])
+def test_a_trial_of_the_first_release_has_its_reads_found_in_its_calls(town, tmp_path, copy):
+    paths = ("docs/guide.md", "shared/unused.md", "skills/bus/evals/evals.json")
+    command = {"command": "cat " + " ".join(f"{copy}/{path}" for path in paths)}
+    call = tool_use("Bash", command, "", tmp_path, error=False, denied=False)
+    spec = Spec("eval", LOCAL, LOCAL, None, {}, skill_files=dict(bus(town).contents.whole))
+    for name in ("docs/guide.md", "skills/bus/evals/evals.json", "README.md"):
+        (town / name).write_text("New.")
+    evidence = with_reads(Evidence((call,)), spec, bus(town))
+    assert changed_reads(evidence, [bus(town)]) == ["docs/guide.md changed"]

@@ -45,17 +45,18 @@ def named_in(name: str, text: str) -> set[str]:
     parts = name.split("/")
     folder = posixpath.dirname(name)
     skill = "/".join(parts[:2]) if parts[0] == SKILLS and parts[2:] else ""
-    marked = _PLUGIN_ROOT.sub(f" {_ROOT}", text)
+    marked = _PLUGIN_ROOT.sub(_ROOT, text) if "PLUGIN_ROOT" in text else text
+    pieces = " ".join(filter(_is_path, set(marked.split()))).replace(_ROOT, f" {_ROOT}")
     paths, relative = set[str](), set[str]()
-    for word in {*_WORD.findall(marked), *_spaced(_PLUGIN_ROOT.sub(_ROOT, text))}:
+    for word in {*_WORD.findall(pieces), *_spaced(marked)}:
         if word.startswith(_ROOT):
             paths.add(_cleaned(word.removeprefix(_ROOT)))
-        elif ("/" in word or "." in word or "\\" in word) and not word.startswith("//"):
+        elif _is_path(word) and not word.startswith("//"):
             relative.add(_cleaned(word))
     # A bare README.md is more likely the user's.
     relative = {path for path in relative if path.strip("./") and not _ABOUT.match(path)}
     for path in relative:
-        paths |= {posixpath.join(start, path) for start in (folder, skill or folder)}
+        paths.update(f"./{start}/{path}" for start in {folder, skill or folder})
         if "/" in path.rstrip("/") and not path.startswith("."):
             paths.add(path)
     if is_script(name, text) or (name.endswith(".json") and not skill):
@@ -66,6 +67,10 @@ def named_in(name: str, text: str) -> set[str]:
             paths.update(() if is_about(guess) else (posixpath.join(s, guess) for s in above))
     normal = map(posixpath.normpath, paths)
     return {path for path in normal if path not in (".", SKILLS) and not path.startswith("..")}
+
+
+def _is_path(word: str) -> bool:
+    return "/" in word or "\\" in word or "." in word.rstrip(".")
 
 
 def _spaced(text: str) -> Iterator[str]:

@@ -24,7 +24,7 @@ from ..file_tree import once_a_look
 from .load import GoldenSet
 from .spec import Spec
 
-_FIRST_MOUNTS = ("plugins/0", ".agents")  # where Claude Code and Codex were given the plugin
+_FIRST_MOUNTS = ("plugin", "plugins/0", ".agents")  # where older runs gave an agent the plugin
 
 
 def item_changes(before: Mapping[str, str], after: Mapping[str, str]) -> dict[str, list[str]]:
