@@ -243,3 +243,18 @@ def test_a_run_that_hashed_its_whole_plugin_stays_fresh_and_is_found_again(bench
     assert bench.jobs() == []
     assert bench.eval("--iterations", "2").code == 0
     assert ["queries.json" in job["system"] for job in bench.jobs("target")] == [False]
+
+
+def test_a_new_case_beside_the_skill_is_the_only_one_that_runs(bench):
+    def run(*prompts):
+        checks = [{"type": "not_contains", "value": "KESTREL"}]
+        cases = [{"id": prompt, "prompt": prompt, "assertions": checks} for prompt in prompts]
+        bench.write("echo/evals.json", {"evals": cases})
+        bench.forget_jobs()
+        assert bench.run("eval", "echo", *bench.eval_words()[2:]).code == 0
+        return bench.jobs("target")
+
+    bench.write("echo/SKILL.md", SKILL)
+    assert len(run("one", "two")) == 2
+    (job,) = run("one", "two", "three")
+    assert job["prompt"] == "three" and "KESTREL" not in job["system"]
