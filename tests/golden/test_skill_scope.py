@@ -70,7 +70,7 @@ KEYS = {
     "skills/bus/evals/evals.json": {"evals": [{"prompt": "?", "expected_output": "KESTREL"}]},
     "skills/bus/evals/files/x.csv": "KESTREL",
     "skills/bus/queries.json": [{"query": "KESTREL", "should_trigger": True}],
-    "skills/bus/queries.csv": "Query;Should trigger\r\nKESTREL;yes".encode("utf-16"),
+    "skills/bus/queries.csv": "My queries\r\nQuery;Should trigger\r\nKESTREL;yes".encode("utf-16"),
     "skills/bus/imported.yaml": "- KESTREL",
     "skills/bus/old/calls.jsonl": "KESTREL",
     "skills/bus/old/run.json": "KESTREL",

@@ -31,7 +31,10 @@ _LABELLED = re.compile(
     rb"""|expected[_ -]?skill["']?\s*:\s*[^\s{]""",
     re.IGNORECASE,
 )
-_LABEL_COLUMN = re.compile(rb"\A(sep=.\s+)?.*(should[_ -]?trigger|expected[_ -]?skill)", re.I)
+_LABEL_COLUMN = re.compile(
+    rb'\b(should[_ -]?trigger|expected[_ -]?skill)\?? *([,;|\t"\r]|$)',
+    re.IGNORECASE | re.MULTILINE,
+)
 _LEVELS_UP = 3
 
 
