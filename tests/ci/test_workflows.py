@@ -42,9 +42,10 @@ def run_job(bench, workflow, job, key="", backend="--backend claude", **more):
 
 @pytest.fixture
 def project(bench, repo, claude):
-    """The page's aissert.json. The set is one item, and the canary a small one, to save time."""
+    """The page's aissert.json. To save time: one item, a small canary, and judges on the API."""
     (bench.dir / "golden/items/b.json").unlink()
     shipped = f" --iterations 4 --canary {bench.canary()}"
+    shipped += " --judge-backend anthropic --judge-model scripted"
     suites = [s | {"run": s["run"] + shipped * (s["name"] == "live")} for s in CONFIG["suites"]]
     repo.suites(*suites)
     claude.script = pipeline("Red.\nBig.")

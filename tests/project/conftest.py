@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from support.bench import ROOT, Ran
+from support.bench import ROOT, SCRIPTS, Ran, share_bytecode
 
 _LITTER = shutil.ignore_patterns("__pycache__")
 _PARTS = (
@@ -23,6 +23,7 @@ class Tree:
                 shutil.copytree(ROOT / name, self.dir / name, ignore=_LITTER)
             else:
                 shutil.copy(ROOT / name, self.dir / name)
+        share_bytecode(self.dir / SCRIPTS.relative_to(ROOT))
         bench.write(bench.home / ".gitconfig", "[user]\nname = Test\nemail = test@example.com\n")
 
     def write(self, name, content):

@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -85,9 +86,18 @@ def wait_for(condition, seconds=20):
         time.sleep(0.01)
 
 
+def share_bytecode(scripts):
+    """Saves compiling a copy of SCRIPTS. An edited file has another time, and is compiled anew."""
+    ours, theirs = (Path(BYTECODE, *path.parts[1:], "aissert") for path in (SCRIPTS, scripts))
+    with suppress(OSError):
+        shutil.copytree(ours, theirs, copy_function=os.link)
+
+
 def copy_plugin(destination):
     litter = shutil.ignore_patterns(".git", "tests", "__pycache__", ".*_cache", "dist", "eval-runs")
-    return Path(shutil.copytree(ROOT, destination, ignore=litter))
+    copy = Path(shutil.copytree(ROOT, destination, ignore=litter))
+    share_bytecode(copy / SCRIPTS.relative_to(ROOT))
+    return copy
 
 
 class Bench:
