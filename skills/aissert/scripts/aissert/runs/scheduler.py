@@ -5,10 +5,11 @@ from __future__ import annotations
 import queue
 import time
 from collections import Counter, defaultdict, deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
+from functools import partial
 
 from ..core.attempt import Pending
 from ..core.caller import Caller, Progress
@@ -23,7 +24,7 @@ from .lane import Job, Lane
 from .pool import Pool
 from .signals import catching_signals
 
-_TICK = 0.5
+_TICK, _LULL = 0.5, 0.02
 _MOST_LANES = 32  # each holds a file open, and its whole ledger in memory
 
 
@@ -67,7 +68,7 @@ class _Scheduler:
                 while self._coming or not all(lane.is_idle for lane in self._lanes):
                     self._dispatch(threads)
                     caller.progress(self._progress())
-                    self._settle(self._collect(0 if self._turn_over() else self._patience()))
+                    self._wait_or_tend()
             finally:
                 for lane in self._lanes:
                     lane.backend.close()
@@ -86,20 +87,30 @@ class _Scheduler:
             slowed=self._pace.slowed,
         )
 
-    def _turn_over(self) -> bool:
-        """Take a lane or end one, if it is time to. Calls are in flight meanwhile."""
+    def _wait_or_tend(self) -> None:
+        """Taking or ending a lane holds up the replies that come meanwhile, so it awaits a lull."""
+        chore, patience = self._chore(), self._patience()
+        if chore and not self._backlog and len(self._running) < self._pace.width:
+            chore()
+            self._settle(self._collect(0))
+        elif ended := self._collect(min(patience, _LULL) if chore else patience):
+            self._settle(ended)
+        elif chore:
+            chore()
+
+    def _chore(self) -> Callable[[], None] | None:
+        """The last lane is left to `run`, so that Ctrl-C may cut its scoring short."""
         has_room = len(self._lanes) < max(_MOST_LANES, self._workers)
         if self._coming and has_room and self._backlog.is_short:
-            self._take_lane()
-            return True
+            return self._take_lane
         idle = next((lane for lane in self._lanes if lane.is_idle), None)
-        if idle is None or len(self._lanes) == 1:
-            return False
-        self._lanes.remove(idle)
-        self._hand_over(idle)
-        idle.backend.close()
-        idle.end(idle.final_ending())
-        return True
+        return partial(self._end, idle) if idle and len(self._lanes) > 1 else None
+
+    def _end(self, lane: Lane) -> None:
+        self._lanes.remove(lane)
+        self._hand_over(lane)
+        lane.backend.close()
+        lane.end(lane.final_ending())
 
     def _take_lane(self) -> None:
         if not (lane := next(self._coming or iter(()), None)):
