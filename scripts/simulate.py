@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Measures, by seeded simulation, the intervals' coverage and the comparison's error rates.
+"""Measures, by seeded simulation, the intervals' coverage and the tests' error rates.
 
 Usage: scripts/simulate.py [RUNS]    (runs for each setting; the default is 2000)
 """
@@ -9,18 +9,28 @@ from __future__ import annotations
 import random
 import statistics
 import sys
+from collections.abc import Callable, Mapping, Sequence
+from fractions import Fraction
 from itertools import product
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "skills" / "aissert" / "scripts"))
 
+from aissert.grading.metrics import RATES
+from aissert.report.gates import Range
 from aissert.stats.intervals import Cluster, interval
 from aissert.stats.noise import floor
 from aissert.stats.permutation import Vector, within_items
+from aissert.workflows.improve.cases import Case, Miss, Sample, Samples
+from aissert.workflows.improve.edits import Edit, Files, Proposal
+from aissert.workflows.improve.loop import Goal, improve
+from aissert.workflows.improve.report import sealed_figures
 
 FACTS, ITERATIONS = 8, 3
 MEANS = (0.5, 0.7, 0.85, 0.97)
 CORRELATIONS = (0.0, 0.1, 0.3)
+ROUNDS, CALLS_AN_OUTPUT = 4, 4  # the skill, the extractor and two judges
+CASES = [Case(f"item-{n}", (), is_sealed=n % 3 == 0) for n in range(12)]
 
 
 def around(mean: float, correlation: float, chance: random.Random) -> float:
@@ -83,6 +93,57 @@ def false_failures(items: int, runs: int) -> float:
     return missed / runs
 
 
+class SimulatedLab:
+    """A skill that always drops two facts in eight. Only the edit of round `cure` mends that."""
+
+    def __init__(self, cure: int, chance: random.Random) -> None:
+        self.cure, self.chance, self.calls = cure, chance, 0
+        self.items = {case.id: new_item(0.85, 0.1, chance) for case in CASES}
+
+    def trial(self, case: str, is_cured: bool) -> Sample:
+        self.calls += CALLS_AN_OUTPUT
+        facts = [
+            fact if is_cured or n >= FACTS // 4 else 0 for n, fact in enumerate(self.items[case])
+        ]
+        covered = [(self.chance.random() < fact) != (self.chance.random() < 0.05) for fact in facts]
+        rate = Fraction(sum(covered), FACTS)
+        misses = [Miss(str(n), ("recall",), "", "") for n, yes in enumerate(covered) if not yes]
+        return Sample({"recall": Range(rate, rate)}, misses)
+
+    def measure(self, versions: Mapping[str, Files], cases: Sequence[str]) -> list[Samples]:
+        cured = [f"Rule {self.cure}." in files["SKILL.md"] for files in versions.values()]
+        return [
+            {c: [self.trial(c, yes) for _ in range(ITERATIONS)] for c in cases} for yes in cured
+        ]
+
+    def propose(self, number: int, payload: object) -> Proposal:
+        self.calls += 1
+        return Proposal((Edit("SKILL.md", "", f"Rule {number}."),), "")
+
+
+def by_improve(lab: SimulatedLab) -> bool:
+    goal = Goal({"SKILL.md": "Sum up."}, CASES, RATES["recall"], (), ROUNDS)
+    return sealed_figures(goal, improve(goal, lab).sealed)[1].passed
+
+
+def by_best_try(lab: SimulatedLab) -> bool:
+    """Scores the original and every edit on all items, and calls a higher score a gain."""
+    versions = {str(n): {"SKILL.md": f"Rule {n}." if n else ""} for n in range(ROUNDS + 1)}
+    lab.calls += ROUNDS
+    original, *tries = (
+        sum(trial.rates["recall"].low for group in samples.values() for trial in group)
+        for samples in lab.measure(versions, [case.id for case in CASES])
+    )
+    return max(tries) > original
+
+
+def gains(method: Callable[[SimulatedLab], bool], is_real: bool, runs: int) -> tuple[float, float]:
+    """How often it reports a gain, and the calls that it takes."""
+    chance = random.Random(f"gains {is_real}")
+    labs = [SimulatedLab(chance.randint(1, ROUNDS) if is_real else 0, chance) for _ in range(runs)]
+    return statistics.fmean(map(method, labs)), statistics.fmean(lab.calls for lab in labs)
+
+
 def main(runs: int) -> None:
     print("| Items | Lowest coverage | Mean width |\n|---|---|---|")
     for items in (3, 5, 10, 30, 200):
@@ -95,6 +156,10 @@ def main(runs: int) -> None:
         rates = [alarms(items, loss, runs) for loss in (0.25, 0.1, 0)]
         rates += [alarms(items, 0, runs, steady_skill=True), false_failures(items, runs)]
         print(f"| {items} | {' | '.join(f'{rate:.1%}' for rate in rates)} |")
+    print("\n| Method | Useless edits | Calls | One real edit | Calls |\n|---|---|---|---|---|")
+    for name, method in (("`improve`", by_improve), ("Keep the best try", by_best_try)):
+        found = [gains(method, is_real, max(runs // 5, 1)) for is_real in (False, True)]
+        print(f"| {name} | {' | '.join(f'{rate:.1%} | {calls:.0f}' for rate, calls in found)} |")
 
 
 if __name__ == "__main__":

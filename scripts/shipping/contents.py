@@ -31,10 +31,12 @@ CODEX = Host(
 
 _AGENTS = (
     "fact-extractor",
+    "item-writer",
     "judge-criteria",
     "judge-precision",
     "judge-recall",
     "simulated-user",
+    "skill-editor",
     "skill-runner",
 )
 _LAUNCHERS = ("run", "aggregate", "check_canary", "run_codex_eval", "validate_golden")

@@ -55,7 +55,7 @@ def test_only_the_command_line_knows_argparse():
 
 def test_every_agent_is_tool_less_and_free_of_memory():
     agents = list((ROOT / "agents").glob("*.md"))
-    assert len(agents) == 6
+    assert len(agents) == 8
     for path in agents:
         header = path.read_text(encoding="utf-8").split("---")[1].splitlines()
         assert {"tools: []", "omitClaudeMd: true", "model: inherit"} <= set(header)

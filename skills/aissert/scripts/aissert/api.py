@@ -77,6 +77,7 @@ def evaluate(
     allow_unreviewed: bool = False,
     against: StrPath | None = None,
     lift: bool = False,
+    models: str | Iterable[str] = (),
     outputs: StrPath | None = None,
     reuse: StrPath | None = None,
     regrade: StrPath | None = None,

@@ -10,7 +10,9 @@ from . import options
 
 def configure(parser: options.Parser) -> None:
     add = parser.add_argument
-    add("--regression", action="store_true", help="compare with a worse version of the skill")
+    which = parser.add_mutually_exclusive_group().add_argument
+    which("--regression", action="store_true", help="compare with a worse version of the skill")
+    which("--improve", action="store_true", help="see `improve` mend a skill that lacks a rule")
     add("--run-dir", type=options.path, metavar="DIR", help="keep the reports here")
     options.add_thresholds(parser)
 

@@ -7,6 +7,7 @@ import argparse
 from .. import api
 from ..core.caller import Caller
 from ..core.outcome import Outcome
+from ..formats import arguments
 from ..suites.golden.spec import Shard
 from ..workflows.evaluate import EvalOptions
 from . import options
@@ -27,6 +28,13 @@ def configure(parser: options.Parser) -> None:
     add("--allow-unreviewed", action="store_true", help="gate on drafted and imported items too")
     add("--against", type=options.path, metavar="RUN", help="also compare with this earlier run")
     add("--lift", action="store_true", help="also run without the skill, and compare")
+    add(
+        "--models",
+        type=options.argument(arguments.models),
+        default=(),
+        metavar="A,B",
+        help="run each of these models, under one judge",
+    )
     add(
         "--outputs", type=options.path, metavar="DIR", help="judge <id>.md or <id>/<n>.md from here"
     )

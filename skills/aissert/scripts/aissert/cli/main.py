@@ -19,6 +19,9 @@ COMMANDS = {
     "merge": ("merge", "join the shards of `eval --shard` into one run"),
     "compare": ("compare", "say whether a change made a skill worse, from two runs"),
     "baseline": ("baseline", "propose thresholds from the noise that runs show"),
+    "history": ("history", "chart each figure over many runs, and say when a fact was lost"),
+    "improve": ("improve", "edit a copy of a skill, and test the gain on items it never saw"),
+    "golden grow": ("golden_grow", "have a model propose new items, for you to review"),
     "golden init": ("golden_init", "start a golden set for a skill"),
     "golden draft": ("golden_draft", "draft items from inputs and known-good answers"),
     "golden import": ("golden_import", "convert another tool's cases; calls no model"),
@@ -36,6 +39,17 @@ COMMANDS = {
     "doctor": ("doctor", "check the hosts and their logins, and run a small skill once on each"),
     "ci": ("ci", "run the suites in aissert.json, for one summary and one exit code"),
     "reply": ("reply", "hand in a subagent's reply, for --backend host"),
+}
+# The first words of the commands, under the question that they answer. The everyday ones lead.
+QUESTIONS = {
+    "Does my skill work?": ("demo", "eval", "smoke", "check"),
+    "Did my change help, or break it?": ("compare", "improve", "history"),
+    "May this pull request merge?": ("init", "ci", "baseline", "merge"),
+    "How do I get test cases?": ("golden",),
+    "Do its scripts, hooks and description work?": ("verify", "scenario", "trigger"),
+    "Can I trust the judges?": ("canary",),
+    "Are its typed decisions right?": ("pack",),
+    "Why does nothing run?": ("doctor", "reply"),
 }
 
 
@@ -91,10 +105,13 @@ def _restart_in_utf8(words: Sequence[str]) -> None:
 
 def _help() -> str:
     width = max(map(len, COMMANDS))
-    rows = [f"  {name.ljust(width)}  {summary}" for name, (_, summary) in COMMANDS.items()]
+    rows = []
+    for question, starts in QUESTIONS.items():
+        names = [name for start in starts for name in COMMANDS if name.split()[0] == start]
+        rows += [f"\n{question}", *(f"  {n.ljust(width)}  {COMMANDS[n][1]}" for n in names)]
     return "\n".join(
         (
-            "usage: aissert COMMAND [options]\n\nThe test harness for agent skills.\n",
+            "usage: aissert COMMAND [options]\n\nThe test harness for agent skills.",
             *rows,
             "\n`aissert COMMAND --help` lists a command's options.",
             "Exit codes: 0 passed, 1 a gate failed, 2 bad input or a fault, 3 waiting for replies.",

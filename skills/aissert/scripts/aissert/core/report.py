@@ -86,17 +86,18 @@ class Table:
 
 @dataclass(frozen=True)
 class Point:
-    """Two shares, from 0 to 1. `note` shows under the pointer; a `ringed` one stands out."""
+    """`note` shows under the pointer, and `label` beside it. A `ringed` one stands out."""
 
     x: float
     y: float
     note: str
     ringed: bool = False
+    label: str = ""
 
 
 @dataclass(frozen=True)
 class Chart:
-    """For the HTML report. With a `diagonal`, the ideal is that x equals y."""
+    """For the HTML report. Its y is a share. With a `diagonal`, the ideal is that x equals y."""
 
     title: str
     caption: str
@@ -105,6 +106,7 @@ class Chart:
     line: tuple[Point, ...]
     marks: tuple[Point, ...]
     diagonal: bool = False
+    x_is_share: bool = True
 
 
 @dataclass(frozen=True)
@@ -114,6 +116,15 @@ class Matrix:
     title: str
     labels: tuple[str, ...]
     counts: tuple[tuple[int, ...], ...]
+
+
+@dataclass(frozen=True)
+class Diff:
+    """A change to a skill's files, as a unified diff. A `detail` is for the HTML report only."""
+
+    title: str
+    text: str
+    is_detail: bool = False
 
 
 @dataclass(frozen=True)
@@ -129,17 +140,27 @@ class Note:
 
 
 @dataclass(frozen=True)
+class Step:
+    """A message, or a tool call, which has a `result`."""
+
+    title: str
+    text: str
+    result: str | None = None
+
+
+@dataclass(frozen=True)
 class Passage:
     """A text and the rulings on it. If it was `extracted`, what no note marks was passed over.
 
-    `turns` are the speaker and the words of each message of the conversation that led to it.
+    `steps` led to it, and `files` are those that the agent made, by their paths in the run folder.
     """
 
     title: str
     text: str
     notes: tuple[Note, ...] = ()
     extracted: bool = False
-    turns: tuple[tuple[str, str], ...] = ()
+    steps: tuple[Step, ...] = ()
+    files: Mapping[str, bytes] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -155,7 +176,11 @@ class Panel:
 
 @dataclass(frozen=True)
 class Report:
-    """`notes` are shown under the verdict; `details` are further keys of the results object."""
+    """`notes` are shown under the verdict; `details` are further keys of the results object.
+
+    `lead` says what happened and `next_step` what to do, where the usual words would not do.
+    `links` lead from this report's folder to other reports, by their names.
+    """
 
     kind: str
     subject: str = ""
@@ -166,6 +191,7 @@ class Report:
     findings: tuple[Findings, ...] = ()
     tables: tuple[Table, ...] = ()
     panels: tuple[Panel, ...] = ()
+    diffs: tuple[Diff, ...] = ()
     charts: tuple[Chart, ...] = ()
     matrices: tuple[Matrix, ...] = ()
     errors: tuple[str, ...] = ()
@@ -175,3 +201,6 @@ class Report:
     model_id: str | None = None
     details: Mapping[str, Any] = field(default_factory=dict)
     waiting: bool = False
+    lead: str = ""
+    next_step: str = ""
+    links: Mapping[str, str] = field(default_factory=dict)

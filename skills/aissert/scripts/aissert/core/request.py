@@ -17,6 +17,8 @@ PRECISION = "precision"
 RECALL = "recall"
 CRITERIA_JUDGE = "criteria"  # a judge and a grader, whose jobs have the role `recall`
 USER = "user"  # the simulated user of a conversation
+EDITOR = "editor"  # proposes an edit, for `improve`
+GROWER = "grower"  # proposes items, for `golden grow`
 DECISION = "decision"
 ORACLE = "oracle"  # runs commands in a trial's workspace, and calls no model
 
@@ -30,6 +32,8 @@ AGENTS = {
     RECALL: "judge-recall",
     CRITERIA_JUDGE: "judge-criteria",
     USER: "simulated-user",
+    EDITOR: "skill-editor",
+    GROWER: "item-writer",
 }
 
 
@@ -77,6 +81,8 @@ class Slot:
     def __str__(self) -> str:
         if self.iteration == 0:
             return f"canary line {self.case}"
+        if self.role in (EDITOR, GROWER):
+            return f"{self.case}, {self.role}"
         turn = f", turn {self.repeat + 1}" if self.repeat and self.role in (TARGET, USER) else ""
         return f"{self.case} #{self.iteration}, {self.judge}{turn}"
 

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import os
 import re
+from collections.abc import Iterable
 from fractions import Fraction
 from pathlib import Path
 
@@ -45,6 +46,18 @@ def amount(value: object) -> Fraction:
     if (number := _number(value)) < 0:
         raise ValueError(f'"{value}" is below 0')
     return number
+
+
+def models(value: object) -> tuple[str, ...]:
+    """Names with commas between them, or a list of names. None at all is the default."""
+    given = value.split(",") if isinstance(value, str) else value
+    given = list(given) if isinstance(given, Iterable) else [given]
+    if not all(isinstance(name, str) for name in given):
+        raise ValueError(f"{value!r} is not a list of models")
+    names = tuple(name.strip() for name in given if name.strip())
+    if given and (len(names) < 2 or len(set(names)) < len(names)):
+        raise ValueError(f'"{",".join(names)}" is not two or more different models, as in A,B')
+    return names
 
 
 def _number(value: object) -> Fraction:

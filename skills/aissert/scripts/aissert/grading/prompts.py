@@ -68,8 +68,11 @@ def slot_of(judge: str, case: str, iteration: int, repeat: int = 0) -> Slot:
 
 
 def judge_systems() -> dict[str, str]:
-    texts = {role: read_text(bundled(f"agents/{AGENTS[role]}.md")) for role in JUDGES}
-    return {role: frontmatter.split(text)[1].strip() for role, text in texts.items()}
+    return {role: system_of(role) for role in JUDGES}
+
+
+def system_of(role: str) -> str:
+    return frontmatter.split(read_text(bundled(f"agents/{AGENTS[role]}.md")))[1].strip()
 
 
 def prompts_hash(systems: Mapping[str, str]) -> str:

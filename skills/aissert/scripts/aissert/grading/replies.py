@@ -6,10 +6,10 @@ import difflib
 import json
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, TypeVar
 
 from ..checks.quotes import fold, says_enough, source_of
 from ..checks.shape import misfits
@@ -21,6 +21,8 @@ from ..formats.jsonfile import DECODER
 from ..runs.attempts import Objection
 from ..runs.exchange import Exchange
 from .schemas import ADVICE, OPTIONAL, VERDICTS
+
+T = TypeVar("T")
 
 UNWANTED = "unwanted"  # in a request's context: the ids on which a yes counts against the skill
 BARRED = "barred"  # the same: the spans of its text that show nothing, as the user's own words
@@ -80,19 +82,8 @@ def verdicts_in(exchanges: Iterable[Exchange]) -> list[Verdict]:
     return [verdict for exchange in judged for verdict in exchange.read(_stored_verdicts)]
 
 
-def altered(exchange: Exchange, fault: BadReply) -> AissertError:
-    """For a stored reply that was accepted, and can no longer be read."""
-    return AissertError(
-        f"{shown(exchange.source)}: the reply for {exchange.slot} has been altered: {fault}. "
-        "Restore the file, or delete that line and run again."
-    )
-
-
 def _stored_verdicts(exchange: Exchange) -> tuple[Verdict, ...]:
-    try:
-        verdicts = read_reply(exchange.request, exchange.text)
-    except BadReply as fault:
-        raise altered(exchange, fault) from None
+    verdicts = stored(read_reply, exchange)
     for text in exchange.refused:
         with suppress(BadReply):
             verdicts = _with_dropped(exchange.request, verdicts, read_reply(exchange.request, text))
@@ -144,6 +135,36 @@ def read_reply(request: Request, text: str) -> tuple[Verdict, ...]:
     return tuple(
         _read_verdict(entries[f["id"]], f["text"], request, source) for f in payload["facts"]
     )
+
+
+def fitting_object(request: Request, text: str, key: str) -> dict[str, Any]:
+    """The reply's one object, which has `key`, if it fits the request's schema."""
+    reply = only_object(text, key)
+    if faults := list(misfits(reply, request.schema or {})):
+        raise BadReply(f"it does not match the schema: {brief(faults)}")
+    return reply
+
+
+def objection_to(
+    read: Callable[[Request, str], object], request: Request, text: str
+) -> Objection | None:
+    """What is wrong with a reply that `read` cannot take."""
+    try:
+        read(request, text)
+    except BadReply as fault:
+        return Objection(str(fault))
+    return None
+
+
+def stored(read: Callable[[Request, str], T], exchange: Exchange) -> T:
+    """What `read` makes of a reply that was accepted."""
+    try:
+        return read(exchange.request, exchange.text)
+    except BadReply as fault:
+        raise AissertError(
+            f"{shown(exchange.source)}: the reply for {exchange.slot} has been altered: {fault}. "
+            "Restore the file, or delete that line and run again."
+        ) from None
 
 
 def quotable(request: Request) -> str:

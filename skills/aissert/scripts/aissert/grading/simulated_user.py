@@ -16,7 +16,7 @@ from ..runs.attempts import Objection
 from ..runs.exchange import Exchange
 from .items import SimulatedUser
 from .prompts import Judges
-from .replies import BARRED, BadReply, altered, brief, only_object, quotable
+from .replies import BARRED, BadReply, brief, objection_to, only_object, quotable, stored
 from .schemas import AGREE, CHOOSE, STOP, TELL, UNKNOWN
 from .transcript import in_plain_words
 
@@ -44,11 +44,7 @@ def request_for(
 
 
 def review_move(request: Request, text: str) -> Objection | None:
-    try:
-        read_move(request, text)
-    except BadReply as fault:
-        return Objection(str(fault))
-    return None
+    return objection_to(read_move, request, text)
 
 
 def move_in(exchange: Exchange) -> Move:
@@ -57,10 +53,7 @@ def move_in(exchange: Exchange) -> Move:
 
 
 def _stored_move(exchange: Exchange) -> Move:
-    try:
-        return read_move(exchange.request, exchange.text)
-    except BadReply as fault:
-        raise altered(exchange, fault) from None
+    return stored(read_move, exchange)
 
 
 def read_move(request: Request, text: str) -> Move:

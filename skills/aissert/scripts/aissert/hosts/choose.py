@@ -6,6 +6,7 @@ Each function raises, before any folder is made, if a backend cannot be used.
 from __future__ import annotations
 
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -48,6 +49,23 @@ def choose(
         if options.dry_run:
             return NO_BACKEND
         raise
+
+
+def choose_each(
+    options: ModelOptions, caller: Caller, models: Sequence[str], judge_model: str, earlier: str
+) -> tuple[Choice, list[BoundBackend]]:
+    """The first model and the one judge of them all; and the other models, on the same backend."""
+    choice = choose(options, caller, models[0], judge_model, earlier)
+    if choice is NO_BACKEND or not (settings := choice.target.settings):
+        return choice, []
+    if capabilities_of(settings.name).relayed:
+        raise AissertError(
+            "The host backend has only the conversation's own model, so it cannot run --models. "
+            "Give another --backend."
+        )
+    judge = choice.judge.model
+    caller.say(f"Judge of every model: {judge.model or 'the default'} ({judge.backend})")
+    return choice, [_checked(replace(settings, model=model)) for model in models[1:]]
 
 
 def choose_judge(

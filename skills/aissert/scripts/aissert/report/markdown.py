@@ -6,6 +6,7 @@ import re
 from collections.abc import Sequence
 
 from ..core.report import Report, Table
+from .lead import lead
 from .summary import figures_table, headline, one_line, usage_lines, warnings_of
 
 _MOST_ROWS = 30
@@ -18,7 +19,11 @@ _LINKED = re.compile(r"@(?=\w)|#(?=\d)|:(?=//)|\bwww(?=\.)")
 
 
 def render(report: Report) -> str:
-    blocks = [f"## aissert {_text(headline(report))}", *map(_text, report.notes)]
+    blocks = [
+        f"## aissert {_text(headline(report))}",
+        *(_text(line, None) for line in lead(report)),
+    ]
+    blocks += map(_text, report.notes)
     blocks += [f"> **Error:** {_text(error, None)}" for error in report.errors[:_MOST_ROWS]]
     blocks += [
         f"> **Warning:** {_text(warning, None)}" for warning in warnings_of(report)[:_MOST_ROWS]
@@ -31,7 +36,7 @@ def render(report: Report) -> str:
         )
         for findings in report.findings
     ]
-    for table in (figures_table(report), *lists, *report.tables):
+    for table in (*lists, figures_table(report), *report.tables):
         if table.rows and not report.waiting:
             blocks += [f"### {_text(table.title)}", _table(table)]
     blocks += map(_text, usage_lines(report))

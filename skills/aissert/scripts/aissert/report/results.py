@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from ..core.files import to_json
 from ..core.outcome import Outcome
 from ..core.report import Report
@@ -16,6 +18,13 @@ def of_outcome(outcome: Outcome) -> str:
     return render(outcome.report) if outcome.data is None else to_json(outcome.data)
 
 
+def metrics_json(report: Report) -> dict[str, Any]:
+    return {
+        name: {"value": m.value, "low": m.low, "high": m.high, **m.details}
+        for name, m in report.metrics.items()
+    }
+
+
 def render(report: Report) -> str:
     return to_json(
         {
@@ -23,10 +32,7 @@ def render(report: Report) -> str:
             "kind": report.kind,
             "verdict": verdict(report),
             "model_id": report.model_id,
-            "metrics": {
-                name: {"value": m.value, "low": m.low, "high": m.high, **m.details}
-                for name, m in report.metrics.items()
-            },
+            "metrics": metrics_json(report),
             "gates": [
                 {"name": g.name, "threshold": g.threshold, "value": g.value, "passed": g.passed}
                 for g in report.gates

@@ -10,11 +10,13 @@ from typing import Any
 
 from ..core.report import Gate, Metric, Report, Table
 from .gates import verdict
-from .numbers import counted, figure, gate_figures, signed
+from .numbers import counted, figure, gate_figures, p_value, signed
+from .words import words_for
 
 _CONTROL = re.compile(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
 )
+_TEST = re.compile(r"_p_(loss|gain)$")
 
 
 def printable(text: str) -> str:
@@ -40,16 +42,28 @@ class Figure:
     name: str
     metric: Metric
     gate: Gate | None
+    words: str = ""
+
+    @property
+    def is_tested(self) -> bool:
+        """Whether it is a change, whose gate is on the chance that noise gives it."""
+        return self.gate is not None and self.gate.name != self.name
+
+    @property
+    def ends(self) -> tuple[float | None, float | None]:
+        """Of a change, the interval that agrees with its test."""
+        low, high = self.metric.details.get("on_these_items", (self.metric.low, self.metric.high))
+        return low, high
 
     @property
     def value(self) -> str:
-        if self.gate and self.metric.value in (None, self.gate.value):
+        if self.gate and not self.is_tested and self.metric.value in (None, self.gate.value):
             return gate_figures(self.gate)[0]
         return self._number(self.metric.value)
 
     @property
     def interval(self) -> str:
-        low, high = self.metric.low, self.metric.high
+        low, high = self.ends
         return "" if low is None else f"{self._number(low)} to {self._number(high)}"
 
     @property
@@ -57,6 +71,8 @@ class Figure:
         if self.gate is None:
             return ""
         condition = f"{self.gate.relation} {gate_figures(self.gate)[1]}"
+        if self.is_tested:
+            return f"p {condition}, is {p_value(float(self.gate.value or 0))}"
         gates_the_value = self.metric.value in (None, self.gate.value)
         return condition if gates_the_value else f"bound {condition}"
 
@@ -67,8 +83,8 @@ class Figure:
     @property
     def detail(self) -> str:
         details = self.metric.details
-        parts = [details.get("unit", "")]
-        if details.get("too_close_to_call"):
+        parts = [self.words if "on_these_items" in details else details.get("unit", self.words)]
+        if details.get("rerun_could_differ"):
             parts.append("too close to call")
         if self.name.endswith("_p_loss"):
             parts.append("how often noise alone gives such a loss")
@@ -84,14 +100,22 @@ def figures(report: Report) -> list[Figure]:
     """Each metric that has a value, beside its gate, and then the other gates."""
     gates = {g.name: g for g in report.gates if g.value is not None or not report.errors}
     names = [name for name, metric in report.metrics.items() if metric.value is not None]
+    for test in [name for name in gates if _TEST.search(name)]:
+        if (change := _TEST.sub("_delta", test)) in names:
+            gates[change] = gates.pop(test)
     return [
-        Figure(name, report.metrics.get(name, Metric(None)), gates.get(name))
+        Figure(
+            name,
+            report.metrics.get(name, Metric(None)),
+            gates.get(name),
+            words_for(name, report.kind),
+        )
         for name in dict.fromkeys((*names, *gates))
     ]
 
 
 def figures_table(report: Report) -> Table:
-    header = ("metric", "value", "95% interval", "gate", "result", "detail")
+    header = ("metric", "value", "interval", "gate", "result", "detail")
     rows = [(f.name, f.value, f.interval, f.bound, f.result, f.detail) for f in figures(report)]
     used = [index for index in range(len(header)) if any(row[index] for row in rows)]
     header_used, *rows_used = (tuple(row[index] for index in used) for row in (header, *rows))

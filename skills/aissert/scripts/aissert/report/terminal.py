@@ -4,17 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from ..core.report import Findings, Report, Table
-from .summary import figures_table, headline, one_line, usage_lines, warnings_of
+from ..core.report import Diff, Findings, Report, Table
+from .lead import lead
+from .summary import figures_table, headline, one_line, printable, usage_lines, warnings_of
 
 _MOST_ROWS = 20
 
 
 def render(report: Report) -> str:
-    blocks = [[one_line(line) for line in (headline(report), *report.notes)]]
+    blocks = [[one_line(line) for line in (headline(report), *lead(report), *report.notes)]]
     if not report.waiting:
-        blocks.append(list(table(figures_table(report))))
         blocks += [list(_findings(findings)) for findings in report.findings]
+        blocks += [list(_diff(diff)) for diff in report.diffs if not diff.is_detail]
+        blocks.append(list(table(figures_table(report))))
         blocks += [list(table(shown)) for shown in report.tables]
     blocks.append([f"warning: {one_line(warning)}" for warning in warnings_of(report)])
     blocks.append([one_line(line) for line in usage_lines(report) if not report.waiting])
@@ -30,6 +32,14 @@ def _findings(findings: Findings) -> Iterator[str]:
         if row.note:
             yield f"  {' ' * len(case)}    {one_line(row.note)}"
     yield from _rest(len(findings.rows))
+
+
+def _diff(diff: Diff) -> Iterator[str]:
+    lines = diff.text.splitlines()
+    yield diff.title
+    yield from (f"  {printable(line)}".rstrip() for line in lines[:_MOST_ROWS])
+    if lines[_MOST_ROWS:]:
+        yield "  ... and more, in report.html"
 
 
 def table(shown: Table) -> Iterator[str]:

@@ -8,6 +8,8 @@ from collections.abc import Sequence
 
 from .student import quantile
 
+_ONE_SIDED = 1.645  # standard errors, for a risk of 5%
+
 
 def floor(items: Sequence[Sequence[float]], step: float, iterations: int, risk: float) -> float:
     """A threshold that a new run with `iterations` misses at most `risk` of the time.
@@ -26,3 +28,18 @@ def floor(items: Sequence[Sequence[float]], step: float, iterations: int, risk: 
 def percentile(values: Sequence[float], share: float) -> float:
     """The percentile by nearest rank, with `share` from 0 to 1."""
     return sorted(values)[max(math.ceil(share * len(values) - 1e-9), 1) - 1]
+
+
+def rerun_reach(items: Sequence[tuple[Sequence[float], int]]) -> float:
+    """How far another run's mean may lie from this one's, on one side, 19 times in 20.
+
+    Each item has its rate in every iteration, and the number of facts behind one. A single
+    iteration shows no noise, so its facts are then taken for tosses of a coin.
+    """
+    variance = sum(
+        statistics.variance(rates) / len(rates)
+        if rates[1:]
+        else rates[0] * (1 - rates[0]) / max(size, 1)
+        for rates, size in items
+    )
+    return _ONE_SIDED * math.sqrt(2 * variance) / len(items)

@@ -7,7 +7,7 @@ import random
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import combinations
+from itertools import accumulate, combinations
 from operator import add
 
 Vector = tuple[float, ...]
@@ -17,18 +17,21 @@ _MOST_SPLITS = 1000
 _DRAWS = 4999
 _SEED = 0
 _TIE = 1e-9
+_LEVEL = 0.05
 
 
 @dataclass(frozen=True)
 class Significance:
     """One metric's test.
 
-    `p_value` is two-sided. `p_loss` is one-sided, and allows for testing every metric.
+    `p_value` is two-sided. `p_loss` is one-sided, and allows for testing every metric. It is
+    0.05 or less exactly if the summed difference is below minus `reach`.
     """
 
     p_value: float
     p_loss: float
     spread: float  # the standard deviation of the summed difference, if nothing changed
+    reach: float = 0.0
 
 
 def within_items(pairs: Sequence[tuple[Sequence[Vector], Sequence[Vector]]]) -> list[Significance]:
@@ -87,13 +90,16 @@ def _test(options: Sequence[Sequence[Vector]], chance: random.Random) -> list[Si
     sums = _distribution([item for item in options if len(set(item)) > 1], observed, chance)
     total = sum(sums.values())
     worst = [(min(vector[m] / spreads[m] for m in varied), ways) for vector, ways in sums.items()]
+    so_far = accumulate(ways for _, ways in sorted(worst))
+    edge = next(s for (s, _), ways in zip(sorted(worst), so_far) if ways > _LEVEL * total + _TIE)
     verdicts = []
     for m, value in enumerate(observed):
         as_far = sum(ways for vector, ways in sums.items() if abs(vector[m]) >= abs(value) - _TIE)
         as_bad = total
         if m in varied:
             as_bad = sum(ways for score, ways in worst if score <= value / spreads[m] + _TIE)
-        verdicts.append(Significance(as_far / total, as_bad / total, spreads[m]))
+        reach = max(-edge, 0.0) * spreads[m]
+        verdicts.append(Significance(as_far / total, as_bad / total, spreads[m], reach))
     return verdicts
 
 

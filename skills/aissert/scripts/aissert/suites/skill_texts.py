@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -11,6 +12,7 @@ from ..core.skill import Skill
 from ..formats.documents import is_document, text_of
 from ..formats.text import read_text
 
+_FILE = re.compile(r'<file name="([^\n]*)">\n(.*?)\n</file>(?=\n\n<file name="|\Z)', re.DOTALL)
 _REFERENCE_TYPES = {".md", ".markdown", ".txt", ".rst", ".json", ".yaml", ".yml", ".csv", ".tsv"}
 _CASES = ("evals", "tests")  # may hold the answers
 
@@ -32,6 +34,11 @@ def target_system(skill: Skill) -> str:
     """SKILL.md and its references, for backends that cannot mount a folder."""
     texts = texts_of(skill, _is_reference).items()
     return "\n\n".join(f'<file name="{name}">\n{text.strip()}\n</file>' for name, text in texts)
+
+
+def files_in(system: str) -> dict[str, str]:
+    """The texts that `target_system` joined."""
+    return {name: f"{text}\n" for name, text in _FILE.findall(system)}
 
 
 def _text(path: Path) -> str:

@@ -8,9 +8,15 @@ from pathlib import Path
 from ..core.caller import Caller
 from ..core.files import shown
 from ..core.outcome import Outcome
+from ..core.report import Report
 from ..report.files import write_reports
+from ..report.gates import verdict
 from ..runs.folder import clear_for_reports
+from ..runs.recording import read_settings
 from ..suites.golden.against import compare_runs, open_run, open_side
+from ..suites.golden.next_step import portable
+
+_MEND = "Mend or undo the change, starting with what was lost."
 
 
 @dataclass(frozen=True)
@@ -25,10 +31,20 @@ class CompareOptions:
 def compare(options: CompareOptions, caller: Caller, notes: tuple[str, ...] = ()) -> Outcome:
     """`notes` go first in the report."""
     before, later = open_side(options.a), open_run(options.b)
+    golden = read_settings(options.b).paths.get("golden")
     report = compare_runs(before, later.side(options.b.resolve().name), later.report)
-    report = replace(report, notes=(*notes, *report.notes))
-    if not options.run_dir:
+    again = f"eval {portable(golden, 'GOLDEN')} --against {portable(options.a, 'RUN_A')}"
+    step = f"{_MEND} Then run: aissert {again}"
+    report = replace(
+        report, notes=(*notes, *report.notes), next_step="" if verdict(report) == "pass" else step
+    )
+    return written(report, options.run_dir)
+
+
+def written(report: Report, folder: Path | None) -> Outcome:
+    """For a command that makes no recording."""
+    if not folder:
         return Outcome(report, ["Add --run-dir DIR to write the reports."])
-    clear_for_reports(options.run_dir)
-    write_reports(report, options.run_dir)
-    return Outcome(report, [f"Report: {shown(options.run_dir / 'report.html')}"])
+    clear_for_reports(folder)
+    write_reports(report, folder)
+    return Outcome(report, [f"Report: {shown(folder / 'report.html')}"])

@@ -19,7 +19,7 @@ from ..formats.fields import Diagnostics
 from ..grading.items import SKILL, Item
 from ..grading.metrics import CANARY_ADVICE, CANARY_CONTRADICTIONS, CONTRADICTION
 from ..grading.prompts import Judges, judge_systems
-from ..hosts.choose import NO_BACKEND, Choice, choose, choose_judge
+from ..hosts.choose import NO_BACKEND, BoundBackend, Choice, choose, choose_each, choose_judge
 from ..report.summary import one_line
 from ..runs import runner
 from ..runs.options import RunOptions
@@ -32,6 +32,7 @@ from ..suites.golden.against import open_side
 from ..suites.golden.compare import Side, paired_items, require_common_items
 from ..suites.golden.figures import thresholds_in_force, unmeasured
 from ..suites.golden.load import GoldenSet, find_target, load_golden, target_not_found
+from ..suites.golden.models import with_models
 from ..suites.golden.plan import Against, EvalPlan
 from ..suites.golden.reuse import Reuse, former_skills_in
 from ..suites.golden.selection import Selection, refuse_conversations, refuse_workspaces, select
@@ -59,6 +60,7 @@ class EvalOptions(RunOptions, GateOptions):
     allow_unreviewed: bool = False
     against: Path | None = None
     lift: bool = False
+    models: tuple[str, ...] = ()
     outputs: Path | None = None
     reuse: Path | None = None
     regrade: Path | None = None
@@ -96,25 +98,52 @@ class _Inputs:
     reuse: Reuse | None
 
 
+@dataclass(frozen=True)
+class SetUp:
+    """All that is settled before a plan is made."""
+
+    inputs: _Inputs
+    spec: Spec
+    judges: Judges
+    layout: Layout
+    bound: tuple[BoundBackend, ...]
+
+
 def evaluate(options: EvalOptions, caller: Caller) -> Outcome:
     return runner.run(plan_eval(options, caller))
 
 
-def plan_eval(options: EvalOptions, caller: Caller) -> PlannedRun:
+def set_up(options: EvalOptions, caller: Caller) -> SetUp:
     _refuse_conflicts(options)
     inputs = _read(options, caller)
     golden, earlier = inputs.golden, earlier_backend(options.run_dir)
-    if options.runs_skill:
+    others: list[BoundBackend] = []
+    if options.models:
+        choice, others = choose_each(options, caller, options.models, golden.judge_model, earlier)
+    elif options.runs_skill:
         choice = choose(options, caller, golden.model, golden.judge_model, earlier)
     else:
         choice = choose_judge(options, caller, golden.judge_model or golden.model, earlier)
     judges = Judges(choice.judge.model, judge_systems(), _skill_texts(inputs))
-    spec = _spec(options, inputs, choice, judges)
+    spec = with_models(_spec(options, inputs, choice, judges), options.models)
     answers = (*golden.sources, options.against, options.reuse, options.run_dir, *caller.hidden)
     layout = Layout(hidden_from_agents(caller.folder, [inputs.skill], *answers), golden.suite)
+    return SetUp(inputs, spec, judges, layout, (choice.target, *others, choice.judge))
+
+
+def plan_eval(options: EvalOptions, caller: Caller) -> PlannedRun:
+    given = set_up(options, caller)
+    inputs, spec, layout = given.inputs, given.spec, given.layout
+    if not (thresholds_in_force(spec) or inputs.earlier or options.lift):
+        raise AissertError(
+            f"{shown(inputs.golden.folder)}: no gate applies to the chosen items, so the run could "
+            "never fail. Choose other items, or add a gate with --gate."
+        )
+    # Only now, so that every shard asks the same canary.
+    spec = shard_of(spec, options.shard) if options.shard else spec
     made_with = inputs.regraded.existing("skill") if inputs.regraded else None
     paths = {
-        "golden": golden.folder,
+        "golden": inputs.golden.folder,
         "skill": options.target_skill_file or made_with,
         "canary": options.own_canary,
         "against": options.against,
@@ -124,13 +153,19 @@ def plan_eval(options: EvalOptions, caller: Caller) -> PlannedRun:
     trials = _targets(spec, inputs, layout)
     against = _against(inputs.earlier, spec, layout) if inputs.earlier else None
     runs = (options.run_dir, options.reuse, options.against)
-    plan = EvalPlan(spec, judges, paths, caller.say, trials, against, inputs.reuse, runs)
-    return PlannedRun(plan, (choice.target, choice.judge), options, caller)
+    plan = EvalPlan(spec, given.judges, paths, caller.say, trials, against, inputs.reuse, runs)
+    return PlannedRun(plan, given.bound, options, caller)
 
 
 def _refuse_conflicts(options: EvalOptions) -> None:
     if options.lift and (options.against or options.outputs):
         raise AissertError("--lift makes its own comparison. Leave out --against and --outputs.")
+    alone = (options.model, options.model_id, options.lift, options.against)
+    if options.models and (any(alone) or not options.runs_skill):
+        raise AissertError(
+            "--models makes its own comparison. Leave out --model, --model-id, --lift, --against, "
+            "--outputs and --regrade."
+        )
     if options.regrade and (options.outputs or options.reuse):
         raise AissertError("--regrade judges that run afresh. Leave out --outputs and --reuse.")
     others = {
@@ -241,14 +276,7 @@ def _spec(options: EvalOptions, inputs: _Inputs, choice: Choice, judges: Judges)
     if inputs.earlier:
         require_common_items(inputs.earlier, Side("this run", spec, {}, ()))
     spec = options.gated(spec)
-    if not (thresholds_in_force(spec) or inputs.earlier or options.lift):
-        raise AissertError(
-            f"{shown(inputs.golden.folder)}: no gate applies to the chosen items, so the run could "
-            "never fail. Choose other items, or add a gate with --gate."
-        )
-    # Before the items are dealt out, so that every shard asks the same canary.
-    spec = replace(spec, canary=_canary_for(spec))
-    return shard_of(spec, options.shard) if options.shard else spec
+    return replace(spec, canary=_canary_for(spec))
 
 
 def _canary_for(spec: Spec) -> Canary | None:
@@ -281,7 +309,8 @@ def _targets(spec: Spec, inputs: _Inputs, layout: Layout) -> list[Target]:
     if inputs.regraded:
         return targets.to_regrade(spec, inputs.regraded, layout)
     variants = [
-        Variant(name, spec.target, None if name else inputs.skill) for name in spec.variants
+        Variant(name, spec.model_of(name), None if name == WITHOUT_SKILL else inputs.skill)
+        for name in spec.variants
     ]
     planned = list(targets.to_run(spec, variants, layout))
     if outputs := inputs.outputs:

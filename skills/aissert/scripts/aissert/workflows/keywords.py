@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 from ..core.errors import AissertError
-from ..formats.arguments import amount, count, path, ratio, seconds
+from ..formats.arguments import amount, count, models, path, ratio, seconds
 from ..grading.metrics import CORE_RATES, RATES
 from ..hosts.options import AUTO
 from ..hosts.table import names_with
@@ -74,6 +74,7 @@ _CHECKS: dict[str, Callable[[object], object]] = {
     **dict.fromkeys(("smoke", "allow_unreviewed", "lift", "dry_run"), _flag),
     **dict.fromkeys(("item", "tag"), _texts),
     "canary": lambda value: value if value == "off" else path(value),
+    "models": models,
     "shard": Shard.parse,
     "gate": _gates,
     "gate_on": _one_of(GATE_ON),

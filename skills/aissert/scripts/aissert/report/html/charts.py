@@ -25,7 +25,8 @@ def _chart(chart: Chart) -> str:
     points = (*chart.line, *chart.marks)
     xs, ys = [point.x for point in points], [point.y for point in points]
     x_ticks, y_ticks = (_ticks(xs + ys if chart.diagonal else values) for values in (xs, ys))
-    x, y = _scale(x_ticks[0], _LEFT, _RIGHT), _scale(y_ticks[0], _BOTTOM, _TOP)
+    x_ticks = x_ticks if chart.x_is_share else _amount_ticks(xs)
+    x, y = _scale(x_ticks, _LEFT, _RIGHT), _scale(y_ticks, _BOTTOM, _TOP)
     parts = [
         *(f'<path class="rule" d="M{x(tick)} {_TOP}V{_BOTTOM}"/>' for tick in x_ticks),
         *(f'<path class="rule" d="M{_LEFT} {y(tick)}H{_RIGHT}"/>' for tick in y_ticks),
@@ -36,6 +37,10 @@ def _chart(chart: Chart) -> str:
         f'<path class="ideal" d="M{_LEFT} {_BOTTOM}L{_RIGHT} {_TOP}"/>' if chart.diagonal else "",
         f'<polyline points="{" ".join(f"{x(p.x)},{y(p.y)}" for p in chart.line)}"/>',
         *(_dot(point, x(point.x), y(point.y)) for point in chart.marks),
+        *(
+            _label(p.label, x(p.x), y(p.y), n)
+            for n, p in enumerate(p for p in chart.marks if p.label)
+        ),
     ]
     title = escaped(chart.title)
     return (
@@ -48,13 +53,30 @@ def _chart(chart: Chart) -> str:
 
 def _ticks(values: Sequence[float]) -> list[float]:
     """From a round share at or below every value, up to 1."""
-    tenths = max(1, 10 - math.floor(10 * min(values)))
+    tenths = max(1, 10 - math.floor(10 * min(*values, 1)))
     step = 1 if tenths <= _FINE_TICKS else 2
     return [tenth / 10 for tenth in range(10, 10 - tenths - step, -step)][::-1]
 
 
-def _scale(least: float, start: int, end: int) -> Callable[[float], float]:
-    return lambda value: round(start + (end - start) * (value - least) / (1 - least), 1)
+def _amount_ticks(values: Sequence[float]) -> list[float]:
+    """From 0 to above every value, in at most five round steps."""
+    most = max(values) or 1
+    unit = 10.0 ** math.floor(math.log10(most / 4))
+    step = next(unit * times for times in (1, 2, 5, 10) if most / (unit * times) < 5)
+    step = max(step, 1) if all(isinstance(value, int) for value in values) else step
+    return [step * count for count in range(math.floor(most / step) + 2)]
+
+
+def _scale(ticks: Sequence[float], start: int, end: int) -> Callable[[float], float]:
+    least, width = ticks[0], ticks[-1] - ticks[0]
+    return lambda value: round(start + (end - start) * (value - least) / width, 1)
+
+
+def _label(text: str, x: float, y: float, number: int) -> str:
+    """On the side with more room, and at two heights in turn, so that neighbours stay legible."""
+    side, away = "end" if x > _WIDTH / 2 else "start", 20 + 15 * (number % 2)
+    place = f'x="{x}" y="{y + (away if y < _HEIGHT / 2 else 8 - away)}"'
+    return f'<text class="label" style="text-anchor:{side}" {place}>{escaped(text)}</text>'
 
 
 def _text(text: str, x: float, y: float) -> str:

@@ -1,18 +1,21 @@
-"""The page: verdict and gates first, then what to mend, then every case."""
+"""The page: what happened, what to mend, the figures, and then every case."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
+from urllib.parse import quote
 
-from ...core.report import Findings, Report, Table
+from ...core.report import Diff, Findings, Report, Table
 from ..gates import verdict
+from ..lead import lead
+from ..numbers import p_value, signed
 from ..summary import Figure, figures, headline, usage_lines, verdict_word, warnings_of
 from . import charts, panels
 from .text import SIGNS, TONES, escaped, status_badge
 
 _OPEN_ROWS = 12
-_POLICY = "default-src 'none'; style-src 'unsafe-inline'"
+_POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
 _STATUSES = ("pass", "fail", "gap", "error", "skipped")
 
 
@@ -31,9 +34,18 @@ def _body(report: Report) -> Iterator[str]:
     tone, anchors = TONES[verdict(report)], panels.anchors(report.panels)
     yield f'<header class="{tone}"><p class="kind">aissert {escaped(report.kind)}</p>'
     yield f"<h1><b>{SIGNS[tone]} {verdict_word(report)}</b> {escaped(report.subject)}</h1>"
+    yield from (f'<p class="lead">{escaped(line)}</p>' for line in lead(report))
     yield from (f"<p>{escaped(note)}</p>" for note in report.notes)
     yield "</header>"
     yield from (f'<p class="alert bad"><b>Error</b> {escaped(e)}</p>' for e in report.errors)
+    if report.links:
+        links = (
+            f'<a href="./{quote(to)}">{escaped(name)}</a>' for name, to in report.links.items()
+        )
+        yield f'<h2>Reports</h2><nav class="card">{"".join(links)}</nav>'
+    for findings in report.findings:
+        yield from _findings(findings, anchors)
+    yield from map(_diff, report.diffs)
     rows = figures(report)
     canary = [row for row in rows if row.name.startswith("canary_") and report.kind != "canary"]
     yield from _figures("Gates and figures", [row for row in rows if row not in canary])
@@ -41,8 +53,6 @@ def _body(report: Report) -> Iterator[str]:
         f'<p class="alert doubt"><b>Warning</b> {escaped(w)}</p>' for w in warnings_of(report)
     )
     yield from charts.render(report.charts, report.matrices)
-    for findings in report.findings:
-        yield from _findings(findings, anchors)
     for table in report.tables:
         yield from _table(table, anchors)
     yield from _figures("Canary: how often the judges agreed with known answers", canary)
@@ -54,7 +64,7 @@ def _figures(title: str, rows: Sequence[Figure]) -> Iterator[str]:
     if rows:
         yield f'<h2>{title}</h2><div class="card">'
         for row in rows:
-            facts = (f"95% interval {row.interval}" if row.interval else "", row.detail)
+            facts = (row.detail, f"interval {row.interval}" if row.interval else "")
             needs = f"needs {row.bound}" if row.bound else ""
             name = escaped(row.name).replace(".", ".<wbr>")
             result = status_badge(row.result.lower()) if row.gate else ""
@@ -62,19 +72,42 @@ def _figures(title: str, rows: Sequence[Figure]) -> Iterator[str]:
                 f'<div class="figure"><b class="name">{name}</b>'
                 f'<span class="value">{row.value}</span>{_track(row)}'
                 f'<span class="result">{result}</span>'
-                f"<small>{escaped('; '.join(filter(None, (needs, *facts))))}</small></div>"
+                f"<small>{escaped('; '.join(filter(None, (*facts, needs))))}</small></div>"
             )
+        yield _elsewhere([row for row in rows if "sign_flip_p_value" in row.metric.details])
         yield "</div>"
+
+
+def _elsewhere(rows: Sequence[Figure]) -> str:
+    lines = "".join(
+        f"<p>{escaped(row.name)}: {signed(row.metric.low)} to {signed(row.metric.high)} "
+        f"(p = {p_value(row.metric.details['sign_flip_p_value'])})</p>"
+        for row in rows
+    )
+    title = "Details: would it hold on other items? This decides nothing."
+    return f'<details class="more"><summary>{title}</summary>{lines}</details>' if rows else ""
+
+
+def _diff(diff: Diff) -> str:
+    tones = {"+": "good", "-": "bad", "@": "plain"}
+    lines = "".join(
+        f'<span class="{tones.get(line[:1], "")}">{escaped(line) or " "}</span>'
+        for line in diff.text.splitlines()
+    )
+    return (
+        f'<details class="card"{"" if diff.is_detail else " open"}><summary>'
+        f'<b>{escaped(diff.title)}</b></summary><pre class="diff">{lines}</pre></details>'
+    )
 
 
 def _track(row: Figure) -> str:
     """The interval as a bar, the value as a dot, and the threshold or zero as a line."""
-    metric, gate = row.metric, row.gate
+    metric, gate, (low, high) = row.metric, row.gate, row.ends
     value = metric.value if metric.value is not None or gate is None else gate.value
     if value is None or (gate is None and metric.low is None):
         return "<span></span>"
-    line = gate.threshold if gate else 0 if row.name.endswith("_delta") else None
-    points = [float(point) for point in (value, line, metric.low, metric.high) if point is not None]
+    line = 0 if row.name.endswith("_delta") else gate.threshold if gate else None
+    points = [float(point) for point in (value, line, low, high) if point is not None]
     if row.name.endswith("_delta"):
         end = max(0.1, *map(abs, points)) * 1.2
         start = -end
@@ -85,9 +118,9 @@ def _track(row: Figure) -> str:
         return round(100 * (point - start) / (end - start), 1)
 
     parts = []
-    if metric.low is not None and metric.high is not None:
-        width = at(metric.high) - at(metric.low)
-        parts.append(f'<i class="span" style="left:{at(metric.low)}%;width:{width:.1f}%"></i>')
+    if low is not None and high is not None:
+        width = at(high) - at(low)
+        parts.append(f'<i class="span" style="left:{at(low)}%;width:{width:.1f}%"></i>')
     if line is not None:
         parts.append(f'<i class="line" style="left:{at(float(line))}%"></i>')
     parts.append(f'<i class="dot" style="left:{at(float(value))}%"></i>')

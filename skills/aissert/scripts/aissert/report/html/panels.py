@@ -3,19 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from itertools import chain, groupby
 
-from ...checks.quotes import source_of
 from ...core.report import Note, Panel, Passage
+from .files import Files
 from .text import SIGNS, badge, escaped, status_badge
+from .transcript import transcript
 
 _OPEN_PANELS = 3
 _LISTED_PANELS = 25
-_RANKED = ("", "good", "doubt", "bad")  # where marks overlap, the later one shows
+_SOUND = " data-sound"  # which the filter hides
+_FILTER = '<input type="checkbox" id="only"> <label for="only">Show only what went wrong</label>'
 _LEGEND = (
     '<p class="legend">In the outputs: <mark class="good">supported</mark> '
     '<mark class="bad">unsupported</mark> <mark class="doubt">unverified</mark> '
-    "<em>never extracted</em></p>"
+    '<mark class="quoted">quoted by a judge</mark> <em>never extracted</em></p>'
 )
 
 
@@ -26,8 +27,8 @@ def anchors(panels: Sequence[Panel]) -> dict[str, str]:
 def render(panels: Sequence[Panel]) -> Iterator[str]:
     if not panels:
         return
-    ids = anchors(panels)
-    yield "<h2>Case by case</h2>"
+    ids, files = anchors(panels), Files()
+    yield f"<h2>Case by case</h2>{_FILTER}"
     if any(passage.extracted for panel in panels for passage in panel.passages):
         yield _LEGEND
     ranked = sorted(panels, key=lambda panel: (panel.case.status == "pass", -_trouble(panel)))
@@ -35,15 +36,16 @@ def render(panels: Sequence[Panel]) -> Iterator[str]:
         if rank == _LISTED_PANELS:
             yield f'<details class="more"><summary>{len(ranked) - rank:,} more</summary>'
         shown = rank == 0 or (rank < _OPEN_PANELS and _trouble(panel) > 0)
+        sound = _SOUND if panel.case.status == "pass" and not _trouble(panel) else ""
         yield (
-            f'<details class="card case"{" open" if shown else ""}><summary>'
+            f'<details class="card case"{sound}{" open" if shown else ""}><summary>'
             f"{status_badge(panel.case.status)} "
             f"<b>{escaped(panel.case.id)}</b> <small>{escaped(panel.summary)}</small></summary>"
             f'<div id="{ids[panel.case.id]}">{_grid(panel)}'
             f"<details><summary>Input</summary><pre>{escaped(panel.input)}</pre></details>"
         )
         worst = max(panel.passages, key=_faults, default=None)
-        yield from (_passage(passage, passage is worst) for passage in panel.passages)
+        yield from (_passage(passage, passage is worst, files) for passage in panel.passages)
         yield "</div></details>"
     if len(ranked) > _LISTED_PANELS:
         yield "</details>"
@@ -75,16 +77,15 @@ def _grid(panel: Panel) -> str:
     return f'<div class="scroll" tabindex="0">{table}</div>'
 
 
-def _passage(passage: Passage, shown: bool) -> str:
+def _passage(passage: Passage, shown: bool, files: Files) -> str:
     wrong = "".join(_note(note) for note in passage.notes if note.tone != "good")
     right = [_note(note) for note in passage.notes if note.tone == "good"]
     rest = f"<details><summary>{len(right)} as they should be</summary>{''.join(right)}</details>"
     faults = badge("bad", f"{_faults(passage)} to look at") if wrong else ""
-    turns = "".join(f"<h4>{escaped(who)}</h4><pre>{escaped(t)}</pre>" for who, t in passage.turns)
-    turns += "<h4>The output</h4>" if turns else ""
     return (
-        f"<details{' open' if shown else ''}><summary>{escaped(passage.title)} {faults}</summary>"
-        f'<div class="pair"><div>{turns}<pre>{_marked(passage)}</pre></div>'
+        f"<details{'' if wrong else _SOUND}{' open' if shown else ''}>"
+        f"<summary>{escaped(passage.title)} {faults}</summary>"
+        f'<div class="pair"><div>{transcript(passage)}{files.render(passage.files)}</div>'
         f"<div>{wrong}{rest if right else ''}</div></div></details>"
     )
 
@@ -93,22 +94,3 @@ def _note(note: Note) -> str:
     quotes = "".join(f" <q>{escaped(quote)}</q>" for quote in note.quotes)
     text, reason = escaped(note.text), escaped(note.reason)
     return f"<p>{badge(note.tone, note.word)} {text}<small>{reason}{quotes}</small></p>"
-
-
-def _marked(passage: Passage) -> str:
-    text = passage.text
-    if not passage.extracted:
-        return escaped(text) if text.strip() else "<em>(blank)</em>"
-    ranks = bytearray(len(text))
-    for note in sorted(passage.notes, key=lambda note: _RANKED.index(note.tone)):
-        places = (next(source_of(text).places(quote), ()) for quote in note.marks or ())
-        for start, end in chain.from_iterable(places):
-            ranks[start:end] = bytes([_RANKED.index(note.tone)]) * (end - start)
-    parts, start = [], 0
-    for rank, run in groupby(ranks):
-        end = start + len(bytes(run))
-        piece, start = escaped(text[start:end]), end
-        parts.append(
-            f'<mark class="{_RANKED[rank]}">{piece}</mark>' if rank else f"<em>{piece}</em>"
-        )
-    return "".join(parts)

@@ -15,6 +15,8 @@ from ...runs.exchange import Exchange
 from ...runs.folder import is_run
 from ...runs.recording import Recording, open_recording
 from .compare import Side, compare, paired_items, with_comparison
+from .models import score_models
+from .next_step import next_step
 from .score import ScoredRun, score
 from .spec import EARLIER, Spec, read_spec
 
@@ -22,10 +24,15 @@ from .spec import EARLIER, Spec, read_spec
 def open_run(folder: Path) -> ScoredRun:
     """A run of a golden set whose figures can be trusted."""
     recording = open_recording(folder)
-    scored = score(read_spec(recording), recording.exchanges)
+    scored = _scored(read_spec(recording), recording)
     if not scored.variants:
         raise AissertError(*(f"{shown(folder)}: has no result: {e}" for e in scored.report.errors))
     return scored
+
+
+def _scored(spec: Spec, recording: Recording) -> ScoredRun:
+    scored = (score_models if spec.models else score)(spec, recording.exchanges)
+    return replace(scored, report=replace(scored.report, next_step=next_step(scored, recording)))
 
 
 def open_side(folder: Path) -> Side:
@@ -50,7 +57,7 @@ def compare_runs(before: Side, after: Side, later: Report) -> Report:
 
 def score_against(spec: Spec, recording: Recording) -> ScoredRun:
     """The run's score and, if it was made with `--against`, its comparison with that run."""
-    scored, against = score(spec, recording.exchanges), recording.paths.get("against")
+    scored, against = _scored(spec, recording), recording.paths.get("against")
     if not (against and scored.variants):
         return scored
     try:

@@ -2,31 +2,30 @@
 
 from __future__ import annotations
 
-import math
-import statistics
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from typing import Any
 
-from ...checks.quotes import fold
+from ...checks.wording import gist, says_the_same
 from ...core.digest import digest
 from ...core.errors import AissertError
 from ...core.report import CaseResult, Finding, Findings, Gate, Metric, Notice, Report, Table
 from ...core.request import PRECISION
+from ...grading.differences import delta, differences, measures, sign
 from ...grading.grader import listings
 from ...grading.metrics import ALPHA, CORE_RATES, LOSSES, NEW_RATES, RATES
 from ...grading.replies import brief
 from ...grading.scores import ScoredTrial
-from ...report.gates import Range, apply
-from ...report.numbers import counted, figure, p_value, signed
+from ...report.gates import apply
+from ...report.numbers import counted, figure, signed
 from ...stats import permutation
-from ...stats.student import quantile
 from ..canary.report import CANARY_OFF
-from .figures import Groups, shown_end
+from .figures import Groups
 from .findings import bad_claims
 from .spec import Spec
 from .staleness import item_changes
+from .versions import about_models, cost_table, skill_diff, spending
 
 _TOO_FEW = Notice(
     "few_data",
@@ -71,9 +70,10 @@ def judges_may_differ(first: Side, second: Side) -> bool:
 
 def require_same_judges(first: Side, second: Side) -> None:
     if cause := judges_differ(first, second):
+        pin = f" --judge-model {second.spec.judge.model}" if second.spec.judge.model else ""
         raise AissertError(
             f"{first.name} and {second.name} have different judges: {cause}. Judge the older "
-            "run again, with `eval --regrade RUN`, and compare with that."
+            f"run again, with `eval --regrade RUN{pin}`, and compare with that."
         )
 
 
@@ -115,18 +115,22 @@ def compare(before: Side, after: Side) -> Report:
     whole = {i: (before.groups[i], after.groups[i]) for i in paired_items(before, after)}
     pairs = {item: _unshared(pair) for item, pair in whole.items()}
     shared = [output.trial for pair in whole.values() for output in _shared(pair)]
-    names = [name for name in RATES if any(_measures(name, pair) for pair in pairs.values())]
+    names = [name for name in RATES if any(measures(name, pair) for pair in pairs.values())]
     # A rate that decides nothing is tested apart, or it would weaken the test of the others.
     idle = [name for name in names if name in NEW_RATES and name not in after.spec.thresholds]
     metrics, gates = _test(list(pairs.values()), [name for name in names if name not in idle])
     metrics |= _test(list(pairs.values()), idle)[0]
     cases = [_case(item, pair, names) for item, pair in pairs.items()]
     lists = _findings(list(pairs.values()), after.spec.iterations)
+    both = [[o.trial for pair in whole.values() for o in pair[side]] for side in (0, 1)]
+    spent = [spending(trials, side.spec) for trials, side in zip(both, (before, after))]
     return Report(
         kind="compare",
+        diffs=tuple(skill_diff(both[0][0], both[1][0])),
         subject=f"{after.name} against {before.name}, on {counted(len(pairs), 'item')}",
-        notes=tuple(
-            _conclusion(name, metrics[f"{name}_delta"]) for name in names if name not in idle
+        notes=(
+            *(_conclusion(name, metrics[f"{name}_delta"]) for name in names if name not in idle),
+            *about_models(spent),
         ),
         metrics={**{f"{name}_delta": Metric(None) for name in CORE_RATES}, **metrics},
         gates=tuple(gates),
@@ -135,7 +139,10 @@ def compare(before: Side, after: Side) -> Report:
             *(CaseResult(i, "skipped", {"change": how}, how) for i, how in unpaired.items()),
         ),
         findings=lists,
-        tables=(_table(cases, names, before.name, after.name),),
+        tables=(
+            _table(cases, names, before.name, after.name),
+            cost_table((before.name, after.name), spent),
+        ),
         warnings=tuple(_warnings(before, after, list(pairs.values()), unpaired, len(shared))),
         hashes={"a": before.spec.hashes, "b": after.spec.hashes},
         model_id=after.spec.model_id or None,
@@ -144,6 +151,7 @@ def compare(before: Side, after: Side) -> Report:
                 "a": before.name,
                 "b": after.name,
                 "paired": len(pairs),
+                "a_trial": dict(zip("ab", spent)),
                 **changes,
                 "unchanged": [{"item": t.item.id, "iteration": t.iteration} for t in shared],
                 **{
@@ -166,6 +174,7 @@ def with_comparison(report: Report, comparison: Report) -> Report:
         gates=(*report.gates, *comparison.gates),
         findings=(*comparison.findings, *report.findings),
         tables=(*comparison.tables, *report.tables),
+        diffs=comparison.diffs,
         warnings=(*report.warnings, *comparison.warnings),
         details={**report.details, **comparison.details},
     )
@@ -188,97 +197,27 @@ def _is_unchanged(pair: Pair) -> bool:
     return pair[0] is pair[1]
 
 
-def _measures(name: str, pair: Pair) -> bool:
-    """An older run lacks the rates that came later, and an output with no claim lacks some."""
-    return all(any(name in output.rates for output in group) for group in pair)
-
-
-def _sign(name: str) -> int:
-    return -1 if RATES[name].is_ceiling else 1
-
-
-def _vectors(
-    pair: Pair, side: int, names: Sequence[str], best_case: bool
-) -> list[tuple[float, ...]]:
-    """An output with no figure gets the mean of both runs, which favours neither."""
-
-    def value(name: str, output: ScoredTrial) -> Fraction:
-        if not _measures(name, pair):
-            return Fraction(0)
-        if name not in output.rates:
-            return _mean(name, [*pair[0], *pair[1]])
-        return shown_end(name, output.rates[name], best_case)
-
-    return [tuple(_sign(n) * float(value(n, output)) for n in names) for output in pair[side]]
-
-
-def _mean(name: str, group: Sequence[ScoredTrial]) -> Fraction:
-    values = [shown_end(name, output.rates[name]) for output in group if name in output.rates]
-    return sum(values, Fraction()) / len(values)
-
-
-def _delta(name: str, pair: Pair) -> Fraction:
-    return _mean(name, pair[1]) - _mean(name, pair[0])
-
-
 def _test(pairs: Sequence[Pair], names: Sequence[str]) -> tuple[dict[str, Metric], list[Gate]]:
-    def within(old_best_case: bool, new_best_case: bool) -> list[permutation.Significance]:
-        return permutation.within_items(
-            [
-                (_vectors(pair, 0, names, old_best_case), _vectors(pair, 1, names, new_best_case))
-                for pair in tested
-            ]
-            or [([(0.0,) * len(names)],) * 2]  # nothing to test, so no sign of a change
-        )
-
-    tested = [pair for pair in pairs if not _is_unchanged(pair)]
-    shown = worst = best = within(False, False)
-    if any(output.is_doubtful for pair in tested for group in pair for output in group):
-        worst, best = within(True, False), within(False, True)
-    metrics, gates = {}, []
-    for index, name in enumerate(names):
-        having = [pair for pair in pairs if _measures(name, pair)]
-        deltas = [_delta(name, pair) for pair in having]
-        value = sum(deltas, Fraction()) / len(deltas)
-        reach = 1.96 * shown[index].spread / len(deltas)
-        if len(deltas) > 1:
-            error = statistics.stdev(map(float, deltas)) / math.sqrt(len(deltas))
-            reach = max(reach, quantile(0.975, len(deltas) - 1) * error)
-        (elsewhere,) = permutation.across_items([(float(delta),) for delta in deltas])
-        details: dict[str, Any] = {
-            "unit": "the interval allows for other items",
-            "p_value": shown[index].p_value,
-            "p_loss": worst[index].p_loss,
-            "sign_flip_p_value": elsewhere.p_value,
-            "a": sum((_mean(name, old) for old, _ in having), Fraction()) / len(having),
-            "b": sum((_mean(name, new) for _, new in having), Fraction()) / len(having),
-        }
-        low, high = (round(min(max(value + end, -1.0), 1.0), 6) for end in (-reach, reach))
-        metrics[f"{name}_delta"] = Metric(value, low, high, details)
-        chances = [Fraction(str(round(test[index].p_loss, 12))) for test in (worst, best)]
-        gates += apply(LOSSES, {}, {name: Range(chances[0], max(chances))})
-    return metrics, gates
+    found = differences(pairs, [RATES[name] for name in names])
+    gates = apply(LOSSES, {}, {name: change.p_loss for name, change in found.items()})
+    return {f"{name}_delta": change.metric for name, change in found.items()}, gates
 
 
 def _conclusion(name: str, metric: Metric) -> str:
-    details, gain = metric.details, _sign(name) * (metric.value or 0)
+    details, gain = metric.details, sign(RATES[name]) * (metric.value or 0)
     if details["p_loss"] <= ALPHA + 1e-12:
         outcome = "a significant loss"
-    elif gain > 0 and details["p_value"] <= ALPHA:
+    elif min(sign(RATES[name]) * end for end in details["on_these_items"]) > 0:
         outcome = "a significant gain"
     else:
         outcome = "within the noise" if gain else "no change"
-    return (
-        f"{name} {figure(details['a'])} -> {figure(details['b'])}: {outcome} "
-        f"(on this set, p = {p_value(details['p_value'])}; "
-        f"on other items, p = {p_value(details['sign_flip_p_value'])})."
-    )
+    return f"{name} {figure(details['a'])} -> {figure(details['b'])}: {outcome}."
 
 
 def _case(item: str, pair: Pair, names: Sequence[str]) -> CaseResult:
-    deltas = {name: _delta(name, pair) for name in names if _measures(name, pair)}
-    fell = [f"{name} {signed(delta)}" for name, delta in deltas.items() if _sign(name) * delta < 0]
-    details = {f"{name}_delta": delta for name, delta in deltas.items()}
+    deltas = {name: delta(RATES[name], pair) for name in names if measures(name, pair)}
+    fell = [f"{name} {signed(by)}" for name, by in deltas.items() if sign(RATES[name]) * by < 0]
+    details = {f"{name}_delta": change for name, change in deltas.items()}
     if _is_unchanged(pair):
         return CaseResult(item, "pass", {**details, "change": "unchanged"}, "unchanged")
     return CaseResult(item, "fail" if fell else "pass", details, "; ".join(fell))
@@ -295,7 +234,7 @@ def _table(cases: Sequence[CaseResult], names: Sequence[str], before: str, after
 def _findings(pairs: Sequence[Pair], iterations: int) -> tuple[Findings, ...]:
     moves = []
     for pair in pairs:
-        for name in (n for n in listings() if n != PRECISION and _measures(n, pair)):
+        for name in (n for n in listings() if n != PRECISION and measures(n, pair)):
             for index, fact in enumerate(pair[1][0].verdicts(name)):
                 wanted = not RATES[name].is_ceiling
                 verdicts = [[output.verdicts(name)[index] for output in group] for group in pair]
@@ -305,14 +244,18 @@ def _findings(pairs: Sequence[Pair], iterations: int) -> tuple[Findings, ...]:
                 change = Fraction(new, len(pair[1])) - Fraction(old, len(pair[0]))
                 moves.append((change, Finding(pair[1][0].trial.item.id, fact.text, note)))
     known = bad_claims([output for old, _ in pairs for output in old], iterations)
-    seen = {(row.case, fold(row.text)) for row in known}
+    seen: dict[str, list[frozenset[str]]] = defaultdict(list)
+    for row in known:
+        seen[row.case].append(gist(row.text))
     now = bad_claims([output for _, new in pairs for output in new], iterations)
     moves.sort(key=lambda move: -abs(move[0]))
     return (
         Findings("Facts lost", tuple(row for change, row in moves if change < 0)),
         Findings(
             "New unsupported claims",
-            tuple(r for r in now if (r.case, fold(r.text)) not in seen),
+            tuple(
+                r for r in now if not any(says_the_same(gist(r.text), old) for old in seen[r.case])
+            ),
         ),
         Findings("Facts gained", tuple(row for change, row in moves if change > 0)),
     )

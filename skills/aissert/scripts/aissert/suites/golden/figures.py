@@ -15,8 +15,9 @@ from ...grading.items import Item
 from ...grading.metrics import BLANKS, CORE_RATES, COSTS, GOLDEN, RATES, SUCCESS
 from ...grading.scores import ScoredTrial
 from ...report.gates import Range, apply, best_case, exactly, mean, worst_case
-from ...report.numbers import counted, distinct, figure, gate_figures
+from ...report.numbers import figure, gate_figures
 from ...stats.intervals import Cluster, interval, items_needed
+from ...stats.noise import rerun_reach
 from .spec import Spec
 
 # Each item's outputs, in the order of their iterations.
@@ -102,17 +103,25 @@ def _add_rate(
             figures.gates.append(_gate(name, threshold, measured))
         details["too_close_to_call"] = low < threshold < high
         if details["too_close_to_call"]:
-            needed = details["items_needed"] = items_needed(clusters, float(threshold))
-            mend = f"About {counted(needed, 'item')} like these" if needed else "No number of items"
-            start, line, end = distinct(low, threshold, high)
-            figures.warnings.append(
-                Notice(
-                    "too_close",
-                    f"{name} is too close to call: the threshold {line} is inside its "
-                    f"interval, {start} to {end}. {mend} would settle it.",
-                )
+            details["items_needed"] = items_needed(clusters, float(threshold))
+        gated, reach = figures.gates[-1].value, _rerun_reach(name, groups)
+        details["rerun_could_differ"] = gated is not None and abs(gated - threshold) < reach
+        if details["rerun_could_differ"]:
+            value, line = gate_figures(figures.gates[-1])
+            text = (
+                f"{name} is too close to call: it is {value} against a gate of {line}, and the "
+                f"same run again could move it by {figure(reach)}. Raise --iterations."
             )
+            figures.warnings.append(Notice("too_close", text))
     figures.metrics[name] = Metric(shown_end(name, measured), low, high, details)
+
+
+def _rerun_reach(name: str, groups: Groups) -> float:
+    items = [
+        ([float(shown_end(name, o.rates[name])) for o in group], group[0].grades[name].size)
+        for group in _having(name, groups)
+    ]
+    return rerun_reach(items)
 
 
 def pass_k(tasks: Sequence[Sequence[bool]]) -> Metric:

@@ -9,9 +9,11 @@ from ...core.request import EXTRACTOR
 from ...grading.grader import listings
 from ...grading.metrics import RATES
 from ...grading.replies import Verdict
-from ...grading.scores import ScoredTrial
+from ...grading.scores import ScoredTrial, made_files
 from ...grading.trial import Trial
 from ...report.numbers import figure
+from ..transcript import steps_of
+from .findings import label
 
 
 def item_panel(case: CaseResult, outputs: Sequence[ScoredTrial]) -> Panel:
@@ -28,18 +30,13 @@ def item_panel(case: CaseResult, outputs: Sequence[ScoredTrial]) -> Panel:
 
 
 def _passage(trial: Trial, notes: Sequence[Note]) -> Passage:
-    said = trial.conversation if trial.item.conversation else []
-    turns = tuple(
-        (f"{'User' if message['role'] == 'user' else 'Agent'}, turn {n // 2 + 1}", message["text"])
-        for n, message in enumerate(said)
-    )
-    extracted = bool(trial.asked(EXTRACTOR))
-    return Passage(f"Output #{trial.iteration}", trial.output, tuple(notes), extracted, turns)
+    title, extracted = f"Output #{trial.iteration}", bool(trial.asked(EXTRACTOR))
+    return Passage(title, trial.output, tuple(notes), extracted, steps_of(trial), made_files(trial))
 
 
 def _note(rate: str, verdict: Verdict) -> Note:
     listing, quotes = listings()[rate], (verdict.quotes, verdict.output_quotes)
-    text = ("Required: " if verdict.required else listing.prefix) + verdict.text
+    text = ("Required: " if verdict.required else listing.prefix) + label(rate, verdict)
     if verdict.flaw:
         return Note("doubt", "unverified", text, verdict.flaw, *quotes)
     counts = verdict.counted or verdict.contradicted

@@ -25,7 +25,7 @@ from .figures import Groups
 from .gates import about_defaults
 from .panels import item_panel
 from .spec import CANARY, EARLIER, WITHOUT_SKILL, Spec
-from .warnings import about_outputs, about_the_run
+from .warnings import about_criteria, about_outputs, about_the_run
 
 REPLAY = "This is a replay: a real model's recorded replies, scored again. No model was called."
 
@@ -101,12 +101,12 @@ def _eval_report(
     unexamined = faults.unexamined_outputs(output.trial for output in scored)
     gates_claims = not set(CLAIM_RATES).isdisjoint(figures.thresholds_in_force(spec))
     found += unexamined if gates_claims else []
-    outputs = [output for output in scored if not output.trial.variant]
+    outputs = [output for output in scored if output.trial.variant == spec.variants[0]]
     whole = _whole_items(spec, outputs)
     # Figures over some of the items would let a case leave the denominator.
     sound = len(scored) == len(trials) and len(whole) == len(spec.items) and not found
     variants = _by_variant(scored) if sound else {}
-    groups = variants.get("", {})
+    groups = variants.get(spec.variants[0], {})
     # Judging an earlier run again is no cost of the skill, so no gate counts it.
     own = [e for trial in trials if trial.variant != EARLIER for e in trial.exchanges]
     paid = [*(canary.exchanges if canary else ()), *own, *(e for t in trials for e in t.abandoned)]
@@ -135,6 +135,7 @@ def _eval_report(
         warnings=(
             *about_the_run(spec, canary),
             *about_outputs(outputs),
+            *about_criteria(outputs, [o for o in scored if o.trial.variant == WITHOUT_SKILL]),
             *notices("unexamined", (fault.message for fault in unexamined if not gates_claims)),
             *measured.warnings,
         ),

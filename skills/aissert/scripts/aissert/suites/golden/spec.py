@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
 from typing import Any
@@ -56,7 +56,7 @@ class Spec:
     `warnings` are those about the set's files. `scripts` and `pins` are as `GoldenSet` has them;
     a run of version 1 has neither. `default_gates` are thresholds that nobody chose.
     `former_skills` are other hashes under which the folder holds trials of this same skill, each
-    with the `files` and the `system` prompt of its day.
+    with the `files` and the `system` prompt of its day. `models` are by variant.
     """
 
     kind: str
@@ -89,6 +89,10 @@ class Spec:
     thresholds: Mapping[str, Fraction] = field(default_factory=dict)
     default_gates: tuple[str, ...] = ()
     former_skills: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    models: Mapping[str, str] = field(default_factory=dict)
+
+    def model_of(self, variant: str) -> ModelRef:
+        return replace(self.target, model=self.models.get(variant, self.target.model))
 
     @property
     def is_part(self) -> bool:
@@ -210,6 +214,7 @@ def read_spec(recording: Recording, kinds: tuple[str, ...] = (EVAL,)) -> Spec:
         thresholds=read_thresholds(fields),
         default_gates=fields.texts("default_gates"),
         former_skills=fields.object("former_skills").data,
+        models=fields.object("models").data,
     )
     fields.diagnostics.raise_errors()
     return spec

@@ -39,6 +39,10 @@ _TEXTS = {
     "A claim that rests on two pieces together may be found unsupported.",
     "split_evidence": f"The evidence is {_SPLIT}, and each criterion held to every piece: {{}}. "
     'One that spans two pieces may be found unmet. "tool_sequence" checks an order.',
+    "never_passes": "These criteria never pass: {}. Either the skill lacks a rule for them, or "
+    "they ask for what no output could show.",
+    "passes_without_skill": "These criteria always pass with no skill, so they do not show that it "
+    "helps: {}. Ask for something that only the skill knows.",
     "unclear_absence": "Judged as an absence in some iterations, and not in others: {}. "
     "Split each into what must happen and what must not.",
 }
@@ -92,6 +96,23 @@ def about_outputs(outputs: Sequence[ScoredTrial]) -> Iterator[Notice]:
         "unclear_absence": brief(_unclear_absences(outputs)),
     }
     return (Notice(code, _TEXTS[code].format(what)) for code, what in found.items() if what)
+
+
+def about_criteria(outputs: Sequence[ScoredTrial], bare: Sequence[ScoredTrial]) -> Iterator[Notice]:
+    """Criteria that may say nothing about the skill. `bare` are the outputs made without it."""
+    met, unaided = _outcomes(outputs), _outcomes(bare)
+    found = {
+        "never_passes": [text for text, seen in met.items() if seen[1:] and not any(seen)],
+        "passes_without_skill": [text for text, seen in unaided.items() if all(seen)],
+    }
+    return (Notice(code, _TEXTS[code].format(brief(some))) for code, some in found.items() if some)
+
+
+def _outcomes(outputs: Sequence[ScoredTrial]) -> dict[str, list[bool]]:
+    outcomes: dict[str, list[bool]] = defaultdict(list)
+    for verdict in (v for output in outputs for v in output.verdicts(CRITERIA) if not v.flaw):
+        outcomes[f'"{verdict.text}"'].append(verdict.yes)
+    return outcomes
 
 
 def _not_shown(trial: Trial) -> list[str]:

@@ -19,12 +19,13 @@ from ...grading.completion import FALSE_CLAIM
 from ...grading.metrics import FALSE_COMPLETION, SCENARIO_PASSES, SUCCESS
 from ...grading.readability import what_is_unreadable
 from ...grading.replies import Verdict
-from ...grading.scores import output_path
+from ...grading.scores import made_files, output_path
 from ...grading.trial import Trial
 from ...hosts.table import capabilities_of
 from ...report.gates import Range
 from ...report.numbers import counted
 from ...runs.exchange import Exchange
+from ..transcript import steps_of
 from .spec import ScenarioCase
 
 _GRANT = ' To allow commands, add "Bash", or a rule such as "Bash(make *)", to "tools".'
@@ -172,14 +173,14 @@ class ScenarioTrial:
         notes = [Note(tone, word, "It went as expected", "; ".join(self.surprises))]
         failing = "bad" if self.case.expect.task_success else "doubt"
         return notes + [
-            Note("good" if r.yes else failing, _word(r), f"Oracle: {r.text}", r.reason)
+            Note("good" if r.yes else failing, _word(r), f"Oracle {r.id}: {r.text}", r.reason)
             for r in self.oracles
         ]
 
     def passage(self) -> Passage:
-        steps = (f"> {_headline(c)}\n{c.result}".strip() for c in self.tool_calls)
-        text = "\n\n".join((*steps, self.session.text or f"[{self.session.outcome.ending}]"))
-        return Passage(f"Session #{self.session.slot.iteration}", text, tuple(self.notes()))
+        text = self.session.text or f"[{self.session.outcome.ending}]"
+        title, notes = f"Session #{self.session.slot.iteration}", tuple(self.notes())
+        return Passage(title, text, notes, steps=steps_of(self.trial), files=made_files(self.trial))
 
 
 def _word(verdict: Verdict) -> str:

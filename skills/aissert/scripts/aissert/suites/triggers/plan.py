@@ -36,6 +36,7 @@ class TriggerPlan(Plan):
     describe: bool
     hidden: tuple[Path, ...]
     paths: Mapping[str, Path]
+    variant: str = ""
 
     def __post_init__(self) -> None:
         # Results have always hashed these keys, and programs may compare that hash.
@@ -84,5 +85,9 @@ class TriggerPlan(Plan):
         )
         folder = given.folder.resolve()
         place = Workspace(None, query.agent_config, self.hidden, suite=folder, session=session)
-        asked = (Slot(query.id, iteration, TARGET), self.model, {"input": query.text})
+        asked = (
+            Slot(query.id, iteration, TARGET, 0, self.variant),
+            self.model,
+            {"input": query.text},
+        )
         return Request(*asked, context=context_of(place), workspace=place)

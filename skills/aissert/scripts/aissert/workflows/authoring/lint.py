@@ -11,6 +11,7 @@ from pathlib import Path
 from ...checks.quotes import QuoteSource
 from ...checks.schema import FORMATS
 from ...checks.secrets import find_secrets
+from ...checks.wording import Vocabulary, gist, is_compound, says_the_same
 from ...core.errors import AissertError
 from ...core.files import shown
 from ...core.request import RECALL
@@ -23,7 +24,6 @@ from ...grading.items import SKILL, Item
 from ...grading.metrics import CLAIM_RATES, RATES, SHORT_KEYS
 from ...suites.golden.load import GoldenSet
 from ...suites.skill_texts import target_system, texts_of
-from .wording import Vocabulary, gist, is_compound, says_the_same
 
 _SHORTEST_INPUT = 20  # bytes, since a script that needs more of them says more with each character
 _SHORTEST_LEAK = 4  # words

@@ -14,7 +14,7 @@ from ...runs.folder import locked
 from ...runs.recording import Recording, open_recording
 from .golden import check_eval
 from .options import CheckedRun, CheckOptions
-from .others import check_pack, check_scenarios, check_triggers
+from .others import check_improve, check_pack, check_scenarios, check_triggers
 
 _BY_KIND = {
     "eval": check_eval,
@@ -22,6 +22,7 @@ _BY_KIND = {
     "scenario": check_scenarios,
     "trigger": check_triggers,
     "pack-record": check_pack,
+    "improve": check_improve,
 }
 
 
@@ -30,7 +31,7 @@ def scored_again(recording: Recording, options: CheckOptions, caller: Caller) ->
     if recording.kind not in _BY_KIND:
         raise AissertError(
             f"{shown(recording.folder)}: is a {recording.kind} run, which has no score. "
-            "Give a run of `eval`, `canary`, `scenario`, `trigger` or `pack record`."
+            "Give a run of `eval`, `canary`, `scenario`, `trigger`, `improve` or `pack record`."
         )
     return _BY_KIND[recording.kind](recording, options, caller)
 

@@ -86,6 +86,8 @@ def eval_words(run: Recording, spec: Spec, golden: GoldenSet | None) -> tuple[st
         flags |= {"--iterations": str(spec.iterations), "--shard": str(spec.shard or "")}
         flags["--target-skill-file"] = _place(run, "skill")
         flags["--gate-on"] = "" if spec.gate_on == GATE_ON[0] else spec.gate_on
+        if spec.models:
+            flags |= {"--model": "", "--models": ",".join(spec.models[v] for v in spec.variants)}
     return (*words, *(word for flag in flags.items() if flag[1] for word in flag))
 
 

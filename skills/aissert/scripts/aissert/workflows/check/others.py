@@ -38,6 +38,8 @@ from ...suites.scenarios.load import load_scenarios
 from ...suites.triggers import score as trigger_score
 from ...suites.triggers import spec as trigger_spec
 from ...suites.triggers.queries import TriggerSet, load_triggers
+from ..improve import report as improve_report
+from ..improve.stored import read_settings
 from .options import CheckedRun, CheckOptions, not_found
 
 _RESTORE = "Put it back where it was, beside the run."
@@ -103,6 +105,12 @@ def check_pack(run: Recording, options: CheckOptions, caller: Caller) -> Checked
     checked = packs.check(spec.pack, predictions, settings, diagnostics)
     checked = replace(checked, report=_warned(checked.report, warnings))
     return Outcome(illustrated(checked), data=results(checked, False)), {}
+
+
+def check_improve(run: Recording, options: CheckOptions, caller: Caller) -> CheckedRun:
+    """It speaks of the versions that it holds, so nothing makes it stale."""
+    _thresholds(run, options, ())
+    return Outcome(improve_report.score(read_settings(run), run.exchanges).report), {}
 
 
 def _thresholds(

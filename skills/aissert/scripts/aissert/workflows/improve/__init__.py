@@ -1,0 +1,1 @@
+"""Edits a skill, and tests the gain on cases that the editor never saw."""

@@ -1,0 +1,122 @@
+"""What a report says first, what it groups, and when it warns."""
+
+import re
+from dataclasses import replace
+
+import pytest
+
+from aissert.cli.main import COMMANDS, QUESTIONS
+from aissert.core.evidence import Evidence, ToolUse
+from aissert.core.report import Diff, Note
+from aissert.report import html, terminal
+from aissert.report.html import prose
+from aissert.report.html.text import escaped
+from aissert.report.summary import figures
+from aissert.suites.golden.compare import compare
+from support.bench import item
+from support.pages import HOSTILE, Page
+from support.scoring import scored
+
+FOUR = ("Red.", "Blue.", "Tan.", "Grey.")
+
+
+def saying(*counts, gates=()):
+    outputs = ["\n".join(FOUR[:count]) for count in counts]
+    return scored(*[(item("\n".join(FOUR), *FOUR), *outputs)] * 2, gates=gates)
+
+
+def rows(run, title):
+    return next(found.rows for found in run.report.findings if found.title.startswith(title))
+
+
+def codes(run):
+    return [warning.code for warning in run.report.warnings]
+
+
+def test_what_happened_comes_first_then_findings_then_figures():
+    text = terminal.render(saying(2, 2, gates={"recall": 0.7}).report)
+    _, happened, step, *_ = text.splitlines()
+    assert happened == (
+        "It fails because recall (the share of expected facts that are stated) is 0.50, and must "
+        "be at least 0.70. It went wrong in a, b."
+    )
+    assert step.startswith("Next: ") and text.index("Tan.") < text.index("interval")
+
+
+@pytest.mark.parametrize(
+    ("counts", "warns"),
+    [
+        ((4, 4, 4), False),
+        ((3, 3, 3), False),
+        ((1, 1, 2), False),
+        ((2, 4, 3), True),
+        ((3,), True),
+        ((4,), False),
+    ],
+)
+def test_too_close_is_about_running_it_again(counts, warns):
+    assert ("too_close" in codes(saying(*counts, gates={"recall": 0.7}))) == warns
+
+
+def test_one_claim_in_three_wordings_is_one_finding_and_another_number_is_not():
+    claims = ("A refund takes 5 days.", "Refunds take 5 days", "The refund will take 5 days.")
+    run = scored((item("Red.", "Red."), *claims, "A refund takes 9 days."))
+    found = [(row.text, row.note[:6]) for row in rows(run, "Unsupported")]
+    assert found == [(claims[0], "3 of 4"), ("A refund takes 9 days.", "1 of 4")]
+
+
+def test_a_check_that_fails_in_two_items_is_one_finding_under_its_id():
+    case = item("Red.", "Red.", checks=[{"id": "is-polite", "type": "contains", "text": "please"}])
+    (row,) = rows(scored(*[(case, "Red.", "Red.")] * 2), "Failed checks")
+    assert row.text.startswith("is-polite: ") and row.note.startswith("4 of 4 (in 2 items: a; b)")
+
+
+def test_criteria_that_say_nothing_are_flagged(bench):
+    bench.golden(item("Red.", "Red.", criteria=["Red.", "Blue."]))
+    results = bench.eval("--lift", "--iterations", "2").json
+    warned = dict(zip(results["warning_codes"], results["warnings"]))
+    assert re.findall('"(.*?)"', warned["never_passes"]) == ["Blue."]
+    assert re.findall('"(.*?)"', warned["passes_without_skill"]) == ["Red."]
+
+
+@pytest.mark.parametrize("after", [(4, 4, 3), (4, 3, 2), (3, 3, 3), (3, 3, 2), (2, 1, 2)])
+def test_a_change_has_one_row_whose_interval_agrees_with_its_test(after):
+    report = compare(saying(4, 4, 3).side("old"), saying(*after).side("new"))
+    (row,) = [row for row in figures(report) if row.name.startswith("recall")]
+    assert (row.ends[1] < 0) == (row.result == "FAIL") == (sum(after) <= 8 and after != (4, 3, 2))
+
+
+def test_the_transcript_numbers_calls_and_all_new_parts_stay_inert():
+    calls = tuple(ToolUse("run", "Bash", HOSTILE, {HOSTILE: HOSTILE}, f"ran {n}") for n in "xy")
+    output = (
+        f"# {HOSTILE}\n- **{HOSTILE}**\n|{HOSTILE}|\n```\n{HOSTILE}\n```\n![p](http://x.test/p)"
+    )
+    report = scored(
+        (item("Red.", "Red."), (output, Evidence(calls, messages=(HOSTILE, output))))
+    ).report
+    (panel,) = report.panels
+    files = {HOSTILE: HOSTILE.encode(), 'a" onerror="x.svg': b"<svg onload='x'/>"}
+    note = Note("good", "met", "Runs it", "", ("ran y",))
+    panel = replace(panel, passages=(replace(panel.passages[0], files=files, notes=(note,)),))
+    more = {"diffs": (Diff(HOSTILE, HOSTILE),), "links": {HOSTILE: "javascript:x"}, "lead": HOSTILE}
+    page = Page(html.render(replace(report, panels=(panel,), **more)))
+    assert not page.tags & {"script", "svg", "link", "iframe"}
+    assert not [name for name, _ in page.attributes if name.startswith("on")]
+    places = sorted(value[:22] for name, value in page.attributes if name in ("href", "src"))
+    assert places == ["#case-1", "./javascript%3Ax", "data:image/svg+xml;bas"]
+    assert [text[:6] for _, text in page.texts if text.startswith("Call ")] == ["Call 1", "Call 2"]
+    assert (("mark", "quoted"), "ran y") in page.texts
+
+
+def test_markdown_gets_its_layout_and_loses_no_word():
+    text = "## Plan\n- **Go** to `a*b`\n\n| x | y |\n|---|---|\n| 2 * 3 | {} |\n```\n# raw\n```"
+    page = Page(prose.render(text, lambda start, end: escaped(text[start:end])))
+    assert [(where and where[0], words) for where, words in page.texts if words] == [
+        *(("div", "Plan"), ("b", "Go"), (None, "to"), ("code", "a*b")),
+        *(("td", "x"), ("td", "y"), ("td", "2 * 3"), ("td", "{}"), ("pre", "# raw")),
+    ]
+
+
+def test_help_has_every_command_under_one_question():
+    listed = [start for starts in QUESTIONS.values() for start in starts]
+    assert sorted(listed) == sorted({name.split()[0] for name in COMMANDS})
