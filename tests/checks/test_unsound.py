@@ -237,3 +237,24 @@ def test_a_comma_between_cells_parts_two_numbers(text, name, source, passes):
     assert run_check(rule, Subject(text, files={"source": source}, name=name)).passed == passes
     named_elsewhere = Subject(text, files={"source": source, name: text})
     assert run_check(rule, named_elsewhere).passed == passes
+
+
+@pytest.mark.parametrize(
+    ("text", "right", "wrong"),
+    [
+        ("1e5", "[100000]", "[1, 5]"),
+        ("1.2E+5", "[123000]", "[126000]"),
+        ("2.5e-3", "[0.00254]", "[0.0026]"),
+        ("100000", "It is 1e5.", "It is 1e6."),
+        ("Commit 3e8f and 2em", "[3, 2]", "[300000000, 2]"),
+        ("合計は１，２３４．５円", "[1234.5]", "[1, 234, 5]"),
+        ("１．４６％です", "[0.0146]", "[1, 46]"),
+        ("２．合計は100，200", "[100, 200]", "[100200, 2]"),
+        ("1200", "１２００円", "１２０円"),
+        ("٤٦٫٥", "[46.5]", "[46, 5]"),
+    ],
+)
+def test_a_number_is_traced_however_it_is_written(text, right, wrong):
+    rule = check("numbers_trace", sources=["s"])
+    results = [run_check(rule, Subject(text, files={"s": source})) for source in (right, wrong)]
+    assert [result.passed for result in results] == [True, False]

@@ -21,7 +21,7 @@ FIGURE = re.compile(
     r"|(?<![A-Za-z0-9])(?<![A-Za-z0-9]_)(?<![A-Za-z0-9]__)(?<!\d\.)"  # P80 and a_1, but not _1_
     r"(?P<number>(?:(?<![\w%-])[-\u2212][$\u20ac\u00a3]?)?"
     r"(?:(?:\d{1,3}(?:,\d{3})+(?!\d)|\d{1,300})(?:\.\d{1,300})?|(?<![\w.])\.\d{1,300}))"
-    r"(?P<percent> ?%)?",
+    r"(?P<exponent>[eE][-+\u2212]?\d{1,3}(?![A-Za-z0-9]))?(?P<percent> ?%)?",
     re.ASCII,
 )
 # What a reader does not see as a figure: markup, link targets, a list's own numbering, and the
@@ -29,9 +29,13 @@ FIGURE = re.compile(
 _UNSEEN = re.compile(
     r"<(script|style)\b(?:(?!<\1\b).)*?</\1\s*>|<!--(?:(?!<!--).)*?-->"
     r"|</?[A-Za-z!][^<>]*>|(?<=\])\([^()\s]*\)"
-    r"|&#?\w+;|^[ \t]*\d{1,3}[.)](?= )|^\[(?:Slide \d+[^]\n]*|Sheet: [^]\n]*)\]$|\[\^\d+\]",
+    r"|&#?\w+;|^[ \t]*\d{1,3}(?:[.)](?= )|[\uff0e\uff09])"
+    r"|^\[(?:Slide \d+[^]\n]*|Sheet: [^]\n]*)\]$|\[\^\d+\]",
     re.DOTALL | re.IGNORECASE | re.MULTILINE,
 )
+# Another script's digits, and its marks within them. Between ASCII digits, a wide comma is a pause.
+_OTHER_DIGITS = re.compile(r"[^\D0-9](?:[\uff0c\uff0e\u066b\u066c](?=[^\D0-9]))?|[\uff05\u066a]")
+_OTHER_MARKS = dict(zip("\uff0c\uff0e\uff05\u066c\u066b\u066a", ",.%,.%"))
 _QUOTED_OR_COMMA = re.compile(r'"[^"]*"|,')
 _CSV_HEADER = re.compile(r"(?=.*[^\W\d])(?!.*(?:\d,\d{3}|, |[{};|\t]))[^,]*,.*")
 
@@ -43,7 +47,17 @@ def figures(document: str, is_csv: bool = False) -> list[re.Match[str]]:
         shown = html.unescape(markup[0]) if markup[0][0] == "&" else ""
         return (shown if len(shown) == 1 else "").rjust(len(markup[0]))
 
-    return list(FIGURE.finditer(_UNSEEN.sub(blank, _cells_apart(document, is_csv))))
+    text = _in_ascii_digits(_cells_apart(document, is_csv))
+    return list(FIGURE.finditer(_UNSEEN.sub(blank, text)))
+
+
+def _in_ascii_digits(text: str) -> str:
+    """Of the same length, so that offsets hold."""
+
+    def plain(found: re.Match[str]) -> str:
+        return "".join(_OTHER_MARKS.get(sign) or str(int(sign)) for sign in found[0])
+
+    return text if text.isascii() else _OTHER_DIGITS.sub(plain, text)
 
 
 def _cells_apart(text: str, is_csv: bool) -> str:
@@ -69,7 +83,8 @@ def _is_csv(subject: Subject) -> bool:
 
 
 def _amount(figure: re.Match[str]) -> Decimal:
-    return Decimal(re.sub(r"[^\d.-]", "", figure["number"].replace("\u2212", "-")))
+    written = figure["number"] + (figure["exponent"] or "")
+    return Decimal(re.sub(r"[^\d.eE-]", "", written.replace("\u2212", "-")))
 
 
 @dataclass(frozen=True)
@@ -90,11 +105,8 @@ class NumbersTrace:
         return "", f"take every number from {', '.join(self.sources)}"
 
     def test(self, subject: Subject) -> Iterator[CheckResult]:
-        shown = [
-            figure
-            for figure in figures(subject.text, _is_csv(subject))
-            if figure[0] not in self.ignore
-        ]
+        ignored = set(map(_in_ascii_digits, self.ignore))
+        shown = [f for f in figures(subject.text, _is_csv(subject)) if f[0] not in ignored]
         if not shown:
             raise AissertError(f"{subject.name} holds no number to trace")
         known = [fact for name in self.sources for fact in _facts(subject.open(name))]
@@ -121,14 +133,14 @@ def _facts(source: Subject) -> Iterator[str | Fraction]:
         if is_number(found.value):
             yield Fraction(found.value)
         for text in (found.value, found.place[-1]):
-            for figure in FIGURE.finditer(text) if isinstance(text, str) else ():
+            for figure in FIGURE.finditer(_in_ascii_digits(text)) if isinstance(text, str) else ():
                 yield figure["date"] or Fraction(_amount(figure))
 
 
 def _traces(figure: re.Match[str], amounts: Sequence[Fraction]) -> bool:
     """Whether some amount rounds to the figure, or to its share if it is a percentage."""
-    half = Fraction(1, 2 * 10 ** len(figure["number"].partition(".")[2]))
-    amount = Fraction(_amount(figure))
+    written = _amount(figure)
+    amount, half = Fraction(written), Fraction(10) ** int(written.as_tuple().exponent) / 2
     for scale in (1, 100) if figure["percent"] else (1,):
         index = bisect_left(amounts, (amount - half) / scale)
         if index < len(amounts) and amounts[index] <= (amount + half) / scale:
