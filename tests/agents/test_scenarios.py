@@ -1,6 +1,7 @@
 """Scenarios on an agent of one's own, which is quick."""
 
 import os
+import re
 import sys
 
 import pytest
@@ -48,6 +49,14 @@ def test_no_wording_of_the_final_message_changes_task_success(bench, play):
     assert [case["task_success"] for case in ran.cases.values()] == [False] * 3 + [True] * 3
     assert [case["false_completion"] for case in ran.cases.values()] == [True] + [False] * 5
     assert (ran.code, ran.value("scenario_pass_rate")) == (1, 0.5)
+
+
+def test_a_slow_sees_pattern_obeys_the_time_out_and_is_named(play):
+    slow = {"sees": r"^(\w+\s?)+$", **DONE}
+    ran = play("--timeout", "3", slow={"task": "word" * 20 + "!", "script": [slow]})
+    error = ran.json["errors"][0]
+    within = re.search(r"turn 1: sees: .* did not end within ([\d.]+) s", error)
+    assert ran.code == 2 and float(within[1]) <= 3
 
 
 def test_each_surprise_fails_with_its_reason(play):

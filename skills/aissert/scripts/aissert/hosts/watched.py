@@ -60,7 +60,7 @@ class WatchableSession(Session):
     def _watch(self, request: Request, timeout: float) -> Reply:
         script, sought = self.spec.script, self.spec.sought
         player, stopped = self._player, threading.Event()
-        player.begin_turn()
+        player.begin_turn(timeout)
         picked = lru_cache(maxsize=1)(self.picked)  # most looks find no new output
 
         def until(output: bytes) -> bool:
@@ -75,6 +75,7 @@ class WatchableSession(Session):
             self.scripted_url, self.model_requests = server.url, server.requests
             self._kept.callback(player.over.set)
         done = self._run(self._launch(request), timeout, until)
+        player.end_turn()
         if done.timed_out and not stopped.is_set():
             raise timed_out(timeout)
         result = self.read(done)

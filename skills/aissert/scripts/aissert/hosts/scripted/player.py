@@ -3,17 +3,21 @@
 from __future__ import annotations
 
 import threading
+import time
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Protocol
 
+from ...checks import time_limit
 from ...checks.patterns import search
+from ...core.errors import NoAnswer
 from ...core.request import Usage
 from ...core.secrets import excerpt
 from ...core.session import CANCEL, FAIL, SAY, Step
 from .turns import ModelRequest, ToolCall, Turn, synthetic_tokens
 
 _SECONDS_TO_STOP = 30.0
+_LEAST_SECONDS = 0.5  # for a pattern, so that a slow agent's time-out is not put down to it
 
 
 class ScriptAdapter(Protocol):
@@ -37,14 +41,23 @@ class Player:
         self.cancelled, self.over = threading.Event(), threading.Event()
         self.played = self.sent_back = 0
         self.fault, self.refused = "", False
+        self._deadline = float("inf")
+        self._no_answer: NoAnswer | None = None
 
     @property
     def usage(self) -> Usage:
         return Usage(self._tokens_in, self._tokens_out)
 
-    def begin_turn(self) -> None:
+    def begin_turn(self, timeout: float) -> None:
         """The user has spoken, so the agent was not sent back. `usage` is that of one turn."""
         self._last, self._tokens_in, self._tokens_out = "", 0, 0
+        self._deadline = time.monotonic() + timeout
+
+    def end_turn(self) -> None:
+        """Raises if a `sees` pattern gave no answer, which is no fault of the agent's."""
+        with self._guard:
+            if self._no_answer:
+                raise self._no_answer
 
     def answer(self, request: ModelRequest) -> Turn:
         with self._guard:
@@ -80,8 +93,13 @@ class Player:
                 f'after being shown "{excerpt(shown)}"'
             )
         pattern = self._script[self.played].sees
-        if search(pattern, shown) is not None:
-            return ""
+        try:  # this is the server's thread, which the command's own limit does not reach
+            with time_limit.of_command(max(self._deadline - time.monotonic(), _LEAST_SECONDS)):
+                if search(pattern, shown) is not None:
+                    return ""
+        except NoAnswer as error:
+            self._no_answer = NoAnswer(f"turn {self.played + 1}: sees: {error}")
+            return str(self._no_answer)
         return f'turn {self.played + 1} was to see /{pattern}/, but was shown "{excerpt(shown)}"'
 
     def _filled(self, step: Step) -> Step:
