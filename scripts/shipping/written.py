@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import json
 import shutil
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from aissert.runs import folder, ledger
@@ -21,7 +23,8 @@ class Watch:
 
     def written(self) -> list[Path]:
         after = self._stamps()
-        return sorted(path for path, stamp in after.items() if self._before.get(path) != stamp)
+        new = [path for path, stamp in after.items() if self._before.get(path) != stamp]
+        return sorted({*new, *(file for path in new for file in _of_suites(path))})
 
     def _stamps(self) -> dict[Path, tuple[int, int]]:
         found = {path.resolve(): path.stat() for place in self._places for path in _files(place)}
@@ -38,6 +41,15 @@ def _files(place: Path) -> Iterator[Path]:
         return
 
 
+def _of_suites(path: Path) -> list[Path]:
+    """If it is the results of `ci`, its suites' own. A suite may have a --run-dir anywhere."""
+    with suppress(OSError, ValueError, LookupError, TypeError):
+        results = json.loads(path.read_bytes()) if path.name == "results.json" else {}
+        folders = (case["reports"] for case in results["cases"] if results["kind"] == "ci")
+        return [(path.parent / name / path.name).resolve() for name in folders if name]
+    return []
+
+
 def markdown_reports(written: Sequence[Path]) -> list[Path]:
     """A report.md stands for the runs in the folders below it."""
     reports = [path for path in written if path.suffix == ".md"]
@@ -50,7 +62,9 @@ def keep(written: Sequence[Path], destination: Path) -> None:
     runs = {path.parent for path in written if path.name in _RUN_FILES}
     for path in {*written, *(run / name for run in runs for name in _RUN_FILES)}:
         if path.is_file():
-            base = Path.cwd() if path.is_relative_to(Path.cwd()) else path.parent.parent
+            # Outside the project, a run still keeps the runs below it, to which its report links.
+            top = min(runs & set(path.parents), default=path.parent)
+            base = Path.cwd() if path.is_relative_to(Path.cwd()) else top.parent
             copy = destination / path.relative_to(base)
             copy.parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(path, copy)

@@ -1,14 +1,19 @@
 """`ci` as one run: its pool, its budget, its canary and its defaults."""
 
+import re
+import shlex
 import shutil
 import signal
 import threading
 import time
+from pathlib import Path
+from urllib.parse import unquote
 
 import pytest
 
 from aissert.hosts.scripted.turns import Turn
 from aissert.workflows.ci.options import fitting
+from support.action import run_action
 from support.bench import item, wait_for
 from support.plugin import CANARY
 
@@ -150,6 +155,37 @@ def test_the_summary_has_a_row_for_each_skill_worst_first(bench, repo, kit):
     ]
     assert [line.partition(":")[0] for line in lines] == order
     assert "FAIL; criteria_rate 0.5" in lines[2] and "verify pass" in lines[3]
+
+
+def test_the_summary_names_what_failed_and_the_command_that_follows(bench, repo, kit):
+    repo.suites("eval skills/*", recordings="kept")
+    assert "Every suite that ran passes.\n" in bench.run(*kit.words()).out
+    repo.branch()
+    assert "No suite ran. The change touches none" in bench.run("ci", "--changed-since", "main").out
+    kit.skill("b", cases=2, wrong=1)
+    kit.skill("c", wrong=1)
+    assert "or a stale recording" in bench.run("ci", "--offline").out
+    said = bench.run(*kit.words("--update")).out
+    assert "It fails in skills/c, skills/b.\n" in said
+    assert "in eval-skills-c/report.html. Mend them, and run `aissert ci --update`." in said
+    repo.suites("eval skills/* --report-only")
+    assert "passes, but for skills/c, skills/b, under" in bench.run(*kit.words()).out
+    assert "No suite ran. 3 suites went untested" in bench.run("ci", "--offline").out
+
+
+@pytest.mark.parametrize("folder", ["out", "../outside"])
+def test_the_artifacts_report_leads_to_each_suites(bench, repo, kit, folder):
+    kit.skill("c", wrong=1)
+    own = ["eval skills/b --run-dir runs/b"] if folder == "out" else []
+    repo.suites("eval skills/*", {"name": "é #1", "run": "verify skills/a"}, "check lost", *own)
+    ran = run_action(bench, command=shlex.join(map(str, kit.words("--run-dir", folder))))
+    page = Path(ran.outputs["reports"], Path(folder).name, "report.html")
+    links = re.findall(r'<a href="\./([^"]+)">([^<]+)', bench.read(page))
+    assert len(links) == 5 and [name for _, name in links[:2]] == ["check-lost", "eval-skills-c"]
+    verdicts = [
+        re.search(r"<title>(\w+)", bench.read(page.parent / unquote(to)))[1] for to, _ in links
+    ]
+    assert verdicts == ["ERROR", "FAIL", "PASS", "PASS", "PASS"]
 
 
 API = {"backend": "openai", "base_url": "u", "model": "m", "judge_model": "j", "workers": 2}

@@ -12,6 +12,10 @@ _NO_VERDICT = (
     "There is no verdict: the run itself went wrong, which says nothing about the skill. Mend the "
     "error that is shown, and run it again."
 )
+_NO_VERDICT_OF_SUITES = (
+    "There is no verdict: a suite has an error or a stale recording, which says nothing about its "
+    "skill. Do what the errors say, and run it again."
+)
 _NEXT_STEPS = {
     "eval": "Mend the skill where the findings point, and run `aissert eval` again.",
     "canary": "These judges cannot be trusted. Run it again with another --judge-model.",
@@ -19,7 +23,6 @@ _NEXT_STEPS = {
     "--description`, and run `aissert trigger` again.",
     "scenario": "Mend the skill, its hooks or the scenario, and run `aissert scenario` again.",
     "verify": "Mend each finding, and run `aissert verify` again.",
-    "ci": "Start with the first suite below, which is the worst. Then run `aissert ci` again.",
     "doctor": "Mend what failed, and run `aissert doctor` again.",
 }
 
@@ -30,7 +33,7 @@ def lead(report: Report) -> list[str]:
     if outcome == "waiting" or not (report.gates or report.lead):
         return []
     if outcome == "error":
-        return [_NO_VERDICT]
+        return [_NO_VERDICT_OF_SUITES if report.kind == "ci" else _NO_VERDICT]
     if report.lead:
         return [report.lead, *([f"Next: {report.next_step}"] if report.next_step else [])]
     if outcome == "pass":

@@ -15,7 +15,7 @@ from ...report.numbers import counted, gate_figures
 from .config import Entry
 
 _WORST_FIRST = ("error", "fail", "pass", "skipped")
-_MOST_REPEATS = 5
+_MOST_REPEATS = _MOST_NAMES = 5
 
 
 @dataclass(frozen=True)
@@ -28,6 +28,7 @@ class SuiteResult:
     folder: str | None = None
     advisory: bool = False
     warnings: tuple[Notice, ...] = ()
+    is_recorded: bool = False
 
     @property
     def status(self) -> str:
@@ -43,9 +44,13 @@ def summary(
     metrics = {f"{n}: {key}": m for n, report, _ in ran for key, m in report.metrics.items()}
     rows: dict[str, list[SuiteResult]] = {}
     for outcome in ranked:
-        rows.setdefault(outcome.entry.match or outcome.entry.name, []).append(outcome)
+        rows.setdefault(_label(outcome), []).append(outcome)
+    lead, next_step = _lead(ranked)
     return Report(
         kind="ci",
+        lead=lead,
+        next_step=next_step,
+        links={o.entry.name: f"{o.folder}/report.html" for o in ranked if o.folder},
         subject=f"{len(ran)} of {counted(len(outcomes), 'suite')} ran",
         notes=tuple(_line(label, row) for label, row in rows.items()),
         metrics={g.name: metrics.get(g.name, Metric(g.value)) for g in _named_gates(ranked)},
@@ -67,6 +72,35 @@ def summary(
             ]
         },
     )
+
+
+def _lead(suites: Sequence[SuiteResult]) -> tuple[str, str]:
+    """What happened, and what to do next. The suites are worst first."""
+    ran = [outcome for outcome in suites if outcome.report]
+    untested = sum(bool(outcome.warnings) for outcome in suites if not outcome.report)
+    lack = f" {counted(untested, 'suite')} went untested: see the warnings." if untested else ""
+    failed = [outcome for outcome in ran if outcome.status == "fail"]
+    if not ran:
+        return f"No suite ran.{lack or ' The change touches none of them.'}", ""
+    if not (gated := [outcome for outcome in failed if not outcome.advisory]):
+        excused = f", but for {_listed(failed)}, under --report-only" if failed else ""
+        return f"Every suite that ran passes{excused}.{lack}", ""
+    worst = gated[0]
+    return (
+        f"It fails in {_listed(gated)}.{lack}",
+        f"Start with the worst: its findings are in {worst.folder}/report.html. Mend them, and run "
+        f"`aissert ci{' --update' if worst.is_recorded else ''}`.",
+    )
+
+
+def _listed(outcomes: Sequence[SuiteResult]) -> str:
+    labels = list(dict.fromkeys(map(_label, outcomes)))
+    more = f" and {len(labels) - _MOST_NAMES} more" if labels[_MOST_NAMES:] else ""
+    return ", ".join(labels[:_MOST_NAMES]) + more
+
+
+def _label(outcome: SuiteResult) -> str:
+    return outcome.entry.match or outcome.entry.name
 
 
 def once_each(messages: Iterable[tuple[str, str]]) -> tuple[str, ...]:

@@ -158,7 +158,13 @@ class Tour:
             write_reports(report, folder)
         reports = relative(folder, self._reports) if (folder / "results.json").exists() else None
         self._results[suite.entry.name] = SuiteResult(
-            suite.entry, step.why, report, reports, suite.invocation.report_only, tuple(warnings)
+            suite.entry,
+            step.why,
+            report,
+            reports,
+            suite.invocation.report_only,
+            tuple(warnings),
+            is_recorded=recordings.place_of(suite) is not None,
         )
 
 
