@@ -14,9 +14,10 @@ from ..core.errors import AissertError
 
 @dataclass
 class Diagnostics:
-    """`is_stored` marks a run's own copy of its input, which later refusals must not shut."""
+    """`is_stored` marks a run's own copy of its input, which later refusals must not shut.
 
-    """If it is `strict`, an unknown key is an error."""
+    If it is `strict`, an unknown key is an error.
+    """
 
     errors: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)

@@ -11,12 +11,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ...core.digest import digest
-from ...core.errors import AissertError
 from ...core.files import shown
 from ...formats.fields import Diagnostics, Fields
 from ...formats.jsonfile import read_json
 from ...suites.cases.settings import FILE as FILE
-from ...suites.cases.settings import nearest_config
 
 _LONGEST_FOLDER = 60
 
@@ -50,16 +48,6 @@ class Config:
     @property
     def folder(self) -> Path:
         return self.file.parent
-
-
-def find_config() -> Path:
-    """The nearest one, from the current folder up to the top of its repository."""
-    if file := nearest_config(Path.cwd()):
-        return file
-    raise AissertError(
-        f"{FILE}: is not in this folder or above it. Write one with `aissert init`, or list your "
-        'suites, as in {"suites": [{"run": "verify my-skill"}, {"run": "check runs/main"}]}.'
-    )
 
 
 def load_config(path: Path) -> Config:

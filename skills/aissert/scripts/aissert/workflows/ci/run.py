@@ -14,10 +14,11 @@ from ...core.files import shown, write
 from ...core.outcome import Outcome
 from ...report.files import holds_reports, write_reports
 from ...runs.folder import clear_for_reports, is_run, new_folder
+from ...suites.cases.settings import nearest_config
 from ...suites.file_tree import one_look
 from . import recordings
 from .changes import changes_since
-from .config import FILE, Config, find_config, load_config
+from .config import FILE, Config, load_config
 from .dry_run import estimate
 from .options import CiOptions
 from .steps import Repository, Step, steps_for
@@ -29,7 +30,11 @@ from .tour import Tour
 @one_look()
 def run_suites(options: CiOptions, caller: Caller, parse: Parse) -> Outcome:
     _refuse_conflicts(options)
-    file = options.config or find_config()
+    if not (file := options.config or nearest_config(Path.cwd())):
+        raise AissertError(
+            f"{FILE}: is not in this folder or above it. Write one with `aissert init`, or list "
+            'your suites, as in {"suites": [{"run": "verify my-skill"}]}.'
+        )
     file = Path(os.path.abspath(file / FILE if file.is_dir() else file))
     given = options.run_dir and options.run_dir.resolve()
     if given and not options.dry_run:
