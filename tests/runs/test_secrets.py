@@ -6,8 +6,11 @@ from urllib.parse import quote
 
 import pytest
 
+from aissert.checks.subject import Subject
+from aissert.checks.vocabulary import parse_check, run_check
 from aissert.core.request import escape_json
 from aissert.core.secrets import hide
+from aissert.formats.fields import Diagnostics, Fields
 from support.bench import item
 
 KEY = "sk-ant-api03-Zq8/Lm+Tw_4vXr7KpYd2Hn"
@@ -99,3 +102,19 @@ def test_a_key_that_a_script_prints_is_in_no_report_of_verify(bench):
     ran = bench.run("verify", "s", "--run-dir", "run", "--json")
     assert ran.code == 1 and "[hidden]" in stored(bench), ran.err
     assert "Zq8" not in stored(bench) + ran.out + ran.err
+
+
+@pytest.mark.parametrize(
+    "check",
+    [
+        {"type": "not_regex", "pattern": "sk-ant-api03-\\w{3}"},
+        {"type": "not_regex", "pattern": "[A-Z]q8.{20}"},
+        {"type": "equals", "value": "Short."},
+    ],
+    ids=["its start", "its middle", "a text that is cut inside it"],
+)
+def test_a_check_never_quotes_a_piece_of_a_key(monkeypatch, check):
+    monkeypatch.setenv("MY_API_KEY", KEY)
+    rule = parse_check(Fields(check, "", Diagnostics()), "c")
+    result = run_check(rule, Subject(f"{'x' * 58} {KEY} and more words"))
+    assert not result.passed and "[hidden]" in result.detail and "q8" not in result.detail

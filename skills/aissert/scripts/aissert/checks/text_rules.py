@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..core.errors import AissertError
+from ..core.secrets import HIDDEN, hide
 from ..formats.fields import Fields
 from .paths import read_path, select
 from .patterns import as_meant, pattern_fault, search
@@ -84,7 +85,9 @@ class Regex:
         lack = f"has no match for /{as_meant(self.pattern)}/"
         for name, value in _targets(subject, self.path):
             match = search(self.flagged, _text(name, value))
-            seen = lack if match is None else f"has {show(match)}"
+            # A match may be a piece of a key, which nothing could know for one later.
+            is_of_a_key = match is not None and match not in hide(value)
+            seen = lack if match is None else f"has {show(HIDDEN if is_of_a_key else match)}"
             yield CheckResult(match is not None, f"{name} {seen}")
 
 

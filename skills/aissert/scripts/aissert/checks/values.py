@@ -8,6 +8,8 @@ from decimal import Decimal
 from itertools import islice
 from typing import Any
 
+from ..core.secrets import hide
+
 _LONGEST = 80
 _MOST_LISTED = 5
 
@@ -26,8 +28,9 @@ def identity(value: Any) -> Hashable:
 
 
 def show(value: Any) -> str:
-    """A value in a message."""
+    """A value in a message. A key in it is hidden before the cut, which would disguise it."""
     text = str(value) if is_number(value) else json.dumps(value, ensure_ascii=False, default=float)
+    text = hide(text) if len(text) > _LONGEST else text
     return text if len(text) <= _LONGEST else text[: _LONGEST - 3] + "..."
 
 
