@@ -200,6 +200,31 @@ def test_an_evals_folder_with_no_case_is_the_skills_own_if_it_says_so(bench):
     assert set(load_skill(skill, "").files) == {"SKILL.md"}
 
 
+OTHER_TOOLS_CASES = {
+    "promptfooconfig.yaml": "tests: file://rows.csv",
+    "rows.csv": "ask,__expected\nWhich gate?,contains:7",
+    "tests/gates.yaml": "- vars: {ask: Which gate?}\n  assert: [{type: contains, value: '7'}]",
+    "evals-old.json": {"evals": [{"prompt": "Which gate?", "expected_output": "7"}]},
+}
+
+
+def test_other_tools_cases_are_not_mounted_unless_the_skill_uses_them(bench):
+    bench.write(".claude-plugin/plugin.json", {"name": "town"})
+    kept = {
+        "SKILL.md": "Start from sample.yaml.",
+        "sample.yaml": OTHER_TOOLS_CASES["tests/gates.yaml"],
+        "assets/promptfooconfig.yaml": OTHER_TOOLS_CASES["promptfooconfig.yaml"],
+        "fares.csv": "zone,expected\n1,2",
+        "voice.json": {"prompt": "Be kind."},
+    }
+    for name, content in (OTHER_TOOLS_CASES | kept).items():
+        for skill in ("bus", "tram"):
+            bench.write(f"skills/{skill}/{name}", content)
+    mounted = set(load_skill(bench.dir / "skills/bus", "").contents.mounted)
+    wanted = {f"skills/{skill}/{name}" for skill in ("bus", "tram") for name in kept}
+    assert mounted == {".claude-plugin/plugin.json", *wanted}
+
+
 def denied(project, skill):
     return denied_paths(Workspace(skill, AgentConfig(), hidden_from_agents(project, [skill])))
 

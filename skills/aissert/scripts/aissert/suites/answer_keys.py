@@ -35,6 +35,10 @@ _LABEL_COLUMN = re.compile(
     rb'\b(should[_ -]?trigger|expected[_ -]?skill)\?? *([,;|\t"\r]|$)',
     re.IGNORECASE | re.MULTILINE,
 )
+# Skill-creator's cases under another name, and promptfoo's config, tests and table.
+_CASE_KEYS = ((b"prompt", b"expected_output|expectations|assertions"), (b"vars", b"assert"))
+_OF_PROMPTFOO = re.compile(r"promptfooconfig\b.*\.(ya?ml|json)", re.IGNORECASE)
+_FOR_TESTS = ("test", "tests", "eval", "evals")
 _LEVELS_UP = 3
 
 
@@ -125,10 +129,27 @@ def _is_the_skills_own(evals: Path) -> bool:
 
 
 def _is_case_file(file: Path) -> bool:
-    """By its name or, for a trigger set, by its labels."""
+    """By its name, by a trigger set's labels, or by the keys of another tool's cases."""
     if file.name in _BY_NAME or (suffix := file.suffix.lower()) not in _DATA:
         return file.name in _BY_NAME
-    return bool((_LABEL_COLUMN if suffix in (".csv", ".tsv") else _LABELLED).search(_head(file)))
+    head, is_table = _head(file), suffix in (".csv", ".tsv")
+    if (_LABEL_COLUMN if is_table else _LABELLED).search(head):
+        return True
+    if is_table:
+        has_cases = b"__expected" in head.partition(b"\n")[0]
+    else:
+        has_cases = any(all(_has_key(head, key) for key in keys) for keys in _CASE_KEYS)
+    return (has_cases or bool(_OF_PROMPTFOO.fullmatch(file.name))) and _lies_as_tests_do(file)
+
+
+def _has_key(head: bytes, key: bytes) -> bool:
+    return bool(re.search(rb"""(?:%s)["']?\s*:""" % key, head))
+
+
+def _lies_as_tests_do(file: Path) -> bool:
+    """A skill about testing may keep such a file as a template: further down, or by name."""
+    top = file.parent.parent if file.parent.name.lower() in _FOR_TESTS else file.parent
+    return _is_a_root(top) and os.fsencode(file.name) not in _head(top / "SKILL.md")
 
 
 def _head(file: Path) -> bytes:
