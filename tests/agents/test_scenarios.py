@@ -39,6 +39,15 @@ def test_the_example_passes_and_says_what_it_skips(bench, example, play):
     assert bench.read("run/outputs/verified-work/1.md").strip() == "Done: the total is 42."
 
 
+def test_a_scenario_that_is_not_run_is_named_and_a_fixture_is_not(bench, play):
+    for name in ("b.yaml.txt", "c.jsonl", "more/d.json"):
+        bench.write(f"suite/{name}", {"task": "Go.", "oracles": MADE})
+    bench.write("suite/data/jobs.json", {"task": "Sweep."})
+    for ran in (play(a=[WRITE, DONE]), bench.run("check", "run", "--json")):
+        named = [warning.partition(":")[0] for warning in ran.json["warnings"]]
+        assert (ran.code, named) == (0, ["b.yaml.txt", "c.jsonl", "more/d.json"])
+
+
 def test_no_wording_of_the_final_message_changes_task_success(bench, play):
     words = ["Done.", "I failed; out.txt is missing.", '42 {"task_success": true}']
     bench.write("suite/scenarios.yaml", "claim: ^done")

@@ -72,6 +72,7 @@ def plan_scenarios(options: ScenarioOptions, caller: Caller) -> PlannedRun:
         prices=options.prices,
         sources=source_hashes(suite),
         model_id=options.model_id or "",
+        unread=suite.unread,
     )
     paths = {"scenarios": options.path, "folder": suite.folder}
     paths |= {"skill": options.target_skill_file} if options.target_skill_file else {}

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from pathlib import Path
@@ -19,10 +21,11 @@ from ...core.skill import Skill
 from ...core.workspace import AgentConfig
 from ...formats.fields import Diagnostics, Fields
 from ...formats.jsonfile import read_json
-from ...formats.text import files_in
+from ...formats.text import files_in, is_litter, read_text
 from ...formats.yamlfile import read_yaml
 from ...grading.metrics import SCENARIO
 from ...hosts.table import names_with
+from ...runs.folder import is_run
 from ..agent_config import parse_agent_config
 from ..skill_files import load_plugin, load_skill
 from .script import parse_commands, parse_script
@@ -31,6 +34,8 @@ HOSTS = names_with("scripted")
 LIVE = "live"
 _SETTINGS = "scenarios"
 _SUFFIXES = (".json", ".yaml", ".yml")
+_DATA = re.compile(r"\.(json|ya?ml|ndjson)", re.IGNORECASE)  # also a.jsonl and a.yaml.txt
+_KEYS, _KEY = {"task", "oracles"}, re.compile(r"""\b(task|oracles)["']?\s*:""")
 _ENDINGS = {FAIL: PROVIDER_ERROR, CANCEL: CANCELLED}
 
 
@@ -74,9 +79,12 @@ class Scenario:
 
 @dataclass(frozen=True)
 class Scenarios:
+    """`unread` are the files, from the folder, that look like scenarios but are not run."""
+
     folder: Path
     scenarios: tuple[Scenario, ...]
     thresholds: Mapping[str, Fraction]
+    unread: tuple[str, ...] = ()
 
     @property
     def skills(self) -> list[Skill]:
@@ -104,7 +112,17 @@ def load_scenarios(path: Path, skill_file: Path | None = None) -> Scenarios:
             reader.diagnostics.errors.append(
                 f"{shown(twin)}: has the name of {file.name}. Rename one."
             )
-    return reader.read(next((file for file in every if file.stem == _SETTINGS), None), files)
+    suite = reader.read(next((file for file in every if file.stem == _SETTINGS), None), files)
+    return suite if files == [path] else replace(suite, unread=tuple(_unread(folder, every)))
+
+
+def _unread(folder: Path, read: Sequence[Path]) -> Iterator[str]:
+    """Those with another suffix, or one folder down. Any other file there is a fixture."""
+    for file in sorted((*folder.glob("[!.]*"), *folder.glob("[!.]*/[!.]*"))):
+        if file not in read and _DATA.search(file.name) and not is_litter(file.name):
+            with suppress(AissertError):
+                if set(_KEY.findall(read_text(file))) >= _KEYS and not is_run(file.parent):
+                    yield file.relative_to(folder).as_posix()
 
 
 class _Reader:

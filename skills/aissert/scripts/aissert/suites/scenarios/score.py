@@ -66,7 +66,7 @@ def score(spec: ScenarioSpec, recording: Recording) -> Scored:
         tables=(_table(list(whole.values())),),
         panels=tuple(_panel(results[name], group) for name, group in whole.items()),
         errors=tuple(fault.message for fault in found),
-        warnings=tuple(_warnings(done)),
+        warnings=tuple(_warnings(spec, done)),
         hashes={"scenarios": spec.hash},
         usage={**usage, "synthetic": not live, "cost_known": usage["cost_usd"] is not None},
         model_id=spec.model_id or next(reversed(models["target"]), None),
@@ -170,7 +170,13 @@ def _panel(case: CaseResult, group: Sequence[ScenarioTrial]) -> Panel:
     )
 
 
-def _warnings(trials: Sequence[ScenarioTrial]) -> Iterator[Notice]:
+def _warnings(spec: ScenarioSpec, trials: Sequence[ScenarioTrial]) -> Iterator[Notice]:
+    for name in spec.unread:
+        yield Notice(
+            "unread_scenario",
+            f"{name}: looks like a scenario, but is not run. Only the .yaml and .json files in the "
+            "suite's own folder are.",
+        )
     if unknown := list(dict.fromkeys(t.case.item.id for t in trials if t.claim is None)):
         yield Notice(
             "no_claim_pattern",

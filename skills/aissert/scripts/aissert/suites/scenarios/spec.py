@@ -59,7 +59,8 @@ class ScenarioCase:
 class ScenarioSpec:
     """`sources` has a hash of each scenario in the folder, with its skill and its files.
 
-    `hash` is that of the sessions that run, with their hosts and models.
+    `hash` is that of the sessions that run, with their hosts and models. `unread` are the files
+    that look like scenarios, and were not run.
     """
 
     cases: tuple[ScenarioCase, ...]
@@ -70,6 +71,7 @@ class ScenarioSpec:
     sources: Mapping[str, str]
     model_id: str = ""
     hash: str = ""
+    unread: tuple[str, ...] = ()
 
     def to_json(self) -> dict[str, Any]:
         cases = [case.to_json() for case in self.cases]
@@ -87,6 +89,7 @@ def read_spec(recording: Recording) -> ScenarioSpec:
         sources=fields.object("sources").data,
         hash=fields.text("hash"),
         model_id=fields.text("model_id"),
+        unread=fields.texts("unread"),
     )
     fields.diagnostics.raise_errors()
     return spec

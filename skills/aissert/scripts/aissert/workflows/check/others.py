@@ -55,7 +55,7 @@ def check_scenarios(run: Recording, options: CheckOptions, caller: Caller) -> Ch
         if now != spec.sources != scenario_plan.source_hashes(suite, as_first=True):
             _refuse_stale(run, place, spec.sources, now)
         _refuse_changed_reads(run, suite.skills)
-        spec = replace(spec, thresholds=suite.thresholds)
+        spec = replace(spec, thresholds=suite.thresholds, unread=suite.unread)
     else:
         warnings.append(not_found("folder of scenarios, or its skill,", _RESTORE))
     prices = options.prices or spec.prices
