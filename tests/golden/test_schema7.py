@@ -43,6 +43,7 @@ def load(bench, *args, **kwargs):
         (CRITERIA, {"grounding": ["skills"]}, '"skills" is not a source. List any of input,'),
         (CRITERIA, {"grounding": []}, "grounding: is empty"),
         (FACTS, {}, "defaults: gates nothing"),
+        (CRITERIA, {"gates": {"min_criteria_rate": "0.9"}}, "from 0 to 1, without quotes."),
         (item("Red."), {"grounding": ["skill"]}, "defaults: gates nothing"),
         (item("Red."), {"gates": {"min_clean_rate": 1}}, "has nothing to score"),
         (FACTS, {"gates": {"min_recall": 1, RECALL: 0.5}}, "min_recall: differs from"),

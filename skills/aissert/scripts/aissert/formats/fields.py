@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import difflib
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
@@ -10,6 +11,9 @@ from fractions import Fraction
 from typing import Any
 
 from ..core.errors import AissertError
+
+_UNQUOTED = (bool, (int, Decimal))
+_BARE = re.compile(r"true|false|\d+(\.\d+)?")
 
 
 @dataclass
@@ -66,7 +70,9 @@ class Fields:
             return None
         value = self.data[key]
         if not isinstance(value, kinds) or (isinstance(value, bool) and kinds is not bool):
-            self.fail(key, f"is {describe(value)}. Write {wanted}.")
+            is_quoted = isinstance(value, str) and _BARE.fullmatch(value) and kinds in _UNQUOTED
+            mend = f"Write {wanted}{', without quotes' if is_quoted else ''}."
+            self.fail(key, f"is {describe(value)}. {mend}")
             return None
         return value
 
