@@ -3,7 +3,7 @@
 import pytest
 
 from aissert.suites.command_files import command_files
-from support.bench import item
+from support.bench import SCRIPTS, item
 
 FILES = {
     "check.py": "import helper\nopen('data/want.json')",
@@ -43,6 +43,24 @@ def test_an_edited_oracle_makes_a_recording_stale_and_runs_again_for_free(bench)
     ran = bench.run("check", "run")
     assert ran.code == 2 and "(helper.py changed), so the recording is stale" in ran.err
     assert bench.eval().value("task_success_rate") == 0 and len(bench.jobs("target")) == 1
+
+
+def test_an_edited_server_makes_a_recording_stale_and_its_data_does_not(bench, claude):
+    stub = (SCRIPTS / "aissert/hosts/mcp_stub.py").read_text(encoding="utf-8")
+    server = {"command": "python3", "args": ["${SUITE}/desk.py", "${SUITE}/tools.json"]}
+    case = item("Go.", checks=[{"type": "contains", "value": "Red."}])
+    bench.golden(case, precision=None, recall=None, mcp={"desk": server})
+    bench.write("golden/desk.py", stub)
+    bench.write("golden/tools.json", [{"name": "get", "replies": []}])
+    bench.backend = ["--backend", "claude"]
+    assert bench.eval().code == 0
+    bench.write("golden/tools.json", [{"name": "put", "replies": []}])
+    assert bench.run("check", "run").code == 0
+    bench.write("golden/desk.py", f"{stub}# more\n")
+    ran = bench.run("check", "run")
+    assert ran.code == 2 and "(desk.py changed), so the recording is stale" in ran.err
+    assert "other tools or files" in bench.eval("--regrade", "run", "--run-dir", "again").err
+    assert bench.eval("--dry-run").json["usage"]["calls"] == 1
 
 
 def test_another_pinned_model_makes_a_recording_stale(bench):

@@ -21,7 +21,8 @@ class AgentConfig:
     """`files` are laid in the workspace. `mcp` maps a server's name to its checked settings.
 
     The `setup` commands then run there. `setup_files` has a hash of each of the suite's files that
-    they name, so that an edited script makes another case.
+    they name, so that an edited script makes another case. `server_files` has the same for the
+    scripts of the servers. It is no part of `to_json`, so that older recordings keep their hashes.
     """
 
     tools: tuple[str, ...] = ()
@@ -31,6 +32,7 @@ class AgentConfig:
     mcp: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     setup: tuple[tuple[str, ...], ...] = ()
     setup_files: Mapping[str, str] = field(default_factory=dict)
+    server_files: Mapping[str, str] = field(default_factory=dict)
 
     def to_json(self) -> dict[str, Any]:
         """Hashed and stored, so a key at its default is left out."""
@@ -92,10 +94,13 @@ class Workspace:
         return tuple(filter(None, (self.skill, *(self.session.loaded if self.session else ()))))
 
     def as_first_hashed(self) -> Workspace:
-        """With the hashes that the first release gave its skills."""
+        """With the hashes that the first release gave its skills. It gave servers none."""
         session = self.session and replace(
             self.session,
             offered=tuple(skill.as_first_hashed for skill in self.session.offered),
             sought=self.session.sought and self.session.sought.as_first_hashed,
         )
-        return replace(self, skill=self.skill and self.skill.as_first_hashed, session=session)
+        skill, config = self.skill and self.skill.as_first_hashed, self.agent_config
+        return replace(
+            self, skill=skill, session=session, agent_config=replace(config, server_files={})
+        )

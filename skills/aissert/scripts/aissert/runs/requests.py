@@ -34,6 +34,7 @@ def context_of(workspace: Workspace) -> dict[str, Any]:
     context = {
         "skill": workspace.skill and workspace.skill.hash,
         "agent": workspace.agent_config.to_json(),
+        "servers": workspace.agent_config.server_files,
         "files": capture.files,
         "texts": capture.texts,
         "conversation": workspace.conversation,

@@ -15,7 +15,7 @@ from ..core.secrets import remember
 from ..core.workspace import AgentConfig
 from ..formats.fields import Fields
 from ..formats.text import is_litter
-from .command_files import command_files
+from .command_files import command_files, server_scripts
 
 MAX_FILE_BYTES = 16 * 1024 * 1024
 _NAME = re.compile(r"[A-Za-z0-9]+([_-][A-Za-z0-9]+)*")
@@ -38,15 +38,17 @@ def parse_agent_config(fields: Fields, defaults: AgentConfig, folder: Path | Non
     folders = {".", *(above.as_posix() for name in files for above in Path(name).parents)}
     for name in sorted(folders.intersection(files)):
         fields.fail("files", f'"{name}" is both a file and a folder. Give the file another path.')
-    setup = tuple(_setup(fields))
+    setup, suite = tuple(_setup(fields)), folder and folder.resolve()
+    mcp = {name: _server(servers, name) for name in servers.data}
     return AgentConfig(
         tools=fields.texts("tools") if fields.has("tools") else defaults.tools,
         env={**defaults.env, **{name: env.text(name) for name in env.data}},
         max_turns=fields.integer("max_turns", 1) or defaults.max_turns,
         files=files,
-        mcp={**defaults.mcp, **{name: _server(servers, name) for name in servers.data}},
+        mcp={**defaults.mcp, **mcp},
         setup=(*defaults.setup, *setup),
-        setup_files={**defaults.setup_files, **command_files(setup, folder and folder.resolve())},
+        setup_files={**defaults.setup_files, **command_files(setup, suite)},
+        server_files={**defaults.server_files, **server_scripts(mcp.values(), suite)},
     )
 
 

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from .file_tree import file_hash, walk
+from .named_files import is_script
 
 _SUITE = "${SUITE}"
 _IN_A_SCRIPT = re.compile(r"""\$\{SUITE\}["']?/([^\s'";&|<>()]+)""")
@@ -32,6 +34,21 @@ def command_files(commands: Iterable[Sequence[str]], suite: Path | None) -> dict
                 text = file.read_text(encoding="utf-8", errors="replace")
                 waiting += _mentioned(text, file.parent, known)
     return {Path(os.path.relpath(file, suite)).as_posix(): found[file] for file in sorted(found)}
+
+
+def server_scripts(servers: Iterable[Mapping[str, Any]], suite: Path | None) -> dict[str, str]:
+    """As `command_files`, for MCP servers. Their data is left out, since they may write to it."""
+    lines = ((server.get("command"), server.get("args")) for server in servers)
+    commands = (
+        [str(one), *map(str, more if isinstance(more, list) else ())] for one, more in lines
+    )
+    files = command_files(commands, suite)
+    return {name: mark for name, mark in files.items() if suite and _is_code(suite / name)}
+
+
+def _is_code(file: Path) -> bool:
+    with file.open(encoding="utf-8", errors="replace") as stream:
+        return is_script(file.name, stream.read(2))
 
 
 def _named(word: str, suite: Path, known: Sequence[Path]) -> Iterator[Path]:

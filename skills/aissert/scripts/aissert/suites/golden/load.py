@@ -32,6 +32,7 @@ from .items import NO_FILE_NAME, ItemDefaults, parse_grounding, parse_item
 SCHEMA_VERSIONS = (4, 5, 6, 7)
 _LATEST = SCHEMA_VERSIONS[-1]
 _NEEDS_LATEST = f'It needs "schema_version": {_LATEST} in the manifest.'
+_NOT_READ = (".jsonl", ".ndjson", ".jsonc", ".json5", ".yaml", ".yml", ".toml", ".csv", ".txt", "")
 _NEW_IN_MANIFESTS = ("output", "setup")
 _NEW_IN_ITEMS = (*_NEW_IN_MANIFESTS, "output_files", "split", "turns", "user")
 _NEW_GATES = (*SHORT_KEYS, *(RATES[name].gate_key for name in NEW_RATES))
@@ -79,12 +80,16 @@ class GoldenSet:
 
     @property
     def script_hashes(self) -> dict[str, dict[str, str]]:
-        """By item: of the set's files that its oracles run."""
+        """By item: of the set's files that its oracles and its servers run."""
         folder = self.suite
-        commands = {i.id: i.capture.commands for i in self.items}
-        return {
-            item: files for item in commands if (files := command_files(commands[item], folder))
+        hashes = {
+            item.id: {
+                **item.agent_config.server_files,
+                **command_files(item.capture.commands, folder),
+            }
+            for item in self.items
         }
+        return {item: files for item, files in hashes.items() if files}
 
     @property
     def pins(self) -> dict[str, str]:
@@ -250,7 +255,7 @@ def _load_items(
                 fields.fail("id", f'is "{item.id}", unlike the file\'s name. Make them the same.')
             if item.id:
                 items.setdefault(item.id, item)
-    for stray in files_in(folder, [".jsonl", ".yaml", ".yml", ".txt", ""]) if paths else []:
+    for stray in files_in(folder, _NOT_READ) if paths else []:
         diagnostics.warnings.append(
             f"{shown(stray)}: is not read. Each item is a file items/<id>.json."
         )

@@ -107,10 +107,11 @@ def _other_changes(spec: Spec, golden: GoldenSet) -> Iterator[str]:
     scripts = golden.script_hashes
     edits = (changes_in(files, scripts.get(item, {})) for item, files in spec.scripts.items())
     for listed in dict.fromkeys(filter(None, edits)):
-        yield f"a file that an oracle runs has changed ({listed})"
+        yield f"a file that an oracle or a server runs has changed ({listed})"
+    owner = golden.config.name if golden.config else "the manifest"
     for key, model in moved_pins(spec, golden).items():
         before, now = (name or "not set" for name in (spec.pins[key], model))
-        yield f'the manifest\'s "{key}" was {before}, and is {now}'
+        yield f'{owner}\'s "{key}" was {before}, and is {now}'
 
 
 def moved_pins(spec: Spec, golden: GoldenSet) -> dict[str, str]:

@@ -123,7 +123,9 @@ def _unfit(trial: Trial | None, item: Item) -> str:
     if context.get("conversation", "") != item.conversation:
         return "had other turns, or another user, for"
     given = digest(stored.payload["input"], hide_within(context.get("agent", {})))
-    if given != digest(item.snapshot, hide_within(item.agent_config.to_json())):
+    scripts = item.agent_config.server_files
+    is_same = given == digest(item.snapshot, hide_within(item.agent_config.to_json()))
+    if not is_same or context.get("servers", scripts) != scripts:
         return "was given another input, or other tools or files, for"
     ran = {result.command for result in evidence.commands} if evidence else set()
     can_run = ran.issuperset(capture.commands) or bool(evidence and evidence.restorable)
