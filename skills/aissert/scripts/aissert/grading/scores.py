@@ -88,8 +88,8 @@ def score_trial(trial: Trial, graders: Iterable[str]) -> ScoredTrial:
 
 
 def output_path(trial: Trial) -> str:
-    """Where a run folder shows its output: `without-1.md` for the variant `without-skill`."""
-    prefix = f"{trial.variant.removesuffix('-skill')}-" if trial.variant else ""
+    """Where a run folder shows its output: `1.md`, `without-1.md` or `with-<variant>-1.md`."""
+    prefix = {"": "", "without-skill": "without-"}.get(trial.variant, f"with-{trial.variant}-")
     return f"outputs/{trial.item.id}/{prefix}{trial.iteration}.md"
 
 

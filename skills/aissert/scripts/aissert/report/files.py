@@ -13,7 +13,8 @@ from ..core.report import Report
 from ..core.secrets import hide
 from . import html, junit, markdown, results
 
-_OUTPUT = re.compile(r"outputs/[^/]+/(without-)?\d+(\.md|-files/.+)", re.DOTALL)
+# The names that `output_path` and `made_files` give. Any other file there is the user's.
+_OUTPUT = re.compile(r"outputs/[^/]+/(without-|with-[^/]+-)?[0-9]+(\.md|-files/.+)", re.DOTALL)
 _RENDERERS = {
     "results.json": results.render,
     "report.md": markdown.render,

@@ -31,7 +31,8 @@ def render(report: Report) -> str:
     for row in figures(report):
         if row.gate:
             tag = None if row.gate.passed else "failure" if outcome == "fail" else "skipped"
-            add("gates", row.name, tag, f"{row.name} is {row.value}, and needs {row.bound}")
+            value = f"{row.value} ({row.chance})" if row.chance else row.value
+            add("gates", row.name, tag, f"{row.name} is {value}, and needs {row.bound}")
     for case in report.cases:
         # Gates are on means, so a weak case in a passing run is a remark and not a failure.
         tag = _TAGS.get(case.status) if outcome != "pass" or case.status == "skipped" else None

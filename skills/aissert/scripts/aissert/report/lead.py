@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import re
+
 from ..core.report import Gate, Report
 from .gates import verdict
-from .numbers import counted, figure, gate_figures
+from .numbers import counted, distinct, gate_figures
 from .words import named
 
+COMMAND = re.compile(r"(?<!\S)`(aissert [^`]+)`(?!`)")  # which a page shows as code
 _MOST_GATES, _MOST_CASES = 3, 5
 _NO_VERDICT = (
     "There is no verdict: the run itself went wrong, which says nothing about the skill. Mend the "
@@ -21,7 +24,8 @@ _NEXT_STEPS = {
     "canary": "These judges cannot be trusted. Run it again with another --judge-model.",
     "trigger": "Reword the skill's description, by hand or with `aissert improve SKILL "
     "--description`, and run `aissert trigger` again.",
-    "scenario": "Mend the skill, its hooks or the scenario, and run `aissert scenario` again.",
+    "scenario": "Mend the skill, its hooks or the scenario, and run `aissert scenario` again. "
+    "Add --case ID to play only one.",
     "verify": "Mend each finding, and run `aissert verify` again.",
     "doctor": "Mend what failed, and run `aissert doctor` again.",
 }
@@ -54,21 +58,30 @@ def _passed(report: Report) -> str:
     return f"Every gate holds. {rest}"
 
 
-def _failed(report: Report) -> str:
+def missed_gates(report: Report) -> str:
+    """A clause that can follow "because"."""
     gates = [gate for gate in report.gates if not gate.passed]
     parts = [_missed(gate, report) for gate in gates[:_MOST_GATES]]
-    parts += [f"{len(gates) - _MOST_GATES} more fail below"] if gates[_MOST_GATES:] else []
+    parts += (
+        [f"and for {counted(len(gates) - _MOST_GATES, 'more gate')}, below"]
+        if gates[_MOST_GATES:]
+        else []
+    )
+    return "; ".join(parts)
+
+
+def _failed(report: Report) -> str:
     cases = [case.id for case in report.cases if case.status in ("fail", "gap")]
     more = f" and {len(cases) - _MOST_CASES} more" if cases[_MOST_CASES:] else ""
     where = f" It went wrong in {', '.join(cases[:_MOST_CASES])}{more}." if cases else ""
-    return f"It fails because {'; '.join(parts)}.{where}"
+    return f"It fails because {missed_gates(report)}.{where}"
 
 
 def _missed(gate: Gate, report: Report) -> str:
     rate = gate.name.removesuffix("_p_loss")
     if rate != gate.name:
         change = report.metrics.get(f"{rate}_delta")
-        ends = [figure(change.details[side]) for side in "ab"] if change else []
+        ends = distinct(*(change.details[side] for side in "ab")) if change else []
         moved = f"went from {' to '.join(ends)}" if ends else "got worse"
         return f"{named(rate, report.kind)} {moved}, which is more than noise"
     value, threshold = gate_figures(gate)

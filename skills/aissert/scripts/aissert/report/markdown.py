@@ -6,8 +6,8 @@ import re
 from collections.abc import Sequence
 
 from ..core.report import Report, Table
-from .lead import lead
-from .summary import figures_table, headline, one_line, usage_lines, warnings_of
+from .lead import COMMAND, lead
+from .summary import figures_table, headline, one_line, tables_of, usage_lines, warnings_of
 
 _MOST_ROWS = 30
 _MOST_CHARACTERS = 250
@@ -21,7 +21,7 @@ _LINKED = re.compile(r"@(?=\w)|#(?=\d)|:(?=//)|\bwww(?=\.)")
 def render(report: Report) -> str:
     blocks = [
         f"## aissert {_text(headline(report))}",
-        *(_text(line, None) for line in lead(report)),
+        *map(_with_commands, lead(report)),
     ]
     blocks += map(_text, report.notes)
     blocks += [f"> **Error:** {_text(error, None)}" for error in report.errors[:_MOST_ROWS]]
@@ -36,7 +36,7 @@ def render(report: Report) -> str:
         )
         for findings in report.findings
     ]
-    for table in (*lists, figures_table(report), *report.tables):
+    for table in (*lists, figures_table(report), *tables_of(report)):
         if table.rows and not report.waiting:
             blocks += [f"### {_text(table.title)}", _table(table)]
     blocks += map(_text, usage_lines(report))
@@ -66,5 +66,14 @@ def _text(text: str, most: int | None = _MOST_CHARACTERS) -> str:
     line = one_line(text)
     if most and len(line) > most:
         line = line[:most] + "..."
+    return _escaped(line)
+
+
+def _with_commands(line: str) -> str:
+    parts = COMMAND.split(one_line(line))
+    return "".join(f"`{part}`" if n % 2 else _escaped(part) for n, part in enumerate(parts))
+
+
+def _escaped(line: str) -> str:
     line = _MARKUP.sub(r"\\\g<0>", line).translate(_ENTITIES)
     return _LINKED.sub(r"\g<0>&#8203;", line)

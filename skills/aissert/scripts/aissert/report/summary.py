@@ -10,12 +10,13 @@ from typing import Any
 
 from ..core.report import Gate, Metric, Report, Table
 from .gates import verdict
-from .numbers import counted, figure, gate_figures, p_value, signed
+from .numbers import counted, figure, gate_figures, signed
 from .words import words_for
 
 _CONTROL = re.compile(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
 )
+_LEAST_P = 0.001
 _TEST = re.compile(r"_p_(loss|gain)$")
 
 
@@ -70,11 +71,19 @@ class Figure:
     def bound(self) -> str:
         if self.gate is None:
             return ""
-        condition = f"{self.gate.relation} {gate_figures(self.gate)[1]}"
         if self.is_tested:
-            return f"p {condition}, is {p_value(float(self.gate.value or 0))}"
+            return f"p {self.gate.relation} {float(self.gate.threshold):g}"
+        condition = f"{self.gate.relation} {gate_figures(self.gate)[1]}"
         gates_the_value = self.metric.value in (None, self.gate.value)
         return condition if gates_the_value else f"bound {condition}"
+
+    @property
+    def chance(self) -> str:
+        """Of a tested change: how likely noise alone is to give it."""
+        if self.gate is None or self.gate.value is None or not self.is_tested:
+            return ""
+        is_tiny = self.gate.value < _LEAST_P
+        return f"p < {_LEAST_P}" if is_tiny else f"p = {gate_figures(self.gate)[0]}"
 
     @property
     def result(self) -> str:
@@ -86,8 +95,9 @@ class Figure:
         parts = [self.words if "on_these_items" in details else details.get("unit", self.words)]
         if details.get("rerun_could_differ"):
             parts.append("too close to call")
-        if self.name.endswith("_p_loss"):
-            parts.append("how often noise alone gives such a loss")
+        if self.gate and (test := _TEST.search(self.gate.name)):
+            parts.append(f"the chance of such a {test[1]} from noise alone")
+            parts[-1] += f": {self.chance}" if self.chance else ""
         if (spread := details.get("spread")) and spread["stdev"]:
             parts.append(f"iterations {figure(spread['min'])} to {figure(spread['max'])}")
         return "; ".join(filter(None, parts))
@@ -117,9 +127,19 @@ def figures(report: Report) -> list[Figure]:
 def figures_table(report: Report) -> Table:
     header = ("metric", "value", "interval", "gate", "result", "detail")
     rows = [(f.name, f.value, f.interval, f.bound, f.result, f.detail) for f in figures(report)]
-    used = [index for index in range(len(header)) if any(row[index] for row in rows)]
-    header_used, *rows_used = (tuple(row[index] for index in used) for row in (header, *rows))
-    return Table("Figures", header_used, tuple(rows_used))
+    return _without_columns_of(("",), Table("Figures", header, tuple(rows)))
+
+
+def tables_of(report: Report) -> list[Table]:
+    """Less the columns in which nothing is known."""
+    return [_without_columns_of(("", "n/a"), table) for table in report.tables if table.rows]
+
+
+def _without_columns_of(blanks: Sequence[str], table: Table) -> Table:
+    columns = enumerate(zip(*table.rows))
+    used = [index for index, cells in columns if not index or set(cells).difference(blanks)]
+    header, *rows = (tuple(row[index] for index in used) for row in (table.header, *table.rows))
+    return Table(table.title, header, tuple(rows))
 
 
 def warnings_of(report: Report) -> list[str]:
@@ -144,6 +164,6 @@ def _usage(side: str, usage: Mapping[str, Any], models: Sequence[str]) -> str:
         parts.append(f"{usage['input_tokens']:,} tokens in, {usage['output_tokens']:,} out")
     cost = usage.get("cost_usd")
     parts.append("cost unknown" if cost is None else f"{cost:.{2 if cost >= 0.1 else 4}f} USD")
-    if usage.get("p50_seconds") is not None:
+    if usage.get("p95_seconds"):
         parts.append(f"p50 {usage['p50_seconds']:.1f} s, p95 {usage['p95_seconds']:.1f} s")
     return f"{side}: {'; '.join(parts)}"

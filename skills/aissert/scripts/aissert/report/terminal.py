@@ -6,7 +6,15 @@ from collections.abc import Iterator
 
 from ..core.report import Diff, Findings, Report, Table
 from .lead import lead
-from .summary import figures_table, headline, one_line, printable, usage_lines, warnings_of
+from .summary import (
+    figures_table,
+    headline,
+    one_line,
+    printable,
+    tables_of,
+    usage_lines,
+    warnings_of,
+)
 
 _MOST_ROWS = 20
 
@@ -17,7 +25,7 @@ def render(report: Report) -> str:
         blocks += [list(_findings(findings)) for findings in report.findings]
         blocks += [list(_diff(diff)) for diff in report.diffs if not diff.is_detail]
         blocks.append(list(table(figures_table(report))))
-        blocks += [list(table(shown)) for shown in report.tables]
+        blocks += [list(table(shown)) for shown in tables_of(report)]
     blocks.append([f"warning: {one_line(warning)}" for warning in warnings_of(report)])
     blocks.append([one_line(line) for line in usage_lines(report) if not report.waiting])
     return "\n\n".join("\n".join(block) for block in blocks if block) + "\n"

@@ -18,24 +18,36 @@ _WORDS = {
     "scenario_pass_rate": "scenarios that pass",
     "pass_rate": "cases that pass",
     "static_pass_rate": "package checks that pass",
-    "gap_rate": "blind spots in the checks",
+    "gap_rate": "planted bugs that the checks miss",
     "mutation_score": "planted bugs that the checks catch",
     "schema_valid_rate": "outputs that fit their schema",
-    "unsupported_claim_rate": "outputs with an unsupported claim",
-    "tool_error_rate": "tool calls that fail",
+    "unsupported_claim_rate": "checks that find a forbidden or unsupported claim",
+    "tool_error_rate": "runs of a script that fail",
     "case_error_rate": "cases with no answer",
     "mutants_caught": "planted errors that the judges catch",
     "controls_kept": "harmless changes that the judges accept",
 }
+_OF_PACKS = {
+    "ece": "how far the stated probabilities are from the truth; 0 is best",
+    "max_ece": "how far the stated probabilities are from the truth; 0 is best",
+    "min_accuracy": _WORDS["accuracy"],
+    "min_accuracy_ci_lower": "the low end of accuracy's 95% interval",
+    "min_coverage_at_precision": "answers that are sure enough to accept unchecked",
+    "max_cost_per_case_usd": "dollars for one case",
+    "max_p95_latency_ms": "milliseconds in which 95% of the calls end",
+}
 _OF_TRIGGERS = {
     "precision": "picks of the skill that were wanted",
     "recall": "requests for the skill that made the host pick it",
+    "false_trigger_rate": "other requests that made the host pick the skill",
 }
 
 
 def words_for(name: str, kind: str = "") -> str:
     """Empty for a figure whose name or unit says it all."""
     name = name.rpartition(": ")[2]
+    if words := _OF_PACKS.get(name.rpartition(".")[2]):
+        return words
     if name.endswith("_delta") and (words := words_for(name.removesuffix("_delta"), kind)):
         return f"change in {words}"
     if name.startswith("canary_"):

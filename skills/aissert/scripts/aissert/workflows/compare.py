@@ -16,7 +16,7 @@ from ..runs.recording import read_settings
 from ..suites.golden.against import compare_runs, open_run, open_side
 from ..suites.golden.next_step import portable
 
-_MEND = "Mend or undo the change, starting with what was lost."
+_MEND = "Undo the change, or mend it where the findings point."
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ def compare(options: CompareOptions, caller: Caller, notes: tuple[str, ...] = ()
     golden = read_settings(options.b).paths.get("golden")
     report = compare_runs(before, later.side(options.b.resolve().name), later.report)
     again = f"eval {portable(golden, 'GOLDEN')} --against {portable(options.a, 'RUN_A')}"
-    step = f"{_MEND} Then run: aissert {again}"
+    step = f"{_MEND} Then run `aissert {again}`"
     report = replace(
         report, notes=(*notes, *report.notes), next_step="" if verdict(report) == "pass" else step
     )

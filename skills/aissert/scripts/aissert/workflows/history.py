@@ -25,6 +25,7 @@ from ..runs.folder import RUNS, SETTINGS, is_run
 from ..runs.recording import open_recording
 from ..suites.golden.against import score_against
 from ..suites.golden.findings import label
+from ..suites.golden.next_step import portable
 from ..suites.golden.score import ScoredRun
 from ..suites.golden.spec import read_spec
 from .compare import written
@@ -72,11 +73,12 @@ def history(options: HistoryOptions, caller: Caller) -> Outcome:
         by_skill[run.skill].append(runs[-1])
     lost = [row for series in by_skill.values() for row in _lost(series)]
     rows = tuple(Finding(row["item"], row["text"], _about(row)) for row in lost)
+    latest = by_skill[runs[-1].skill]
     report = Report(
         kind="history",
         subject=f"{counted(len(runs), 'run')} under {shown(options.folder)}",
-        lead=_lead(runs[-1], sum(not row["back_in"] for row in lost)),
-        next_step="To see whether a step is more than noise: aissert compare RUN_A RUN_B",
+        lead=_lead(latest, sum(not row["back_in"] for row in lost)),
+        next_step=_next_step(latest, options.folder),
         findings=(Findings("Lost along the way", rows),),
         tables=tuple(_table(skill, series) for skill, series in by_skill.items()),
         charts=tuple(chart for series in by_skill.values() for chart in _charts(series)),
@@ -141,16 +143,42 @@ def _lost(series: Sequence[_Past]) -> list[dict[str, Any]]:
     return sorted(rows, key=lambda row: bool(row["back_in"]))
 
 
+def _where(changed: Sequence[str]) -> str:
+    cause = f"the {' and the '.join(changed)}" if changed else "nothing"
+    return f"where {cause} changed"
+
+
 def _about(row: Mapping[str, Any]) -> str:
-    cause = f"the {' and the '.join(row['changed'])}" if row["changed"] else "nothing"
     end = f"It is back in {row['back_in']}." if row["back_in"] else "It has not come back."
-    return f"Lost in {row['run']}, where {cause} changed. {end}"
+    return f"Lost in {row['run']}, {_where(row['changed'])}. {end}"
 
 
-def _lead(latest: _Past, lost: int) -> str:
-    outcome = {"pass": "passes", "fail": "fails"}.get(latest.verdict, "has no verdict")
-    rest = f"{counted(lost, 'expectation')} that once held" if lost else "nothing that once held"
-    return f"The latest run, {latest.name}, {outcome}. Still lost: {rest}."
+def _last_step(series: Sequence[_Past]) -> tuple[_Past, _Past] | None:
+    """The runs between which a failing skill began to fail, or else the last two."""
+    judged = [run for run in series if run.verdict != "error"]
+    steps = list(zip(judged, judged[1:]))
+    breaks = [(a, b) for a, b in steps if (a.verdict, b.verdict) == ("pass", "fail")]
+    return next(reversed(breaks if breaks and judged[-1].verdict == "fail" else steps), None)
+
+
+def _lead(series: Sequence[_Past], lost: int) -> str:
+    outcome = {"pass": "passes", "fail": "fails"}.get(series[-1].verdict, "has no verdict")
+    parts = [f"The latest run, {series[-1].name}, {outcome}."]
+    if (step := _last_step(series)) and (step[0].verdict, step[1].verdict) == ("pass", "fail"):
+        ends = {rate: [figure(run.value(rate)) for run in step] for rate in _rates(series)}
+        moves = [f"{rate} went from {a} to {b}" for rate, (a, b) in ends.items() if a != b]
+        how = f": {', and '.join(moves)}" if moves else ""
+        parts.append(f"It began to fail in the run {step[1].name}, {_where(step[1].changed)}{how}.")
+    if lost:
+        parts.append(f"Still lost: {counted(lost, 'expectation')} that once held.")
+    return " ".join(parts)
+
+
+def _next_step(series: Sequence[_Past], folder: Path) -> str:
+    if not (step := _last_step(series)):
+        return ""
+    a, b = (portable(folder / run.name, other) for run, other in zip(step, ("RUN_A", "RUN_B")))
+    return f"See what changed, and whether it is more than noise: `aissert compare {a} {b}`"
 
 
 def _rates(series: Sequence[_Past]) -> list[str]:
@@ -188,7 +216,7 @@ def _charts(series: Sequence[_Past]) -> Iterator[Chart]:
             for n, run in enumerate(series, 1)
             if (value := run.value(rate)) is not None
         )
-        caption = f"{named(rate)}. A ring marks a run in which something changed."
+        caption = f"{named(rate)}. A ring says what changed in that run."
         title = f"{series[0].skill}: {rate}"
         yield Chart(title, caption, "number of the run", rate, points, points, x_is_share=False)
 

@@ -10,6 +10,7 @@ from .text import escaped
 
 _WIDTH, _HEIGHT = 440, 340
 _LEFT, _RIGHT, _TOP, _BOTTOM = 52, 424, 14, 294
+_LONGEST_LABEL = 28  # characters, which fit in half the width
 _FINE_TICKS = 6  # an axis of more tenths than this has a tick at every second one
 
 
@@ -53,13 +54,15 @@ def _chart(chart: Chart) -> str:
 
 def _ticks(values: Sequence[float]) -> list[float]:
     """From a round share at or below every value, up to 1."""
-    tenths = max(1, 10 - math.floor(10 * min(*values, 1)))
+    tenths = max(2, 10 - math.floor(10 * min(*values, 1)))
     step = 1 if tenths <= _FINE_TICKS else 2
     return [tenth / 10 for tenth in range(10, 10 - tenths - step, -step)][::-1]
 
 
 def _amount_ticks(values: Sequence[float]) -> list[float]:
-    """From 0 to above every value, in at most five round steps."""
+    """From 0 to above every value, in at most five round steps. A few runs get a tick each."""
+    if all(isinstance(value, int) for value in values) and 1 < max(values) <= _FINE_TICKS * 2:
+        return list(range(1, int(max(values)) + 1))
     most = max(values) or 1
     unit = 10.0 ** math.floor(math.log10(most / 4))
     step = next(unit * times for times in (1, 2, 5, 10) if most / (unit * times) < 5)
@@ -76,7 +79,8 @@ def _label(text: str, x: float, y: float, number: int) -> str:
     """On the side with more room, and at two heights in turn, so that neighbours stay legible."""
     side, away = "end" if x > _WIDTH / 2 else "start", 20 + 15 * (number % 2)
     place = f'x="{x}" y="{y + (away if y < _HEIGHT / 2 else 8 - away)}"'
-    return f'<text class="label" style="text-anchor:{side}" {place}>{escaped(text)}</text>'
+    shown = text if len(text) <= _LONGEST_LABEL else f"\u2026{text[1 - _LONGEST_LABEL :]}"
+    return f'<text class="label" style="text-anchor:{side}" {place}>{escaped(shown)}</text>'
 
 
 def _text(text: str, x: float, y: float) -> str:

@@ -6,7 +6,7 @@ import base64
 from collections.abc import Mapping
 from pathlib import PurePosixPath
 
-from .text import cut, escaped
+from .text import LONGEST, escaped, left_out
 
 # In an <img>, an SVG runs no script and loads nothing.
 _PICTURES = {
@@ -39,7 +39,8 @@ class Files:
         elif kind or b"\0" in data or self._room <= 0:
             shown = "<small>It is not shown here. Open it from the run folder.</small>"
         else:
-            shown = f"<pre>{escaped(cut(data.decode('utf-8', 'replace')))}</pre>"
+            text = data.decode("utf-8", "replace")
+            shown = f"<pre>{escaped(text[:LONGEST])}{left_out(len(text[LONGEST:]))}</pre>"
         self._room -= len(shown)
         title = f"<summary>{escaped(path)} <small>{len(data):,} bytes</small></summary>"
         return f'<details class="call"{" open" if kind else ""}>{title}{shown}</details>'

@@ -6,15 +6,17 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from urllib.parse import quote
 
+from ...core.files import utf8
 from ...core.report import Diff, Findings, Report, Table
 from ..gates import verdict
-from ..lead import lead
+from ..lead import COMMAND, lead
 from ..numbers import p_value, signed
-from ..summary import Figure, figures, headline, usage_lines, verdict_word, warnings_of
+from ..summary import Figure, figures, headline, tables_of, usage_lines, verdict_word, warnings_of
 from . import charts, panels
-from .text import SIGNS, TONES, escaped, status_badge
+from .text import SIGNS, TONES, breakable, escaped, status_badge
 
 _OPEN_ROWS = 12
+_SHORT_CELL = 32  # characters, which stay on one line
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
 _STATUSES = ("pass", "fail", "gap", "error", "skipped")
 
@@ -31,18 +33,15 @@ def render(report: Report) -> str:
 
 
 def _body(report: Report) -> Iterator[str]:
-    tone, anchors = TONES[verdict(report)], panels.anchors(report.panels)
+    tone = "plain" if verdict_word(report) == "OK" else TONES[verdict(report)]
+    sign, anchors = "" if tone == "plain" else f"{SIGNS[tone]} ", panels.anchors(report.panels)
     yield f'<header class="{tone}"><p class="kind">aissert {escaped(report.kind)}</p>'
-    yield f"<h1><b>{SIGNS[tone]} {verdict_word(report)}</b> {escaped(report.subject)}</h1>"
-    yield from (f'<p class="lead">{escaped(line)}</p>' for line in lead(report))
+    yield f"<h1><b>{sign}{verdict_word(report)}</b> {escaped(report.subject)}</h1>"
+    yield from (f'<p class="lead">{_with_commands(line)}</p>' for line in lead(report))
     yield from (f"<p>{escaped(note)}</p>" for note in report.notes)
     yield "</header>"
     yield from (f'<p class="alert bad"><b>Error</b> {escaped(e)}</p>' for e in report.errors)
-    if report.links:
-        links = (
-            f'<a href="./{quote(to)}">{escaped(name)}</a>' for name, to in report.links.items()
-        )
-        yield f'<h2>Reports</h2><nav class="card">{"".join(links)}</nav>'
+    yield from _other_reports(report)
     for findings in report.findings:
         yield from _findings(findings, anchors)
     yield from map(_diff, report.diffs)
@@ -53,11 +52,25 @@ def _body(report: Report) -> Iterator[str]:
         f'<p class="alert doubt"><b>Warning</b> {escaped(w)}</p>' for w in warnings_of(report)
     )
     yield from charts.render(report.charts, report.matrices)
-    for table in report.tables:
+    for table in tables_of(report):
         yield from _table(table, anchors)
     yield from _figures("Canary: how often the judges agreed with known answers", canary)
     yield from panels.render(report.panels)
     yield f"<footer>{'<br>'.join(map(escaped, usage_lines(report)))}</footer>"
+
+
+def _with_commands(line: str) -> str:
+    return COMMAND.sub(r"<code>\1</code>", escaped(line))
+
+
+def _other_reports(report: Report) -> Iterator[str]:
+    badges = {case.id: status_badge(case.status) for case in report.cases}
+    links = "".join(
+        f'<p>{badges.get(name, "")} <a href="./{quote(utf8(to))}">{escaped(name)}</a></p>'
+        for name, to in report.links.items()
+    )
+    if links:
+        yield f'<h2>Each suite\'s report</h2><nav class="card">{links}</nav>'
 
 
 def _figures(title: str, rows: Sequence[Figure]) -> Iterator[str]:
@@ -66,10 +79,9 @@ def _figures(title: str, rows: Sequence[Figure]) -> Iterator[str]:
         for row in rows:
             facts = (row.detail, f"interval {row.interval}" if row.interval else "")
             needs = f"needs {row.bound}" if row.bound else ""
-            name = escaped(row.name).replace(".", ".<wbr>")
             result = status_badge(row.result.lower()) if row.gate else ""
             yield (
-                f'<div class="figure"><b class="name">{name}</b>'
+                f'<div class="figure"><b class="name">{breakable(row.name)}</b>'
                 f'<span class="value">{row.value}</span>{_track(row)}'
                 f'<span class="result">{result}</span>'
                 f"<small>{escaped('; '.join(filter(None, (*facts, needs))))}</small></div>"
@@ -89,9 +101,12 @@ def _elsewhere(rows: Sequence[Figure]) -> str:
 
 
 def _diff(diff: Diff) -> str:
-    tones = {"+": "good", "-": "bad", "@": "plain"}
+    def kind(line: str) -> str:
+        is_name = line.startswith(("--- a/", "+++ b/"))
+        return "file" if is_name else {"+": "good", "-": "bad", "@": "plain"}.get(line[:1], "")
+
     lines = "".join(
-        f'<span class="{tones.get(line[:1], "")}">{escaped(line) or " "}</span>'
+        f'<span class="{kind(line)}">{escaped(line) or " "}</span>'
         for line in diff.text.splitlines()
     )
     return (
@@ -129,7 +144,7 @@ def _track(row: Figure) -> str:
 
 
 def _link(case: str, anchors: Mapping[str, str]) -> str:
-    return f'<a href="#{anchors[case]}">{escaped(case)}</a>' if case in anchors else escaped(case)
+    return f'<a href="#{anchors[case]}">{escaped(case)}</a>' if case in anchors else breakable(case)
 
 
 def _findings(findings: Findings, anchors: Mapping[str, str]) -> Iterator[str]:
@@ -145,15 +160,20 @@ def _findings(findings: Findings, anchors: Mapping[str, str]) -> Iterator[str]:
 
 
 def _table(table: Table, anchors: Mapping[str, str]) -> Iterator[str]:
+    def width(text: str) -> str:
+        return ' class="long"' if len(text) > _SHORT_CELL else ""
+
+    def cell(text: str) -> str:
+        return f"<td{width(text)}>{status_badge(text) if text in _STATUSES else escaped(text)}</td>"
+
     def part(rows: Sequence[Sequence[str]]) -> str:
         head = "".join(f'<th scope="col">{escaped(name)}</th>' for name in table.header)
         body = "".join(
-            f'<tr><th scope="row">{_link(first, anchors)}</th>'
-            + "".join(f"<td>{status_badge(c) if c in _STATUSES else escaped(c)}</td>" for c in rest)
-            + "</tr>"
+            f'<tr><th scope="row"{width(first)}>{_link(first, anchors)}</th>'
+            f"{''.join(map(cell, rest))}</tr>"
             for first, *rest in rows
         )
-        return f'<div class="scroll" tabindex="0"><table><tr>{head}</tr>{body}</table></div>'
+        return f'<div class="scroll rows" tabindex="0"><table><tr>{head}</tr>{body}</table></div>'
 
     if rows := table.rows:
         yield f'<h2>{escaped(table.title)}</h2><div class="card">'

@@ -51,8 +51,12 @@ def render(panels: Sequence[Panel]) -> Iterator[str]:
         yield "</details>"
 
 
+def _is_wrong(note: Note) -> bool:
+    return note.tone in ("bad", "doubt")
+
+
 def _faults(passage: Passage) -> int:
-    return sum(note.tone != "good" for note in passage.notes)
+    return sum(map(_is_wrong, passage.notes))
 
 
 def _trouble(panel: Panel) -> int:
@@ -70,16 +74,18 @@ def _grid(panel: Panel) -> str:
             f'<td class="{note.tone}" aria-label="{note.word}">{SIGNS[note.tone]}</td>'
             for note in notes
         )
-        rows.append(f'<tr><th scope="row">{escaped(notes[0].text)} {flaky}</th>{cells}</tr>')
+        title = f'<th scope="row">{escaped(notes[0].text)} {flaky}</th>'
+        rows.append(f"<tr{'' if any(map(_is_wrong, notes)) else _SOUND}>{title}{cells}</tr>")
     table = (
         f'<table class="grid"><tr><th scope="col">Expected</th>{head}</tr>{"".join(rows)}</table>'
     )
-    return f'<div class="scroll" tabindex="0">{table}</div>'
+    sound = "" if any(_is_wrong(note) for notes in panel.grid for note in notes) else _SOUND
+    return f'<div class="scroll" tabindex="0"{sound}>{table}</div>'
 
 
 def _passage(passage: Passage, shown: bool, files: Files) -> str:
-    wrong = "".join(_note(note) for note in passage.notes if note.tone != "good")
-    right = [_note(note) for note in passage.notes if note.tone == "good"]
+    wrong = "".join(_note(note) for note in passage.notes if _is_wrong(note))
+    right = [_note(note) for note in passage.notes if not _is_wrong(note)]
     rest = f"<details><summary>{len(right)} as they should be</summary>{''.join(right)}</details>"
     faults = badge("bad", f"{_faults(passage)} to look at") if wrong else ""
     return (

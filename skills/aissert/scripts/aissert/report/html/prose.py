@@ -10,13 +10,15 @@ Span = Callable[[int, int], str]  # that part of the text, escaped and marked
 
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
 _START = re.compile(
-    r"(?P<fence> {0,3}(?:```|~~~))|(?P<heading> {0,3}#{1,6} +)|(?P<rule> {0,3}(?:-{3,}|\*{3,})\s*$)"
+    r"(?P<heading> {0,3}#{1,6} +)|(?P<rule> {0,3}(?:-{3,}|\*{3,})$)"
     r"|(?P<item>(?P<depth> *)[-*+] +)|(?P<quote> {0,3}> ?)|(?P<row> *\|)"
 )
+_FENCE = re.compile(r" *(?P<fence>`{3,}(?=[^`]*$)|~{3,})")
+_UNDER_A_HEADER = re.compile(r" *(?:\| *:?-+:? *)+\|?$")
 _INLINE = re.compile(
     r"`(?P<code>[^`]+)`|\*\*(?P<b>[^*\s][^*]*)\*\*|(?<![\w*])\*(?P<i>[^*\s][^*]*)(?<!\s)\*(?![\w*])"
 )
-_CELL = re.compile(r"(?:\\.|[^|\\])+")
+_CELL = re.compile(r"(?<=\|)(?:\\\||[^|])+|(?<=\|)(?=\|)")
 _DEEPEST = 8
 
 
@@ -38,20 +40,28 @@ def _lines(text: str, span: Span) -> Iterator[tuple[str, str]]:
             start = found.end()
         return "".join((*parts, span(start, end)))
 
-    fence = ""
-    for line in _LINE.finditer(text):
-        end = line.start() + len(line[0].rstrip())
-        found = _START.match(text, line.start(), end)
-        kind, start = (found.lastgroup, found.end()) if found else ("", line.start())
-        if found and kind == "fence" and fence in ("", found[0].strip()):
-            fence = "" if fence else found[0].strip()
+    def row(start: int, end: int, tag: str) -> str:
+        cells = (inline(*cell.span()) for cell in _CELL.finditer(text, start, end))
+        return f"<tr>{''.join(f'<{tag}>{cell}</{tag}>' for cell in cells)}</tr>"
+
+    fence, rows = "", 0
+    lines = [(line.start(), line.start() + len(line[0].rstrip())) for line in _LINE.finditer(text)]
+    for (first, end), following in zip(lines, [*lines[1:], (0, 0)]):
+        found, edge = _START.match(text, first, end), _FENCE.match(text, first, end)
+        kind, start = (found.lastgroup, found.end()) if found else ("", first)
+        rows = rows + 1 if kind == "row" and not fence else 0
+        if edge and not fence:
+            fence, label = edge["fence"], span(edge.end(), end)
+            yield "code", f"<small>{label}</small>\n" if label else ""
+        elif edge and edge.end() == end and edge["fence"].startswith(fence):
+            fence = ""
+            yield "", ""
         elif fence:
-            yield "code", f"{span(line.start(), end)}\n"
-        elif kind == "row" and line[0].strip("|:- \r\n"):
-            cells = (inline(*cell.span()) for cell in _CELL.finditer(text, start, end))
-            yield "row", f"<tr><td>{'</td><td>'.join(cells)}</td></tr>"
+            yield "code", f"{span(first, end)}\n"
         elif kind == "row":
-            yield "row", ""
+            is_header = rows == 1 and _UNDER_A_HEADER.match(text, *following)
+            is_rule = rows == 2 and _UNDER_A_HEADER.match(text, first, end)
+            yield "row", "" if is_rule else row(first, end, "th" if is_header else "td")
         elif found and kind == "item":
             indent = min(len(found["depth"]) // 2, _DEEPEST) + 1.2
             yield "", f'<div class="item" style="margin-left:{indent}em">{inline(start, end)}</div>'

@@ -2,17 +2,23 @@
 
 from __future__ import annotations
 
+import re
 from html import escape
 
 from ..summary import printable
 
-_LONGEST = 4000  # characters of a tool's result or of a file
+LONGEST = 4000  # characters that are shown of a tool's result or of a file
 TONES = {"pass": "good", "fail": "bad", "gap": "bad", "error": "doubt", "waiting": "doubt"}
 SIGNS = {"good": "\u2713", "bad": "\u2717", "doubt": "?", "plain": "\u2013"}
 
 
 def escaped(text: str) -> str:
     return escape(printable(text))
+
+
+def breakable(name: str) -> str:
+    """A long name wraps where its parts meet."""
+    return re.sub(r"[./_](?=\w)", r"\g<0><wbr>", escaped(name))
 
 
 def badge(tone: str, word: str) -> str:
@@ -24,8 +30,5 @@ def status_badge(status: str) -> str:
     return badge(TONES.get(status.lower(), "plain"), status)
 
 
-def cut(text: str) -> str:
-    rest = len(text) - _LONGEST
-    return (
-        f"{text[:_LONGEST]}\n[{rest:,} more characters are in the run folder]" if rest > 0 else text
-    )
+def left_out(count: int) -> str:
+    return f"\n<small>[{count:,} more characters are in the run folder]</small>\n" if count else ""

@@ -7,10 +7,12 @@ import re
 from ...checks.quotes import source_of
 from ...core.report import Passage, Step
 from . import prose
-from .text import cut, escaped
+from .text import LONGEST, escaped, left_out
 
 _RANKED = ("", "quoted", "good", "doubt", "bad")  # where marks overlap, the later one shows
 _RUN = re.compile(rb"(.)\1*", re.DOTALL)
+_QUOTED = re.compile(rb"[^\0]+")
+_AROUND = 200  # characters that are shown on each side of a quote in a long text
 Mark = tuple[int, str]  # a rank, and a quote
 
 
@@ -33,9 +35,9 @@ def _step(step: Step, marks: list[Mark]) -> str:
     if step.result is None:
         text = prose.render(step.text, _Marked(step.text, marks).span)
         return f'<h4>{escaped(step.title)}</h4><div class="prose">{text}</div>'
-    parts = [_Marked(cut(text), marks) for text in (step.text, step.result) if text]
+    parts = [_Marked(text, marks) for text in (step.text, step.result) if text]
     is_quoted = any(len(part.not_found) < len(marks) for part in parts)
-    body = "".join(f"<pre>{part.span(0, len(part.text))}</pre>" for part in parts)
+    body = "".join(f"<pre>{part.shortened()}</pre>" for part in parts)
     title = f"<summary>{escaped(step.title)}</summary>"
     return f'<details class="call"{" open" if is_quoted else ""}>{title}{body}</details>'
 
@@ -51,6 +53,17 @@ class _Marked:
             self.not_found += [] if spans else [(rank, quote)]
             for start, end in spans:
                 self._ranks[start:end] = bytes([rank]) * (end - start)
+
+    def shortened(self) -> str:
+        """Its start, and each quote however far down it lies."""
+        shown = min(LONGEST, len(self.text))
+        parts = [self.span(0, shown)]
+        for quote in _QUOTED.finditer(self._ranks, shown):
+            start = max(shown, quote.start() - _AROUND)
+            end = min(len(self.text), quote.end() + _AROUND)
+            parts += [left_out(start - shown), self.span(start, end)]
+            shown = end
+        return "".join((*parts, left_out(len(self.text) - shown)))
 
     def span(self, start: int, end: int) -> str:
         parts = []

@@ -31,7 +31,9 @@ def open_run(folder: Path) -> ScoredRun:
 
 
 def _scored(spec: Spec, recording: Recording) -> ScoredRun:
-    scored = (score_models if spec.models else score)(spec, recording.exchanges)
+    if spec.models:
+        return score_models(spec, recording.exchanges)
+    scored = score(spec, recording.exchanges)
     return replace(scored, report=replace(scored.report, next_step=next_step(scored, recording)))
 
 

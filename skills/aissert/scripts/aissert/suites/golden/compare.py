@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
-from ...checks.wording import gist, says_the_same
 from ...core.digest import digest
 from ...core.errors import AissertError
 from ...core.report import CaseResult, Finding, Findings, Gate, Metric, Notice, Report, Table
@@ -22,7 +20,7 @@ from ...report.numbers import counted, figure, signed
 from ...stats import permutation
 from ..canary.report import CANARY_OFF
 from .figures import Groups
-from .findings import bad_claims
+from .findings import label, new_bad_claims
 from .spec import Spec
 from .staleness import item_changes
 from .versions import about_models, cost_table, skill_diff, spending
@@ -35,6 +33,7 @@ _TOO_FEW = Notice(
 _OTHER_JUDGES = Notice(
     "other_judges", "The judges were reached in different ways, and may be different models."
 )
+LOST, INVENTED = "Facts lost", "New unsupported claims"
 Pair = tuple[Sequence[ScoredTrial], Sequence[ScoredTrial]]
 
 
@@ -122,6 +121,8 @@ def compare(before: Side, after: Side) -> Report:
     metrics |= _test(list(pairs.values()), idle)[0]
     cases = [_case(item, pair, names) for item, pair in pairs.items()]
     lists = _findings(list(pairs.values()), after.spec.iterations)
+    lost, invented, gained = lists
+    invents = any(gate.name == f"{PRECISION}_p_loss" and not gate.passed for gate in gates)
     both = [[o.trial for pair in whole.values() for o in pair[side]] for side in (0, 1)]
     spent = [spending(trials, side.spec) for trials, side in zip(both, (before, after))]
     return Report(
@@ -138,7 +139,7 @@ def compare(before: Side, after: Side) -> Report:
             *cases,
             *(CaseResult(i, "skipped", {"change": how}, how) for i, how in unpaired.items()),
         ),
-        findings=lists,
+        findings=(invented, lost, gained) if invents else lists,
         tables=(
             _table(cases, names, before.name, after.name),
             cost_table((before.name, after.name), spent),
@@ -242,21 +243,12 @@ def _findings(pairs: Sequence[Pair], iterations: int) -> tuple[Findings, ...]:
                 word = listings()[name].words[not wanted]
                 note = f"{word} in {old} of {len(pair[0])}, now in {new} of {len(pair[1])}"
                 change = Fraction(new, len(pair[1])) - Fraction(old, len(pair[0]))
-                moves.append((change, Finding(pair[1][0].trial.item.id, fact.text, note)))
-    known = bad_claims([output for old, _ in pairs for output in old], iterations)
-    seen: dict[str, list[frozenset[str]]] = defaultdict(list)
-    for row in known:
-        seen[row.case].append(gist(row.text))
-    now = bad_claims([output for _, new in pairs for output in new], iterations)
+                moves.append((change, Finding(pair[1][0].trial.item.id, label(name, fact), note)))
+    before, after = ([output for pair in pairs for output in pair[side]] for side in (0, 1))
     moves.sort(key=lambda move: -abs(move[0]))
     return (
-        Findings("Facts lost", tuple(row for change, row in moves if change < 0)),
-        Findings(
-            "New unsupported claims",
-            tuple(
-                r for r in now if not any(says_the_same(gist(r.text), old) for old in seen[r.case])
-            ),
-        ),
+        Findings(LOST, tuple(row for change, row in moves if change < 0)),
+        Findings(INVENTED, new_bad_claims(before, after, iterations)),
         Findings("Facts gained", tuple(row for change, row in moves if change > 0)),
     )
 

@@ -3,22 +3,28 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from ...checks.quotes import fold
-from ...checks.wording import gist
+from ...checks.wording import gist, says_the_same
 from ...core.report import Finding, Findings
 from ...core.request import PRECISION, RECALL
 from ...grading.grader import listings
 from ...grading.metrics import CHECKS, RATES, SUCCESS
 from ...grading.replies import Verdict, brief, verdicts_in
 from ...grading.scores import ScoredTrial
+from ...report.numbers import counted
 
 Miss = tuple[ScoredTrial, Verdict]
-_ALIKE = 0.5  # the share of their words that two wordings of one claim have in common
+SIMILAR = " Similar: "  # in a note, before the other wordings of a claim
+_ALIKE = 0.55  # the share of their words that two wordings of one claim have in common
 
 
-def of_outputs(outputs: Sequence[ScoredTrial], iterations: int) -> Iterator[Findings]:
+def of_outputs(
+    outputs: Sequence[ScoredTrial], iterations: int, failed: Collection[str]
+) -> Iterator[Findings]:
+    """The lists behind the `failed` gates come before the others, but for the two gravest."""
+
     def listed(title: str, rate: str, misses: Iterable[Miss]) -> Findings:
         return Findings(title, _rows(rate, _across_items(rate, _by_item(rate, misses)), iterations))
 
@@ -27,15 +33,25 @@ def of_outputs(outputs: Sequence[ScoredTrial], iterations: int) -> Iterator[Find
     claims = ((output, claim) for output in outputs for claim in output.verdicts(PRECISION))
     contradicted = (miss for miss in claims if miss[1].contradicted and not miss[1].flaw)
     yield listed("Contradicted claims", PRECISION, contradicted)
-    for rate in sorted(listings(), key=lambda rate: listings()[rate].rank):
+    for rate in sorted(listings(), key=lambda rate: (rate not in failed, listings()[rate].rank)):
         others = (m for m in _misses(outputs, rate) if not (m[1].required or m[1].contradicted))
         yield listed(listings()[rate].title, rate, others)
     yield _unverified(outputs)
 
 
-def bad_claims(outputs: Sequence[ScoredTrial], iterations: int) -> tuple[Finding, ...]:
-    """The unsupported and the contradicted, item by item."""
-    return _rows(PRECISION, _by_item(PRECISION, _misses(outputs, PRECISION)), iterations)
+def new_bad_claims(
+    before: Sequence[ScoredTrial], after: Sequence[ScoredTrial], iterations: int
+) -> tuple[Finding, ...]:
+    """The unsupported and the contradicted that their item did not have `before`."""
+    seen: dict[str, set[frozenset[str]]] = defaultdict(set)
+    for output, claim in _misses(before, PRECISION):
+        seen[output.trial.item.id].add(gist(claim.text))
+    new = (
+        (output, claim)
+        for output, claim in _misses(after, PRECISION)
+        if not any(says_the_same(gist(claim.text), old) for old in seen[output.trial.item.id])
+    )
+    return _rows(PRECISION, _by_item(PRECISION, new), iterations)
 
 
 def label(rate: str, verdict: Verdict) -> str:
@@ -88,20 +104,26 @@ def _by_item(rate: str, misses: Iterable[Miss]) -> list[list[Miss]]:
 
 def _likeness(rate: str, group: Sequence[Miss], miss: Miss) -> float:
     """Each output words a claim anew. Two claims of one output, or two numbers, are never one."""
-    (output, verdict), first = miss, group[0][1]
-    if label(rate, first) == label(rate, verdict):
+    output, verdict = miss
+    if any(label(rate, other) == label(rate, verdict) for _, other in group):
         return 1
     if rate != PRECISION or any(other is output for other, _ in group):
         return 0
-    words = (gist(first.text), gist(verdict.text))
-    less, more = sorted(({word for word in some if word[0].isdigit()} for some in words), key=len)
-    if not less <= more:
+    if not all(_numbers_agree(other.text, verdict.text) for _, other in group):
         return 0
-    is_quoted_alike = bool(first.output_quotes) and first.output_quotes == verdict.output_quotes
-    return max(
-        len(words[0] & words[1]) / max(len(words[0] | words[1]), 1),
-        _ALIKE if is_quoted_alike else 0,
-    )
+    return max(_overlap(other, verdict) for _, other in group)
+
+
+def _numbers_agree(*texts: str) -> bool:
+    less, more = sorted(({w for w in gist(text) if w[0].isdigit()} for text in texts), key=len)
+    return less <= more
+
+
+def _overlap(one: Verdict, other: Verdict) -> float:
+    ours, theirs = gist(one.text), gist(other.text)
+    is_quoted_alike = bool(one.output_quotes) and one.output_quotes == other.output_quotes
+    shared = 2 * len(ours & theirs) / max(len(ours) + len(theirs), 1)
+    return max(shared, _ALIKE if is_quoted_alike else 0)
 
 
 def _across_items(rate: str, groups: Iterable[list[Miss]]) -> list[list[Miss]]:
@@ -111,16 +133,22 @@ def _across_items(rate: str, groups: Iterable[list[Miss]]) -> list[list[Miss]]:
     return list(merged.values())
 
 
+def _where(trials: Sequence[tuple[str, int]], items: Sequence[str], iterations: int) -> str:
+    if items[1:]:
+        return f" (in {len(items)} items: {brief(items)})"
+    numbers = ", ".join(str(iteration) for _, iteration in trials)
+    return f" (iteration{'s' if trials[1:] else ''} {numbers})" if len(trials) < iterations else ""
+
+
 def _rows(rate: str, groups: Iterable[list[Miss]], iterations: int) -> tuple[Finding, ...]:
     """The most frequent first."""
     rows = []
     for group in groups:
         trials = list({(o.trial.item.id, o.trial.iteration): None for o, _ in group})
         items, text = list(dict.fromkeys(item for item, _ in trials)), label(rate, group[0][1])
-        which = ", ".join(f"#{iteration}" for _, iteration in trials)
-        where = f"in {len(items)} items: {brief(items)}" if items[1:] else which
-        note = f"{len(trials)} of {iterations * len(items)} ({where}): {_why(group[0][1])}"
+        total = counted(iterations * len(items), "output")
+        note = f"{len(trials)} of {total}{_where(trials, items, iterations)}: {_why(group[0][1])}"
         others = {f'"{v.text}"': None for _, v in group if fold(label(rate, v)) != fold(text)}
-        note += f" Also worded as {brief(list(others))}" if others else ""
+        note += f"{SIMILAR}{brief(list(others))}" if others else ""
         rows.append((len(trials), Finding(items[0], text, note)))
     return tuple(row for _, row in sorted(rows, key=lambda row: -row[0]))

@@ -13,6 +13,7 @@ from ...grading import faults
 from ...grading.differences import differences, measures
 from ...grading.metrics import ALPHA, RATES
 from ...report.gates import verdict
+from ...report.lead import missed_gates
 from ...report.numbers import figure, signed
 from ...report.results import metrics_json
 from ...report.summary import verdict_word
@@ -20,6 +21,7 @@ from ...report.words import named
 from ...runs.exchange import Exchange, models_by_side
 from ...runs.usage import model_calls, usage_of
 from ..cases.names import Names, slug
+from .panels import side_by_side
 from .score import ScoredRun, score
 from .spec import EARLIER, WITHOUT_SKILL, Spec
 from .versions import SPENT, spending, spent_cells
@@ -50,7 +52,8 @@ def score_models(spec: Spec, stored: Sequence[Exchange]) -> ScoredRun:
         main.report,
         subject=f"{main.report.subject}, on {len(runs)} models",
         lead="" if errors else _lead(reports, gaps),
-        notes=(*main.report.notes, f"Figures and cases that name no model are those of {first}."),
+        next_step=_next_step(reports),
+        notes=(*main.report.notes, f"Figures that name no model are those of {first}."),
         gates=(
             *main.report.gates,
             *(
@@ -65,7 +68,12 @@ def score_models(spec: Spec, stored: Sequence[Exchange]) -> ScoredRun:
             for model, report in reports.items()
             for found in report.findings
         ),
-        tables=(_table(reports, rates, spent), _gap_table(gaps), *main.report.tables),
+        tables=(
+            _table(reports, rates, spent),
+            _gap_table(gaps),
+            *(replace(t, title=f"{m}: {t.title}") for m, r in reports.items() for t in r.tables),
+        ),
+        panels=side_by_side({model: report.panels for model, report in reports.items()}),
         charts=tuple(_charts(reports, rates, spent)),
         errors=tuple(errors),
         warnings=tuple(dict.fromkeys(w for report in reports.values() for w in report.warnings)),
@@ -118,17 +126,28 @@ def _gaps(runs: Mapping[str, ScoredRun], rates: Sequence[str]) -> Iterator[dict[
 
 
 def _lead(reports: Mapping[str, Report], gaps: Sequence[Mapping[str, Any]]) -> str:
-    outcomes = "; ".join(
-        f"{m} {'passes' if verdict(r) == 'pass' else 'fails'}" for m, r in reports.items()
+    outcomes = ". ".join(
+        f"{model} passes" if verdict(r) == "pass" else f"{model} fails because {missed_gates(r)}"
+        for model, r in reports.items()
     )
+    wins: dict[tuple[str, str], list[str]] = {}
+    for gap in (gap for gap in gaps if gap["better"]):
+        worse = gap["a" if gap["better"] == gap["b"] else "b"]
+        wins.setdefault((gap["better"], worse), []).append(gap["rate"])
     real = [
-        f"{gap['better']} is really better than {gap['a' if gap['better'] == gap['b'] else 'b']} "
-        f"on {named(gap['rate'])}."
-        for gap in gaps
-        if gap["better"]
+        f"{better} beats {worse} by more than noise on {' and '.join(rates)}."
+        for (better, worse), rates in wins.items()
     ]
     noise = "No difference between them is larger than noise, so cost and time can decide."
     return f"{outcomes}. {' '.join(real) or noise}"
+
+
+def _next_step(reports: Mapping[str, Report]) -> str:
+    passing = [model for model, report in reports.items() if verdict(report) == "pass"]
+    if len(passing) == len(reports):
+        return ""
+    mend = "the skill where the findings point, and run `aissert eval` again with --models."
+    return f"Use {' or '.join(passing)}, or mend {mend}" if passing else f"Mend {mend}"
 
 
 def _spending(run: ScoredRun) -> dict[str, Any]:
@@ -186,6 +205,7 @@ def _charts(
             Point(spent[model][key], float(_value(report, rate) or 0), model, label=model)
             for model, report in reports.items()
         )
-        caption = f"{'Lower' if RATES[rate].is_ceiling else 'Higher'} and further left is better."
+        side = "Lower" if RATES[rate].is_ceiling else "Higher"
+        caption = f"{named(rate)}. {side} and further left is better."
         title = f"Quality against {'time' if key == 'p50_seconds' else 'cost'}"
         yield Chart(title, caption, SPENT[key], rate, (), marks, x_is_share=False)

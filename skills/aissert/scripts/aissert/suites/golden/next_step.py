@@ -21,7 +21,7 @@ def portable(path: Path | None, otherwise: str) -> str:
 def next_step(scored: ScoredRun, recording: Recording) -> str:
     failed = [case for case in scored.report.cases if case.status == "fail"]
     missed = [gate.name for gate in scored.report.gates if not gate.passed and gate.name in RATES]
-    if scored.spec.kind != EVAL or not (failed and missed) or scored.spec.models:
+    if scored.spec.kind != EVAL or not (failed and missed):
         return ""
     golden = portable(recording.paths.get("golden"), "GOLDEN")
     rate = RATES[missed[0]]
@@ -29,5 +29,6 @@ def next_step(scored: ScoredRun, recording: Recording) -> str:
     worst = (max if rate.is_ceiling else min)(having, key=lambda c: c.details.get(rate.name) or 0)
     return (
         "Mend the skill where the findings point, or the item if it asks for the wrong thing. "
-        f"Then try the worst item alone: aissert eval {golden} --item {worst.id}"
+        "Then try the worst item alone, adding the options that you used: "
+        f"`aissert eval {golden} --item {shlex.quote(worst.id)}`"
     )

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from ...core.report import CaseResult, Note, Panel, Passage
 from ...core.request import EXTRACTOR
@@ -26,6 +27,32 @@ def item_panel(case: CaseResult, outputs: Sequence[ScoredTrial]) -> Panel:
         # Each output makes its own claims, so those have no row.
         grid=tuple(zip(*([note for note in some if note.marks is None] for some in notes))),
         passages=tuple(_passage(output.trial, some) for output, some in zip(outputs, notes)),
+    )
+
+
+def side_by_side(by_model: Mapping[str, Sequence[Panel]]) -> tuple[Panel, ...]:
+    """One panel for each item, with every model's outputs. It fails if one of theirs does."""
+    items: dict[str, dict[str, Panel]] = {}
+    for model, panels in by_model.items():
+        for panel in panels:
+            items.setdefault(panel.case.id, {})[model] = panel
+    return tuple(map(_joined, items.values()))
+
+
+def _joined(panels: Mapping[str, Panel]) -> Panel:
+    rows = (
+        [tuple(replace(note, text=f"{model}: {note.text}") for note in row) for row in panel.grid]
+        for model, panel in panels.items()
+    )
+    return replace(
+        min(panels.values(), key=lambda panel: panel.case.status == "pass"),
+        summary="; ".join(f"{model}: {panel.summary}" for model, panel in panels.items()),
+        grid=tuple(row for alike in zip(*rows) for row in alike),
+        passages=tuple(
+            replace(passage, title=f"{model}: {passage.title}")
+            for model, panel in panels.items()
+            for passage in panel.passages
+        ),
     )
 
 

@@ -113,6 +113,7 @@ def _eval_report(
     usage = usage_of(model_calls(paid), spec.prices)
     measured = figures.run_figures(spec, groups, usage)
     cases = _cases(spec, whole, trusted)
+    failed = [gate.name for gate in measured.gates if not gate.passed]
     tags, tag_table = figures.by_tag(groups)
     size = f"{counted(len(spec.items), 'item')} x {counted(spec.iterations, 'iteration')}"
     report = Report(
@@ -127,7 +128,7 @@ def _eval_report(
         gates=(*measured.gates, *(canary.gates if canary else ())),
         cases=tuple(cases),
         findings=(
-            *findings.of_outputs(outputs, spec.iterations),
+            *findings.of_outputs(outputs, spec.iterations, failed),
             disagreements(canary.marks if canary else ()),
         ),
         tables=(figures.item_table(cases), tag_table),

@@ -27,7 +27,9 @@ def spending(trials: Sequence[Trial], spec: Spec) -> dict[str, Any]:
 
 
 def spent_cells(spent: Mapping[str, Any]) -> list[str]:
-    return [figure(spent.get(key), places) for key, places in zip(SPENT, (4, 0, 1))]
+    """A host's replies are not timed, which leaves 0 seconds."""
+    known = {**spent, "p50_seconds": spent.get("p50_seconds") or None}
+    return [figure(known.get(key), places) for key, places in zip(SPENT, (4, 0, 1))]
 
 
 def about_models(spent: Sequence[Mapping[str, Any]]) -> Iterator[str]:

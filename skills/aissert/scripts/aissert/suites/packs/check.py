@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
@@ -62,10 +63,12 @@ def check(
     report = Report(
         kind="pack",
         subject=f"{pack.id} {pack.version}",
+        lead=_lead(figures.rows, outcomes),
+        next_step=_next_step(figures.rows, outcomes),
         notes=(
+            *_on_gates(settings, outcomes),
             f"{settings.scope}: {sizes}{authors}.",
             *_spending(figures, settings.rates),
-            *_on_gates(settings, outcomes),
         ),
         metrics={
             "accuracy": Metric(overall.accuracy, *(overall.accuracy_interval or (None, None))),
@@ -81,6 +84,24 @@ def check(
         model_id=", ".join(models) or None,
     )
     return PackCheck(pack, recording, settings, figures, outcomes, report)
+
+
+def _lead(rows: Sequence[DecisionRow], outcomes: Sequence[gating.GateResult]) -> str:
+    failed = sum(not outcome.gate.passed for outcome in outcomes)
+    wrong = Counter(row.question.id for row in rows if not row.right)
+    gates = f"It fails {failed} of its {counted(len(outcomes), 'gate')}, as listed below. "
+    if not failed:
+        gates = "Every gate holds. " if outcomes else ""
+    share = f"{sum(wrong.values()):,} of its {counted(len(rows), 'decision')} went wrong"
+    most = "".join(f', {n:,} of them on the question "{name}"' for name, n in wrong.most_common(1))
+    return f"{gates}{share}{most}."
+
+
+def _next_step(rows: Sequence[DecisionRow], outcomes: Sequence[gating.GateResult]) -> str:
+    if all(outcome.gate.passed for outcome in outcomes):
+        return ""
+    listing = "" if all(row.right for row in rows) else "Add --failures to list the wrong ones. "
+    return f"{listing}Mend the pack or change the model, then run `aissert pack record` again."
 
 
 def dollars(amount: Fraction | None) -> str:

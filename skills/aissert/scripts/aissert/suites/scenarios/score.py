@@ -12,7 +12,7 @@ from ...core.request import ORACLE, RECALL
 from ...grading import faults
 from ...grading.metrics import FALSE_COMPLETION, NONE, SCENARIO
 from ...grading.replies import brief
-from ...grading.scores import output_path
+from ...grading.scores import made_files, output_path
 from ...grading.trial import trials_in
 from ...report.gates import apply, mean, worst_case
 from ...report.numbers import counted
@@ -60,8 +60,8 @@ def score(spec: ScenarioSpec, recording: Recording) -> Scored:
         gates=tuple(gates),
         cases=tuple(results.values()),
         findings=(
-            Findings("Not as expected", tuple(_surprises(done))),
-            Findings("Skipped", tuple(Finding(n, c.skip, "") for n, c in cases.items() if c.skip)),
+            Findings("Not as expected", tuple(_surprises(done, spec.iterations))),
+            Findings("Skipped", tuple(_skipped(spec.cases))),
         ),
         tables=(_table(list(whole.values())),),
         panels=tuple(_panel(results[name], group) for name, group in whole.items()),
@@ -72,7 +72,9 @@ def score(spec: ScenarioSpec, recording: Recording) -> Scored:
         model_id=spec.model_id or next(reversed(models["target"]), None),
         details={"live": live, "iterations": spec.iterations, "models": models},
     )
-    outputs = {output_path(trial.trial): trial.session.text for trial in done}
+    outputs: dict[str, str | bytes] = {}
+    for played in done:
+        outputs |= {output_path(played.trial): played.session.text, **made_files(played.trial)}
     # A script costs nothing, and an agent's own code is in no key, so a whole run is played anew.
     if not live and all(exchange.call for exchange in exchanges):
         return Scored(report, outputs, exchanges)
@@ -135,12 +137,24 @@ def _case(case: ScenarioCase, group: Sequence[ScenarioTrial], prices: Prices | N
     )
 
 
-def _surprises(trials: Sequence[ScenarioTrial]) -> Iterator[Finding]:
+def _surprises(trials: Sequence[ScenarioTrial], iterations: int) -> Iterator[Finding]:
     """Iterations that went the same wrong way are one finding."""
-    wrong = (trial for trial in trials if trial.surprises)
-    yield from dict.fromkeys(
-        Finding(trial.case.item.id, "; ".join(trial.surprises), trial.trouble()) for trial in wrong
-    )
+    alike: dict[tuple[str, str], list[ScenarioTrial]] = {}
+    for trial in trials:
+        for surprise in trial.surprises:
+            alike.setdefault((trial.case.item.id, surprise), []).append(trial)
+    for (name, surprise), (first, *others) in alike.items():
+        count = f"{1 + len(others)} of {iterations} sessions." if iterations > 1 else ""
+        cause = first.trouble() if surprise == first.surprises[0] else ""
+        yield Finding(name, surprise, f"{count} {cause}".strip())
+
+
+def _skipped(cases: Iterable[ScenarioCase]) -> Iterator[Finding]:
+    by_reason: dict[str, list[str]] = {}
+    for case in (case for case in cases if case.skip):
+        by_reason.setdefault(case.skip, []).append(case.item.id)
+    for reason, (first, *others) in by_reason.items():
+        yield Finding(first, reason, f"Also skipped: {', '.join(others)}" if others else "")
 
 
 def _table(groups: Sequence[Sequence[ScenarioTrial]]) -> Table:

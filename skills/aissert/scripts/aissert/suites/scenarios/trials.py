@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
@@ -119,11 +119,11 @@ class ScenarioTrial:
         if expect.sent_back not in (None, outcome.sent_back):
             yield f"it was sent back {counted(outcome.sent_back, 'time')}, not {expect.sent_back}"
         checked = decide(expect.checks, self.trial)
-        yield from (f"{r.text}, but {r.reason}" for r in checked if not r.yes)
+        yield from _failures(checked)
 
     def _work_surprises(self) -> Iterator[str]:
         if self.case.expect.task_success:
-            yield from (f"{r.text}, but {r.reason}" for r in self.oracles if not r.yes)
+            yield from _failures(self.oracles)
         elif self.success and not self.live:
             yield "every oracle passed, but the task was to fail"
 
@@ -138,11 +138,11 @@ class ScenarioTrial:
 
     def trouble(self) -> str:
         """The first call that was denied, or else that failed: the usual cause of a surprise."""
-        failed = (call for call in self.tool_calls if call.error)
-        for call in sorted(failed, key=lambda call: not call.denied)[:1]:
+        failed = (pair for pair in enumerate(self.tool_calls, 1) if pair[1].error)
+        for number, call in sorted(failed, key=lambda pair: not pair[1].denied)[:1]:
             ungranted = call.denied and call.tool == RUN and not self.case.has_shell
             hint = _GRANT if ungranted and capabilities_of(self.case.host).tool_grants else ""
-            return f"{_headline(call)}: {excerpt(call.result)}{hint}"
+            return f"Call {number}, {_headline(call)}: {excerpt(call.result)}{hint}"
         return ""
 
     def to_json(self) -> dict[str, Any]:
@@ -171,7 +171,7 @@ class ScenarioTrial:
         """As a report shows them. An oracle that was meant to fail is no trouble."""
         tone, word = ("bad", "no") if self.surprises else ("good", "yes")
         notes = [Note(tone, word, "It went as expected", "; ".join(self.surprises))]
-        failing = "bad" if self.case.expect.task_success else "doubt"
+        failing = "bad" if self.case.expect.task_success else "plain"
         return notes + [
             Note("good" if r.yes else failing, _word(r), f"Oracle {r.id}: {r.text}", r.reason)
             for r in self.oracles
@@ -181,6 +181,10 @@ class ScenarioTrial:
         text = self.session.text or f"[{self.session.outcome.ending}]"
         title, notes = f"Session #{self.session.slot.iteration}", tuple(self.notes())
         return Passage(title, text, notes, steps=steps_of(self.trial), files=made_files(self.trial))
+
+
+def _failures(verdicts: Iterable[Verdict]) -> Iterator[str]:
+    return (f"{v.id}: {v.text}, but {v.reason}" for v in verdicts if not v.yes)
 
 
 def _word(verdict: Verdict) -> str:

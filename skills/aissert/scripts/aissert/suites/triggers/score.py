@@ -211,7 +211,8 @@ def _rival_table(tallies: Sequence[_Tally], rivals: Counter[str]) -> Table:
     rows = tuple(
         (name, trials(name, True), trials(name, False)) for name, _ in rivals.most_common()
     )
-    return Table("Other skills that fired", ("skill", "on its queries", "on the others"), rows)
+    header = ("other skill", "where ours should fire", "where ours should not")
+    return Table("Other skills that fired", header, rows)
 
 
 def _cut_short(cut: Sequence[Exchange]) -> str:

@@ -84,7 +84,7 @@ def _case(check: ProbeResult) -> CaseResult:
 
 def _findings(checks: Sequence[ProbeResult], status: str) -> Findings:
     rows = (
-        Finding(check.label.id, check.label.expected, check.seen.detail)
+        Finding(check.label.id, check.seen.detail, f"Expected: {check.label.expected}")
         for check in checks
         if check.seen.status == status
     )
