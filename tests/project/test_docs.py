@@ -10,6 +10,7 @@ import shutil
 
 import pytest
 
+import aissert
 from aissert.cli.main import COMMANDS
 from aissert.hosts.scripted.turns import ToolCall, Turn
 from support.bench import ROOT, SCRIPTS, SKILL, item
@@ -33,6 +34,7 @@ MISTAKES = {
 }
 FACTS = ("The ferry is late.", "The fare is 12 euros.")
 PROGRAM = r"(?:aissert|python3 skills/aissert/scripts/run\.py) "
+OPTION = r"--[a-z][a-z-]+"
 # Options of git, the hosts and the maintainers' scripts.
 FOREIGN = {
     *("--plugin-dir", "--settings", "--global", "--platform", "--output", "--check"),
@@ -177,7 +179,7 @@ def test_the_python_pages_tests_pass(bench, clone):
 
 
 def test_every_option_in_the_manual_exists():
-    known = {*re.findall(r"--[a-z][a-z-]+", PAGES[REFERENCE]), "--version", *FOREIGN}
+    known = {*re.findall(OPTION, PAGES[REFERENCE]), "--version", *FOREIGN}
     named = {
         (p, o)
         for p, text in PAGES.items()
@@ -196,6 +198,14 @@ def test_the_command_reference_is_current(tree):
     assert tree.script("scripts/command_reference.py").code == 0
     made = (tree.dir / REFERENCE).read_text(encoding="utf-8")
     assert PAGES[REFERENCE] == made, "Run: python3 scripts/command_reference.py"
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_help_has_the_options_that_the_reference_gives(name, capsys):
+    section = PAGES[REFERENCE].partition(f"\n## {name}\n")[2].partition("\n## ")[0]
+    assert aissert.main([*name.split(), "--help"]) == 0
+    helped = set(re.findall(OPTION, capsys.readouterr().out))
+    assert section and set(re.findall(OPTION, section)) <= helped
 
 
 def anchors(text):
