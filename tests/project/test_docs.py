@@ -102,8 +102,9 @@ def follow(page, bench, run):
     printed = ""
     for file, language, body in blocks(PAGES[page]):
         if language == "output":
-            for line in body.splitlines():
-                assert " ".join(line.split()) in " ".join(printed.split()), (line, printed)
+            said = " ".join(printed.split())
+            missing = [line for line in body.splitlines() if " ".join(line.split()) not in said]
+            assert not missing, printed
         elif language == "sh":
             printed = "".join(map(run, commands(f"```sh\n{body}```")))
         elif file:
