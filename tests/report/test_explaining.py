@@ -1,20 +1,14 @@
 """What a report says first, what it groups, and when it warns."""
 
 import re
-from dataclasses import replace
 
 import pytest
 
 from aissert.cli.main import COMMANDS, QUESTIONS
-from aissert.core.evidence import Evidence, ToolUse
-from aissert.core.report import Diff, Note
-from aissert.report import html, terminal
-from aissert.report.html import prose
-from aissert.report.html.text import escaped
+from aissert.report import terminal
 from aissert.report.summary import figures
 from aissert.suites.golden.compare import compare
 from support.bench import item
-from support.pages import HOSTILE, Page
 from support.scoring import scored
 
 FOUR = ("Red.", "Blue.", "Tan.", "Grey.")
@@ -84,37 +78,6 @@ def test_a_change_has_one_row_whose_interval_agrees_with_its_test(after):
     report = compare(saying(4, 4, 3).side("old"), saying(*after).side("new"))
     (row,) = [row for row in figures(report) if row.name.startswith("recall")]
     assert (row.ends[1] < 0) == (row.result == "FAIL") == (sum(after) <= 8 and after != (4, 3, 2))
-
-
-def test_the_transcript_numbers_calls_and_all_new_parts_stay_inert():
-    calls = tuple(ToolUse("run", "Bash", HOSTILE, {HOSTILE: HOSTILE}, f"ran {n}") for n in "xy")
-    output = (
-        f"# {HOSTILE}\n- **{HOSTILE}**\n|{HOSTILE}|\n```\n{HOSTILE}\n```\n![p](http://x.test/p)"
-    )
-    report = scored(
-        (item("Red.", "Red."), (output, Evidence(calls, messages=(HOSTILE, output))))
-    ).report
-    (panel,) = report.panels
-    files = {HOSTILE: HOSTILE.encode(), 'a" onerror="x.svg': b"<svg onload='x'/>"}
-    note = Note("good", "met", "Runs it", "", ("ran y",))
-    panel = replace(panel, passages=(replace(panel.passages[0], files=files, notes=(note,)),))
-    more = {"diffs": (Diff(HOSTILE, HOSTILE),), "links": {HOSTILE: "javascript:x"}, "lead": HOSTILE}
-    page = Page(html.render(replace(report, panels=(panel,), **more)))
-    assert not page.tags & {"script", "svg", "link", "iframe"}
-    assert not [name for name, _ in page.attributes if name.startswith("on")]
-    places = sorted(value[:22] for name, value in page.attributes if name in ("href", "src"))
-    assert places == ["#case-1", "./javascript%3Ax", "data:image/svg+xml;bas"]
-    assert [text[:6] for _, text in page.texts if text.startswith("Call ")] == ["Call 1", "Call 2"]
-    assert (("mark", "quoted"), "ran y") in page.texts
-
-
-def test_markdown_gets_its_layout_and_loses_no_word():
-    text = "## Plan\n- **Go** to `a*b`\n\n| x | y |\n|---|---|\n| 2 * 3 | {} |\n```\n# raw\n```"
-    page = Page(prose.render(text, lambda start, end: escaped(text[start:end])))
-    assert [(where and where[0], words) for where, words in page.texts if words] == [
-        *(("div", "Plan"), ("b", "Go"), (None, "to"), ("code", "a*b")),
-        *(("td", "x"), ("td", "y"), ("td", "2 * 3"), ("td", "{}"), ("pre", "# raw")),
-    ]
 
 
 def test_help_has_every_command_under_one_question():

@@ -33,7 +33,7 @@ def render(report: Report) -> str:
 
 def _findings(findings: Findings) -> Iterator[str]:
     if findings.rows:
-        yield f"{findings.title} ({len(findings.rows)})"
+        yield f"{one_line(findings.title)} ({len(findings.rows)})"
     for row in findings.rows[:_MOST_ROWS]:
         case = one_line(row.case)
         yield f"  {case}  {one_line(row.text)}"
@@ -44,7 +44,7 @@ def _findings(findings: Findings) -> Iterator[str]:
 
 def _diff(diff: Diff) -> Iterator[str]:
     lines = diff.text.splitlines()
-    yield diff.title
+    yield one_line(diff.title)
     yield from (f"  {printable(line)}".rstrip() for line in lines[:_MOST_ROWS])
     if lines[_MOST_ROWS:]:
         yield "  ... and more, in report.html"

@@ -196,14 +196,14 @@ def _table(skill: str, series: Sequence[_Past]) -> Table:
         (
             str(n),
             run.name,
-            _when(run),
             run.verdict,
-            *(figure(run.value(r)) for r in rates),
             ", ".join(run.changed),
+            *(figure(run.value(r)) for r in rates),
+            _when(run),
         )
         for n, run in enumerate(series, 1)
     ]
-    header = ("number", "run", "UTC", "verdict", *rates, "changed")
+    header = ("number", "run", "verdict", "changed", *rates, "UTC")
     return Table(f"Runs of {skill}, the latest first", header, tuple(reversed(rows)))
 
 

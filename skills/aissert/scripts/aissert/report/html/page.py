@@ -18,6 +18,10 @@ from .text import SIGNS, TONES, breakable, escaped, status_badge
 _OPEN_ROWS = 12
 _SHORT_CELL = 32  # characters, which stay on one line
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
+_LEGEND = (
+    '<p class="legend">A dot is a figure, and the bar is its interval: how far chance could move '
+    "it. The upright line is its gate, or no change.</p>"
+)
 _STATUSES = ("pass", "fail", "gap", "error", "skipped")
 
 
@@ -47,7 +51,9 @@ def _body(report: Report) -> Iterator[str]:
     yield from map(_diff, report.diffs)
     rows = figures(report)
     canary = [row for row in rows if row.name.startswith("canary_") and report.kind != "canary"]
-    yield from _figures("Gates and figures", [row for row in rows if row not in canary])
+    own = [row for row in rows if row not in canary]
+    yield from _figures("Gates and figures", own)
+    yield _LEGEND if any(row.interval for row in own) else ""
     yield from (
         f'<p class="alert doubt"><b>Warning</b> {escaped(w)}</p>' for w in warnings_of(report)
     )

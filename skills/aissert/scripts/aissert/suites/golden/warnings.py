@@ -39,10 +39,10 @@ _TEXTS = {
     "A claim that rests on two pieces together may be found unsupported.",
     "split_evidence": f"The evidence is {_SPLIT}, and each criterion held to every piece: {{}}. "
     'One that spans two pieces may be found unmet. "tool_sequence" checks an order.',
-    "never_passes": "These criteria never pass: {}. Either the skill lacks a rule for them, or "
-    "they ask for what no output could show.",
+    "never_passes": "These criteria never pass, so either the skill lacks a rule for them, or they "
+    "ask for what no output could show: {}",
     "passes_without_skill": "These criteria always pass with no skill, so they do not show that it "
-    "helps: {}. Ask for something that only the skill knows.",
+    "helps. Ask for something that only the skill knows: {}",
     "unclear_absence": "Judged as an absence in some iterations, and not in others: {}. "
     "Split each into what must happen and what must not.",
 }

@@ -61,7 +61,7 @@ def score(spec: ScenarioSpec, recording: Recording) -> Scored:
         cases=tuple(results.values()),
         findings=(
             Findings("Not as expected", tuple(_surprises(done, spec.iterations))),
-            Findings("Skipped", tuple(_skipped(spec.cases))),
+            Findings("Reasons to skip", tuple(_skipped(spec.cases))),
         ),
         tables=(_table(list(whole.values())),),
         panels=tuple(_panel(results[name], group) for name, group in whole.items()),
@@ -174,7 +174,8 @@ def _table(groups: Sequence[Sequence[ScenarioTrial]]) -> Table:
         )
 
     header = ("scenario", "status", "task done", "false completion", "tool calls", "seconds")
-    return Table("Scenarios", header, tuple(sorted(map(row, groups), key=lambda r: r[1] == "pass")))
+    title = "Scenarios (one passes if it goes as expected, even if its task is meant to fail)"
+    return Table(title, header, tuple(sorted(map(row, groups), key=lambda r: r[1] == "pass")))
 
 
 def _panel(case: CaseResult, group: Sequence[ScenarioTrial]) -> Panel:

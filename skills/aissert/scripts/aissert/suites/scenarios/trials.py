@@ -169,8 +169,9 @@ class ScenarioTrial:
 
     def notes(self) -> list[Note]:
         """As a report shows them. An oracle that was meant to fail is no trouble."""
-        tone, word = ("bad", "no") if self.surprises else ("good", "yes")
-        notes = [Note(tone, word, "It went as expected", "; ".join(self.surprises))]
+        tone, word = ("bad", "fail") if self.surprises else ("good", "pass")
+        quotes = self.claim.quotes if self.claim and self.claim.yes else ()
+        notes = [Note(tone, word, "It must go as expected", "; ".join(self.surprises), quotes)]
         failing = "bad" if self.case.expect.task_success else "plain"
         return notes + [
             Note("good" if r.yes else failing, _word(r), f"Oracle {r.id}: {r.text}", r.reason)
