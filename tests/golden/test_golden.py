@@ -126,6 +126,8 @@ def test_a_plugins_skill_is_hashed_with_its_plugin(bench):
     bench.golden(item("B.", "B."), skill=None, target_path="../skills/echo")
     assert hashes(bench)["skill"] == before
     bench.write("skills/sibling/SKILL.md", "x")
+    assert hashes(bench)["skill"] == before
+    bench.write("hooks/hooks.json", {"hooks": {}})
     assert hashes(bench)["skill"] != before
 
 
