@@ -147,7 +147,7 @@ def test_codexs_log_tells_why_two_messages_follow_each_other(between, final, is_
 def test_a_codex_trial_whose_log_is_gone_is_not_scored(tmp_path):
     events = [shown(text, type="agent_message", text=text) for text in "AB"]
     output = "\n".join(map(json.dumps, [*events, {"type": "turn.completed"}])).encode()
-    result = CodexStream(Finished(0, output, b"", False)).agent_result(tmp_path, tmp_path, True)
+    result = CodexStream(Finished(0, output, b"", False)).agent_result([], tmp_path, True)
     assert isinstance(result.flaw, AttemptFailed) and "log" in str(result.flaw)
 
 
