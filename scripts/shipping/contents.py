@@ -39,13 +39,14 @@ _AGENTS = (
     "skill-editor",
     "skill-runner",
 )
+_SKILLS = ("aissert", "eval", "improve", "init", "new", "smoke")
 _LAUNCHERS = ("run", "aggregate", "check_canary", "run_codex_eval", "validate_golden")
 _REQUIRED = (
     "LICENSE",
     "README.md",
     *(f"agents/{name}.md" for name in _AGENTS),
     *(f"canary/{name}.jsonl" for name in ("extractor", "precision", "recall")),
-    *(f"skills/{name}/SKILL.md" for name in ("aissert", "eval", "init", "new", "smoke")),
+    *(f"skills/{name}/SKILL.md" for name in _SKILLS),
     "skills/aissert/references/golden-set.md",
     *(f"{SCRIPTS}/{name}.py" for name in _LAUNCHERS),
     f"{SCRIPTS}/aissert/cli/main.py",

@@ -8,6 +8,7 @@ import time
 import pytest
 
 from aissert.hosts.scripted.turns import ToolCall, Turn
+from aissert.workflows.improve.cases import by_lot
 from support.bench import ROOT
 from support.hosts import shell
 
@@ -175,3 +176,23 @@ def test_an_empty_reply_is_no_answer(bench, claude, trigger):
 def test_the_example_is_sound(bench, skills):
     words = ["trigger", NOTES, "--queries", "queries.json", "--dry-run"]
     assert bench.run(*words, "--json").json["sessions"] == 1 + 12 * 3
+
+
+def test_improve_mends_a_description(bench, claude, skills):
+    before = bench.read(f"{NOTES}/SKILL.md")
+    edit = {"path": "SKILL.md", "find": "description: ", "replace": "description: Mended. "}
+
+    def script(request):
+        if "You improve a skill" in request.system:
+            return Turn(calls=(ToolCall("StructuredOutput", {"edits": [edit], "reason": "r"}),))
+        fires = "Mended." in everything(request) or "Load the skill named" in request.user_text
+        is_first = fires and not request.turn
+        return Turn(calls=(pick(request, NOTES),)) if is_first else Turn("Here you are.")
+
+    claude.script, texts = script, [f"What changed in week {n}?" for n in range(30)]
+    sealed, rest = ([text for text in texts if by_lot(text) == side][:3] for side in (True, False))
+    bench.write("set.json", [{"query": text, "should_trigger": True} for text in sealed + rest[:2]])
+    words = ("--queries", "set.json", "--iterations", "2", "--backend", "claude", "--apply")
+    ran = bench.run("improve", NOTES, *words, "--workers", "3", "--json")
+    assert (ran.code, ran.value("accuracy_delta")) == (0, 1), ran.err
+    assert bench.read(f"{NOTES}/SKILL.md") == before.replace(edit["find"], edit["replace"])

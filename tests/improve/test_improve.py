@@ -54,11 +54,15 @@ def test_no_sealed_text_reaches_the_editor_and_a_second_look_is_flagged(bench, i
     bench.write("golden/skill/references/worked.md", "SHIP THE  MEDLARS TODAY.\nThey are ripe.\n")
     bench.write("golden/skill/copy.json", bench.read("golden/items/e.json"))
     bench.write("golden/skill/references/style.md", "Be brief.\n")
+    bench.write("golden/skill/assets/stock.csv", "shed,crates\nnorth loft,40\n")
+    sealed = json.loads(bench.read("golden/items/d.json"))
+    sealed["input"]["files"] = [{"path": "in.csv", "content": "north loft,40\n"}]
+    bench.write("golden/items/d.json", sealed)
     assert improve().code == 0
     (job,) = bench.jobs("editor")
     assert set(job["payload"]["files"]) == {"SKILL.md", "references/style.md"}
     shown = json.dumps(job).lower()
-    assert "pears" in shown and not [word for word in (*SEALED, "ripe") if word in shown]
+    assert "pears" in shown and not [word for word in (*SEALED, "ripe", "loft") if word in shown]
     again = improve("--run-dir", "again", edits=()).json["warnings"]
     assert any("run has opened these sealed items before" in warning for warning in again)
 

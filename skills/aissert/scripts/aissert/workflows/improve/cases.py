@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from ...checks.quotes import fold, source_of
 from ...core.digest import digest
+from ...core.errors import AissertError
+from ...formats.documents import text_of
 from ...grading.items import Item
 from ...report.gates import Range
 
@@ -58,12 +61,20 @@ def cases_of(items: Sequence[Item]) -> list[Case]:
     return [
         Case(
             item.id,
-            (item.snapshot, *item.turns, *(f.text for f in (item.user.knows if item.user else ()))),
+            tuple(_given(item)),
             (*(fact.text for fact in item.judged), *item.context, *filter(None, [item.answer])),
             item.split == "test" if has_split else by_lot(item.id),
         )
         for item in items
     ]
+
+
+def _given(item: Item) -> Iterator[str]:
+    yield from (item.snapshot, *item.turns)
+    yield from (fact.text for fact in (item.user.knows if item.user else ()))
+    for name, data in item.agent_config.files.items():
+        with suppress(AissertError):  # it has no text
+            yield text_of(data, name)
 
 
 class Seal:
@@ -73,12 +84,14 @@ class Seal:
     """
 
     def __init__(self, cases: Sequence[Case], is_source: bool = False) -> None:
-        known = fold(" ".join(t for c in cases if not c.is_sealed for t in (*c.given, *c.expected)))
+        open_texts = {t for c in cases if not c.is_sealed for t in (*c.given, *c.expected)}
+        known = fold(" ".join(sorted(open_texts)))
         self._texts = {
             line
             for case in cases
             if case.is_sealed
             for text in (*case.given, *(() if is_source else case.expected))
+            if text not in open_texts
             for line in (text, *text.splitlines())
             if len(line.strip()) >= _SHORTEST_TELLING and fold(line) not in known
         }

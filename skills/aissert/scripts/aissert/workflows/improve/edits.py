@@ -103,7 +103,7 @@ def refuse_copies(edits: Sequence[Edit], original: Files, cases: Sequence[Case])
     counts = Counter(mark for case in cases for mark in _marks(case))
     for mark, count in counts.items():
         is_common = count > 1 and 2 * count > len(cases)
-        if not is_common and mark not in own and any(mark in text for text in added):
+        if not is_common and any(mark in text for text in added) and mark not in own:
             raise Refused(f'it copies "{mark.strip()}" from a case. State the general rule instead')
 
 
