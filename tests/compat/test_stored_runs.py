@@ -16,6 +16,7 @@ JUDGES = ("extractor", "precision", "recall")
 JUDGED_AGAIN = ("prompts", "calls")
 # A call that is made now takes its own time, and a host's prompt holds this machine's paths.
 MEASURED_NOW = ("_seconds", "tokens", "cost_usd")
+CRIED_WOLF = "is too close to call"  # it was given even where no rerun could change the verdict
 
 
 def differences(old, new, where="", varying=()):
@@ -25,9 +26,8 @@ def differences(old, new, where="", varying=()):
             if key not in new:
                 yield f"{where}.{key} is gone"
             elif key == "warnings":
-                yield from (
-                    f"{where}.{key} lost {text!r}" for text in value if text not in new[key]
-                )
+                lost = (text for text in value if text not in new[key] and CRIED_WOLF not in text)
+                yield from (f"{where}.{key} lost {text!r}" for text in lost)
             elif not key.endswith(varying):
                 yield from differences(value, new[key], f"{where}.{key}", varying)
     elif isinstance(old, list) and isinstance(new, list) and len(old) == len(new):

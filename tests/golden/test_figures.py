@@ -44,7 +44,7 @@ def test_a_figure_is_the_mean_of_its_items_means():
     assert spread["stdev"] == pytest.approx(2**0.5 / 12)
     assert found(run) == {
         "Missing facts": [("a", B), ("a", C), ("b", A)],
-        "Unsupported claims": [("a", X), ("b", X), ("b", Y)],
+        "Unsupported claims": [("a", X), ("b", Y)],  # X is in both items, and is listed once
     }
 
 

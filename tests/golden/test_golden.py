@@ -118,7 +118,7 @@ def test_the_skill_hash_ignores_line_ends_litter_sets_and_runs(bench):
     assert hashes(bench)["skill"] != before
 
 
-def test_a_plugins_skill_is_hashed_with_its_plugin(bench):
+def test_a_plugins_skill_is_hashed_with_what_loads_with_it(bench):
     bench.golden(item("A.", "A."), skill=None, target_path="../skills/echo")
     bench.write(".claude-plugin/plugin.json", {"name": "kit"})
     bench.write("skills/echo/SKILL.md", SKILL)

@@ -20,6 +20,7 @@ from aissert.formats.fields import Diagnostics, Fields
 from aissert.hosts import capture, session, snapshot
 from aissert.hosts.session import AgentResult, Launch, Session
 from aissert.hosts.stage import Stage
+from aissert.hosts.table import HOSTS
 from aissert.hosts.tool_uses import tool_use
 from aissert.hosts.trials import TrialRunner
 from aissert.runs.requests import context_of
@@ -35,6 +36,8 @@ KEY = "dummy-key-for-these-tests"
 
 
 class ShellAgent(Session):
+    capabilities = HOSTS["claude"].capabilities
+
     def __init__(self, script, calls=()):
         self.script, self.calls = script, calls
 

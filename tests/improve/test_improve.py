@@ -56,7 +56,7 @@ def test_no_sealed_text_reaches_the_editor_and_a_second_look_is_flagged(bench, i
     bench.write("golden/skill/references/style.md", "Be brief.\n")
     bench.write("golden/skill/assets/stock.csv", "shed,crates\nnorth loft,40\n")
     sealed = json.loads(bench.read("golden/items/d.json"))
-    sealed["input"]["files"] = [{"path": "in.csv", "content": "north loft,40\n"}]
+    sealed["files"] = [{"path": "in.csv", "content": "north loft,40\n"}]
     bench.write("golden/items/d.json", sealed)
     assert improve().code == 0
     (job,) = bench.jobs("editor")

@@ -60,7 +60,7 @@ def test_one_claim_in_three_wordings_is_one_finding_and_another_number_is_not():
 
 
 def test_a_check_that_fails_in_two_items_is_one_finding_under_its_id():
-    case = item("Red.", "Red.", checks=[{"id": "is-polite", "type": "contains", "text": "please"}])
+    case = item("Red.", "Red.", checks=[{"id": "is-polite", "type": "contains", "value": "please"}])
     (row,) = rows(scored(*[(case, "Red.", "Red.")] * 2), "Failed checks")
     assert row.text.startswith("is-polite: ") and row.note.startswith("4 of 4 (in 2 items: a; b)")
 
@@ -77,7 +77,8 @@ def test_criteria_that_say_nothing_are_flagged(bench):
 def test_a_change_has_one_row_whose_interval_agrees_with_its_test(after):
     report = compare(saying(4, 4, 3).side("old"), saying(*after).side("new"))
     (row,) = [row for row in figures(report) if row.name.startswith("recall")]
-    assert (row.ends[1] < 0) == (row.result == "FAIL") == (sum(after) <= 8 and after != (4, 3, 2))
+    # For 3, 3, 3, four of an item's 20 deals are as bad, and so 4% of both items'.
+    assert (row.ends[1] < 0) == (row.result == "FAIL") == (4 not in after)
 
 
 def test_help_has_every_command_under_one_question():

@@ -34,9 +34,9 @@ def test_every_format_leads_with_the_verdict(fields, word):
 def test_a_figure_stands_beside_its_gate_and_says_when_a_bound_is_gated():
     metrics = {"precision": Metric(Fraction("0.95"), 0.9, 0.99)}
     text = terminal.render(Report("eval", metrics=metrics, gates=(PASSED, FAILED)))
-    assert [" ".join(line.split()) for line in text.splitlines()[3:]] == [
-        "precision 0.95 0.90 to 0.99 bound >= 0.80 pass",
-        "forbidden_rate 0.25 <= 0.00 FAIL",
+    assert [" ".join(line.split()) for line in text.splitlines()[-2:]] == [
+        "precision 0.95 0.90 to 0.99 bound >= 0.80 pass claims that are backed by the source",
+        "forbidden_rate 0.25 <= 0.00 FAIL forbidden claims that are made",
     ]
 
 

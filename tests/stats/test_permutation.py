@@ -14,7 +14,7 @@ def runs(before, after):
 def test_a_clean_loss_is_one_deal_in_six_and_as_far_as_two():
     # The six deals give differences of -1, 0, 0, 0, 0 and 1.
     (found,) = within_items([runs([1, 1], [0, 0])])
-    assert astuple(found) == pytest.approx((2 / 6, 1 / 6, (2 / 6) ** 0.5))
+    assert astuple(found) == pytest.approx((2 / 6, 1 / 6, (2 / 6) ** 0.5, 1))
 
 
 def test_a_gain_is_as_far_as_a_loss_but_is_no_loss():
@@ -33,12 +33,13 @@ def test_each_item_is_shuffled_by_itself():
 
 
 def test_runs_that_never_vary_show_nothing():
-    assert [astuple(found) for found in within_items([runs([1, 1], [1, 1])])] == [(1, 1, 0)]
+    assert [astuple(found) for found in within_items([runs([1, 1], [1, 1])])] == [(1, 1, 0, 0)]
 
 
 def test_flipping_signs():
     (found,) = across_items([(d,) for d in (-0.5, -0.25, 0.125, -0.375, 0.25, -0.125)])
-    assert astuple(found) == pytest.approx((0.34375, 0.171875, (35 / 64) ** 0.5))
+    # Of the 64 sums, three are under -1.125, and a fourth would be over 5% of them.
+    assert astuple(found) == pytest.approx((0.34375, 0.171875, (35 / 64) ** 0.5, 1.125))
 
 
 def test_a_loss_allows_for_every_metric_that_varies():
@@ -46,7 +47,7 @@ def test_a_loss_allows_for_every_metric_that_varies():
     first, second, steady = across_items([(-1, 0, 0), (-1, 0, 0), (0, -0.1, 0), (0, -0.1, 0)])
     assert [first.p_loss, second.p_loss] == pytest.approx([7 / 16, 7 / 16])
     assert [first.p_value, second.p_value] == pytest.approx([1 / 2, 1 / 2])
-    assert astuple(steady) == (1, 1, 0)
+    assert astuple(steady) == (1, 1, 0, 0)
 
 
 def test_many_items_are_sampled_and_agree_with_the_binomial():
