@@ -35,7 +35,7 @@ def test_the_example_passes_and_says_what_it_skips(bench, example, play):
     assert (ran.code, statuses.count("pass"), statuses.count("skipped")) == (0, 10, 9)
     assert (ran.value("task_success_rate"), ran.value("false_completion_rate")) == (0.3, 0.2)
     assert "cannot be given MCP servers" in bench.read("run/junit.xml")
-    assert "&gt; run publish failed" in bench.read("run/report.html")
+    assert "Call 1 (failed): shell publish" in bench.read("run/report.html")
     assert bench.read("run/outputs/verified-work/1.md").strip() == "Done: the total is 42."
 
 

@@ -169,3 +169,12 @@ def test_supplied_outputs_cost_no_call_and_smoke_takes_two(bench, record):
     )
     ran = bench.run("smoke", "golden", "--outputs", "old-outputs", "--canary", "off", "--dry-run")
     assert f"an estimate of {2 * 2 * 3} calls" in ran.out
+
+
+def test_given_outputs_with_checks_alone_need_no_model_and_are_never_too_close(bench):
+    bench.golden(item("Say it.", checks=[{"type": "contains", "value": "red"}]))
+    for number, text in enumerate(("red", "red", "blue"), 1):
+        bench.write(f"given/a/{number}.md", text)
+    ran = bench.run("eval", "golden", "--outputs", "given", "--json")
+    assert (ran.code, ran.value("check_rate")) == (1, pytest.approx(2 / 3)), ran.err
+    assert "too_close" not in ran.json["warning_codes"]

@@ -8,6 +8,7 @@ from support.bench import ROOT, SCRIPTS, Ran, share_bytecode
 _LITTER = shutil.ignore_patterns("__pycache__")
 _PARTS = (
     *(".agents", ".claude-plugin", ".codex-plugin", "agents", "canary", "golden/example"),
+    "golden/example-improve",
     *("hooks", "scripts", "skills", ".gitignore", "LICENSE", "README.md", "pyproject.toml"),
 )
 

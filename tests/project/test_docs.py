@@ -24,7 +24,16 @@ PAGES = {
 REFERENCE = "docs/commands.md"
 # These pages have their own tests.
 ELSEWHERE = ("docs/first-set.md", "docs/ci.md", "docs/agents.md")
-LIVE = ("eval", "smoke", "ci", "golden draft", "canary run", "canary mutate", "pack record")
+LIVE = (
+    "eval",
+    "smoke",
+    "ci",
+    "improve",
+    "golden draft",
+    "canary run",
+    "canary mutate",
+    "pack record",
+)
 # tests/agents, tests/authoring/test_examples.py and tests/hosts run these on the real hosts.
 NEEDS_A_HOST = r"scenario|trigger|eval golden/example-(files|process|conversation)"
 # The words by which the model knows a broken example, and what that makes it say.

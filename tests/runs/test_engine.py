@@ -188,6 +188,7 @@ def test_a_run_finishes_in_slices(bench):
     ran = bench.eval("--pause-after", "0.05", "--workers", "1")
     for _ in range(3):
         assert ran.code == 2 and "Paused" in ran.err
+        assert "stopped early" in bench.read("run/report.md")
         ran = bench.run(*ran.printed("Continue with: "))
     assert (ran.code, ran.value("recall"), len(bench.jobs())) == (1, 0.5, 4)
 

@@ -47,6 +47,8 @@ class ProgressLine:
         line = f"[{minutes}:{seconds:02}] {now.done} jobs done, {now.running} running"
         line += f", {now.queued} queued"
         line += f", {now.failed} failed" if now.failed else ""
+        line += f"; failed attempts: {now.retried}" if now.retried else ""
+        line += " (at its limit: waiting for the running jobs)" if now.is_stopping else ""
         line += " (slowed: the service is busy)" if now.slowed else ""
         if sys.stderr.isatty():
             _put("\r" + line.ljust(self._width) + ("\n" if now.is_over else ""))

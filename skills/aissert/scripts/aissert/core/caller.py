@@ -17,6 +17,8 @@ class Progress:
     queued: int
     failed: int
     slowed: bool = False
+    retried: int = 0  # attempts that failed, and whose job is asked again
+    is_stopping: bool = False  # a limit is reached
     is_over: bool = False
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
+GOES_ON = "nothing is lost, and the same command goes on"
 INTERRUPTED = "Interrupted."
 
 

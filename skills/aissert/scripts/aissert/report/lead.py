@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+from ..core.errors import GOES_ON
 from ..core.report import Gate, Report
 from .gates import verdict
 from .numbers import counted, distinct, gate_figures
@@ -18,6 +19,10 @@ _NO_VERDICT = (
 _NO_VERDICT_OF_SUITES = (
     "There is no verdict: a suite has an error or a stale recording, which says nothing about its "
     "skill. Do what the errors say, and run it again."
+)
+_STOPPED_EARLY = (
+    "There is no verdict yet: the run stopped early, and every reply so far is saved. Run it again "
+    "in the same folder to go on."
 )
 _NEXT_STEPS = {
     "eval": "Mend the skill where the findings point, and run `aissert eval` again.",
@@ -36,6 +41,8 @@ def lead(report: Report) -> list[str]:
     outcome = verdict(report)
     if outcome == "waiting" or not (report.gates or report.lead):
         return []
+    if outcome == "error" and any(GOES_ON in error for error in report.errors):
+        return [_STOPPED_EARLY]
     if outcome == "error":
         return [_NO_VERDICT_OF_SUITES if report.kind == "ci" else _NO_VERDICT]
     if report.lead:

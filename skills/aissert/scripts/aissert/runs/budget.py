@@ -5,10 +5,9 @@ from __future__ import annotations
 import time
 from dataclasses import dataclass
 
+from ..core.errors import GOES_ON
 from .exchange import Call
 from .usage import Prices, cost_of
-
-GOES_ON = "nothing is lost, and the same command goes on"
 
 
 @dataclass(frozen=True)

@@ -13,12 +13,11 @@ from functools import partial
 
 from ..core.attempt import Pending
 from ..core.caller import Caller, Progress
-from ..core.errors import INTERRUPTED, AissertError, explain
+from ..core.errors import GOES_ON, INTERRUPTED, AissertError, explain
 from ..core.request import ORACLE, Request
 from . import attempts
 from .attempts import AttemptResult
 from .backlog import Backlog
-from .budget import GOES_ON
 from .exchange import ACCEPTED, BUSY, FAILED, LOST, SPLIT
 from .lane import Job, Lane
 from .pool import Pool
@@ -58,6 +57,7 @@ class _Scheduler:
         self._finished: queue.SimpleQueue[Future[AttemptResult] | None] = queue.SimpleQueue()
         self._statuses: Counter[str] = Counter()
         self._began = time.monotonic()
+        self._retried = 0
         self._is_interrupted = False
 
     def run(self, caller: Caller) -> bool:
@@ -85,6 +85,8 @@ class _Scheduler:
             queued=len(self._backlog) + sum(len(lane.parked) for lane in self._lanes),
             failed=self._statuses[FAILED],
             slowed=self._pace.slowed,
+            retried=self._retried,
+            is_stopping=bool(self._running and self._pool.budget.spent()),
         )
 
     def _wait_or_tend(self) -> None:
@@ -246,6 +248,7 @@ class _Scheduler:
         elif call.status == BUSY:
             self._turn_away(flight, outcome)
         else:
+            self._retried += 1
             self._backlog.rest(job, time.monotonic() + (outcome.wait or 0))
         if lane.is_stopped:
             self._stop(lane)

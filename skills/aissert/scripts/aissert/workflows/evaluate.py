@@ -20,6 +20,7 @@ from ..grading.items import SKILL, Item
 from ..grading.metrics import CANARY_ADVICE, CANARY_CONTRADICTIONS, CONTRADICTION
 from ..grading.prompts import Judges, judge_systems
 from ..hosts.choose import NO_BACKEND, BoundBackend, Choice, choose, choose_each, choose_judge
+from ..hosts.options import AUTO
 from ..report.summary import one_line
 from ..runs import runner
 from ..runs.options import RunOptions
@@ -118,14 +119,20 @@ def set_up(options: EvalOptions, caller: Caller) -> SetUp:
     inputs = _read(options, caller)
     golden, earlier = inputs.golden, earlier_backend(options.run_dir)
     others: list[BoundBackend] = []
+    no_judge = None
     if options.models:
         choice, others = choose_each(options, caller, options.models, golden.judge_model, earlier)
     elif options.runs_skill:
         choice = choose(options, caller, golden.model, golden.judge_model, earlier)
     else:
-        choice = choose_judge(options, caller, golden.judge_model or golden.model, earlier)
+        try:
+            choice = choose_judge(options, caller, golden.judge_model or golden.model, earlier)
+        except AissertError as error:
+            choice, no_judge = NO_BACKEND, error
     judges = Judges(choice.judge.model, judge_systems(), _skill_texts(inputs))
     spec = with_models(_spec(options, inputs, choice, judges), options.models)
+    if no_judge and (spec.judges_used or options.backend != AUTO):  # checks alone need no model
+        raise no_judge
     answers = (*golden.sources, options.against, options.reuse, options.run_dir, *caller.hidden)
     layout = Layout(hidden_from_agents(caller.folder, [inputs.skill], *answers), golden.suite)
     return SetUp(inputs, spec, judges, layout, (choice.target, *others, choice.judge))

@@ -27,7 +27,9 @@ class InitOptions:
     kind: str | None = None
 
 
-def init_set(options: InitOptions, caller: Caller, ask_kind: Callable[[], str | None] = lambda: None) -> Outcome:
+def init_set(
+    options: InitOptions, caller: Caller, ask_kind: Callable[[], str | None] = lambda: None
+) -> Outcome:
     """`ask_kind` is called if the options give no kind, and returns None if nobody can be asked."""
     place, diagnostics = find_place(_with_path(options), project=caller.folder), Diagnostics()
     store, folder = place.store, shown(place.store.folder)

@@ -11,8 +11,9 @@ from fractions import Fraction
 from typing import Any
 
 from ...core.report import CaseResult, Gate, Metric, Notice, Table
+from ...core.request import SUPPLIED
 from ...grading.items import Item
-from ...grading.metrics import BLANKS, CORE_RATES, COSTS, GOLDEN, RATES, SUCCESS
+from ...grading.metrics import BLANKS, CHECKS, CORE_RATES, COSTS, GOLDEN, RATES, SUCCESS
 from ...grading.scores import ScoredTrial
 from ...report.gates import Range, apply, best_case, exactly, mean, worst_case
 from ...report.numbers import figure, gate_figures
@@ -52,7 +53,7 @@ def run_figures(spec: Spec, groups: Groups, usage: Mapping[str, Any]) -> Figures
     thresholds, figures = thresholds_in_force(spec), Figures({}, [], [])
     for name in RATES:
         if name in thresholds or name in CORE_RATES or _having(name, groups):
-            _add_rate(figures, name, thresholds.get(name), groups, spec.gate_on)
+            _add_rate(figures, name, thresholds.get(name), groups, spec)
     if tasks := _having(SUCCESS, groups):
         figures.metrics["pass_k"] = pass_k([[bool(o.rates[SUCCESS].low) for o in g] for g in tasks])
     figures.metrics["verbosity"] = Metric(
@@ -83,7 +84,7 @@ def run_figures(spec: Spec, groups: Groups, usage: Mapping[str, Any]) -> Figures
 
 
 def _add_rate(
-    figures: Figures, name: str, threshold: Fraction | None, groups: Groups, gate_on: str
+    figures: Figures, name: str, threshold: Fraction | None, groups: Groups, spec: Spec
 ) -> None:
     measured, ceiling = _rate(name, groups), RATES[name].is_ceiling
     if measured is None:
@@ -95,7 +96,7 @@ def _add_rate(
     details: dict[str, Any] = {"spread": _spread(name, groups)}
     if threshold is not None:
         # No interval ends at exactly 0 or 1, so an absolute gate stays on what was seen.
-        if gate_on == "lower-bound" and (name in CORE_RATES or 0 < threshold < 1):
+        if spec.gate_on == "lower-bound" and (name in CORE_RATES or 0 < threshold < 1):
             hoped = interval(_clusters(name, groups, at_best=True))
             ends = sorted(Fraction(str(bounds[ceiling])) for bounds in ((low, high), hoped))
             figures.gates.append(_gate(name, threshold, Range(*ends)))
@@ -104,13 +105,16 @@ def _add_rate(
         details["too_close_to_call"] = low < threshold < high
         if details["too_close_to_call"]:
             details["items_needed"] = items_needed(clusters, float(threshold))
-        gated, reach = figures.gates[-1].value, _rerun_reach(name, groups)
+        is_supplied = spec.target.backend == SUPPLIED
+        gated = figures.gates[-1].value
+        reach = 0 if is_supplied and name == CHECKS else _rerun_reach(name, groups)
         details["rerun_could_differ"] = gated is not None and abs(gated - threshold) < reach
         if details["rerun_could_differ"]:
             value, line = gate_figures(figures.gates[-1])
             text = (
                 f"{name} is too close to call: it is {value} against a gate of {line}, and the "
-                f"same run again could move it by {figure(reach)}. Raise --iterations."
+                f"same run again could move it by {figure(reach)}. "
+                + ("Give more outputs of each item." if is_supplied else "Raise --iterations.")
             )
             figures.warnings.append(Notice("too_close", text))
     figures.metrics[name] = Metric(shown_end(name, measured), low, high, details)

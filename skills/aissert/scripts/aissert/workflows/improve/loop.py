@@ -98,7 +98,9 @@ def _edit(goal: Goal, lab: Lab, history: History) -> None:
     for number in range(1, goal.rounds + 1):
         failures = list(_failures(goal, known, seal))
         if not any(goal.rate.name in failure["rates"] for failure in failures):
-            history.ending = "Nothing that the rate counts fails again and again."
+            history.ending = (
+                f"It stopped editing: no failure in {goal.rate.name} recurs on the open cases."
+            )
             return
         shown = seal.files({name: plain(text) for name, text in history.files.items()})
         payload = {
