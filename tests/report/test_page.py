@@ -135,8 +135,9 @@ def test_calls_are_numbered_across_turns_and_the_last_message_stands_once():
 def test_a_quote_far_down_a_long_result_is_still_marked():
     result = f"{'chaff ' * 2000}3 tests failed{' chaff' * 2000}"
     note = Note("bad", "unmet", "The tests pass.", "", ("3 tests failed",))
-    texts = page_of(Passage("", "Done.", (note,), steps=(Step("Call 1", "", result),))).texts
-    assert (("mark", "bad"), "3 tests failed") in texts
+    notes = (note, Note("good", "met", "Runs them.", "", ("make test",)))
+    texts = page_of(Passage("", "Done.", notes, steps=(Step("Call 1", "make test", result),))).texts
+    assert {(("mark", "bad"), "3 tests failed"), (("mark", "quoted"), "make test")} <= set(texts)
     # Of 12,000 on each side: less the first 4,000, and less 200 next to the quote.
     assert [text[:7] for _, text in texts if "more characters" in text] == ["[7,800 ", "[11,800"]
 

@@ -28,10 +28,10 @@ _NEXT_STEPS = {
     "eval": "Mend the skill where the findings point, and run `aissert eval` again.",
     "canary": "These judges cannot be trusted. Run it again with another --judge-model.",
     "trigger": "Reword the skill's description, by hand or with `aissert improve SKILL "
-    "--description`, and run `aissert trigger` again.",
-    "scenario": "Mend the skill, its hooks or the scenario, and run `aissert scenario` again. "
-    "Add --case ID to play only one.",
-    "verify": "Mend each finding, and run `aissert verify` again.",
+    "--description`, and run the same `aissert trigger` command again.",
+    "scenario": "Mend the skill, its hooks or the scenario, and run the same `aissert scenario` "
+    "command again. Add --case ID to play only one.",
+    "verify": "Mend each finding, and run the same `aissert verify` command again.",
     "doctor": "Mend what failed, and run `aissert doctor` again.",
 }
 

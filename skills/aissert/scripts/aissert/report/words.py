@@ -27,6 +27,13 @@ _WORDS = {
     "mutants_caught": "planted errors that the judges catch",
     "controls_kept": "harmless changes that the judges accept",
 }
+_CANARIES = {
+    "canary_precision": "the judge of claims gets right",
+    "canary_recall": "the judge of facts gets right",
+    "canary_criteria": "the judge of criteria gets right",
+    "canary_extractor": "the extractor of claims gets right",
+    "canary_clear": "the judges get right, less the borderline ones",
+}
 _OF_PACKS = {
     "ece": "how far the stated probabilities are from the truth; 0 is best",
     "max_ece": "how far the stated probabilities are from the truth; 0 is best",
@@ -51,7 +58,7 @@ def words_for(name: str, kind: str = "") -> str:
     if name.endswith("_delta") and (words := words_for(name.removesuffix("_delta"), kind)):
         return f"change in {words}"
     if name.startswith("canary_"):
-        return "known answers that the judges get right"
+        return f"known answers that {_CANARIES.get(name, 'the judges get right')}"
     return {**_WORDS, **(_OF_TRIGGERS if kind == "trigger" else {})}.get(name, "")
 
 

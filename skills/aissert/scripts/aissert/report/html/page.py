@@ -19,8 +19,9 @@ _OPEN_ROWS = 12
 _SHORT_CELL = 32  # characters, which stay on one line
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
 _LEGEND = (
-    '<p class="legend">A dot is a figure, and the bar is its interval: how far chance could move '
-    "it. The upright line is its gate, or no change.</p>"
+    '<p class="legend">A dot is a figure, and the upright line its gate, or no change. The bar is '
+    "its interval: where it might lie with other cases or, for a change, how far noise could move "
+    "it.</p>"
 )
 _STATUSES = ("pass", "fail", "gap", "error", "skipped")
 

@@ -175,15 +175,14 @@ def _table(reports: Mapping[str, Report], rates: Sequence[str], spent: Mapping[s
 def _gap_table(gaps: Sequence[Mapping[str, Any]]) -> Table:
     rows = tuple(
         (
-            f"{gap['b']} minus {gap['a']}",
             gap["rate"],
-            signed(gap["delta"]),
             f"real: {gap['better']} is better" if gap["better"] else "within the noise",
+            f"{signed(gap['delta'])} from {gap['a']} to {gap['b']}",
         )
         for gap in gaps
         if gap["delta"]
     )
-    return Table("Differences", ("models", "rate", "change", "is it real?"), rows)
+    return Table("Differences", ("rate", "is it real?", "change"), rows)
 
 
 def _charts(
