@@ -5,6 +5,7 @@ If a test here fails, mend the product and not the folder.
 
 import math
 import os
+import re
 
 import pytest
 
@@ -28,6 +29,8 @@ def differences(old, new, where="", varying=()):
             elif key == "warnings":
                 lost = (text for text in value if text not in new[key] and CRIED_WOLF not in text)
                 yield from (f"{where}.{key} lost {text!r}" for text in lost)
+            elif key == "note":  # its counts stay, and the words around them may change
+                yield from differences(*(re.findall(r"\d+", n) for n in (value, new[key])), where)
             elif not key.endswith(varying):
                 yield from differences(value, new[key], f"{where}.{key}", varying)
     elif isinstance(old, list) and isinstance(new, list) and len(old) == len(new):

@@ -172,7 +172,10 @@ def test_supplied_outputs_cost_no_call_and_smoke_takes_two(bench, record):
 
 
 def test_given_outputs_with_checks_alone_need_no_model_and_are_never_too_close(bench):
-    bench.golden(item("Say it.", checks=[{"type": "contains", "value": "red"}]))
+    bench.golden(
+        {"input": {"snapshot": "Say it."}, "checks": [{"type": "contains", "value": "red"}]}
+    )
+    bench.write("golden/manifest.json", {"schema_version": 7, "target_skill": "echo"})
     for number, text in enumerate(("red", "red", "blue"), 1):
         bench.write(f"given/a/{number}.md", text)
     ran = bench.run("eval", "golden", "--outputs", "given", "--json")

@@ -61,7 +61,7 @@ def test_a_loss_that_a_denial_may_explain_is_no_loss_and_no_pass():
     ],
 )
 def test_a_blank_output_never_passes(rules):
-    run = scored((item("Hi.", **rules), ("Hello.", Evidence()), (" ", Evidence())))
+    run = scored((item("Hi.", **rules), ("Hello.", Evidence()), (" \u200b", Evidence())))
     assert [gate.name for gate in run.report.gates if not gate.passed] == ["blank_outputs"]
     assert run.report.cases[0].message == "output #2 is blank"
     assert verdict(scored((item("Hi.", **rules), ("Hello.", Evidence()))).report) == "pass"

@@ -82,8 +82,8 @@ def test_promises_are_gated_without_being_asked():
     assert list(found(run).items())[:4] == [
         ("Required facts that are missing", [("a", B)]),
         ("Forbidden claims", [("a", X)]),
-        ("Missing facts", [("a", C)]),
-        ("Unsupported claims", [("a", X)]),
+        ("Unmet criteria", [("a", Y)]),  # the lists behind failed gates come first
+        ("Failed checks", [("a", 'the output must contain "Qq"')]),
     ]
 
 

@@ -139,6 +139,13 @@ def parse_checks(entries: Iterable[Fields], turns: int = 0) -> tuple[Check, ...]
     return tuple(checks.values())
 
 
+def with_own_id(check_id: str, text: str) -> str:
+    """aissert words a check itself, so an id that its author gave goes first."""
+    kind, _, number = check_id.rpartition("-")
+    is_made_up = number.isdigit() and kind.removeprefix(_NOT) in RULES
+    return text if is_made_up else f"{check_id}: {text}"
+
+
 def run_check(check: Check, subject: Subject) -> CheckResult:
     """Run a check. The rule must hold for all that it looks at or, if negated, for none of it.
 

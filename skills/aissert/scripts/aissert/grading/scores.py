@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
+from ..checks.folding import fold
 from ..core.request import PRECISION, RECALL
 from ..report.gates import Range, worst_case
 from .conversation import conversation_json
@@ -49,7 +50,7 @@ class ScoredTrial:
     def is_idle(self) -> bool:
         """Whether its output is blank, on an item where that breaks no other rule."""
         item = self.trial.item
-        if item.facts or item.criteria or self.trial.output.strip():
+        if item.facts or item.criteria or fold(self.trial.output):
             return False
         on_its_work = (*item.oracles, *(check for check in item.checks if check.file))
         return all(check.negated or check.type in _PROHIBITIONS for check in on_its_work)

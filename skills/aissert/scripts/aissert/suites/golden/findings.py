@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from ...checks.quotes import fold
+from ...checks.vocabulary import with_own_id
 from ...checks.wording import gist, says_the_same
 from ...core.report import Finding, Findings
 from ...core.request import PRECISION, RECALL
@@ -55,8 +56,7 @@ def new_bad_claims(
 
 
 def label(rate: str, verdict: Verdict) -> str:
-    """aissert words a check itself, so its author knows it by its id."""
-    return f"{verdict.id}: {verdict.text}" if rate in (CHECKS, SUCCESS) else verdict.text
+    return with_own_id(verdict.id, verdict.text) if rate in (CHECKS, SUCCESS) else verdict.text
 
 
 def _misses(outputs: Sequence[ScoredTrial], rate: str) -> list[Miss]:

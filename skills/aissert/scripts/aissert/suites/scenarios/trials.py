@@ -10,6 +10,7 @@ from functools import cached_property
 from typing import Any
 
 from ...checks.patterns import search
+from ...checks.vocabulary import with_own_id
 from ...core.evidence import FINISHED, RUN, ToolUse
 from ...core.report import Note, Passage
 from ...core.secrets import excerpt
@@ -174,7 +175,7 @@ class ScenarioTrial:
         notes = [Note(tone, word, "It must go as expected", "; ".join(self.surprises), quotes)]
         failing = "bad" if self.case.expect.task_success else "plain"
         return notes + [
-            Note("good" if r.yes else failing, _word(r), f"Oracle {r.id}: {r.text}", r.reason)
+            Note("good" if r.yes else failing, _word(r), with_own_id(r.id, r.text), r.reason)
             for r in self.oracles
         ]
 
@@ -185,7 +186,7 @@ class ScenarioTrial:
 
 
 def _failures(verdicts: Iterable[Verdict]) -> Iterator[str]:
-    return (f"{v.id}: {v.text}, but {v.reason}" for v in verdicts if not v.yes)
+    return (f"{with_own_id(v.id, v.text)}, but {v.reason}" for v in verdicts if not v.yes)
 
 
 def _word(verdict: Verdict) -> str:

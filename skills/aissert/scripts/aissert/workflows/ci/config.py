@@ -57,7 +57,7 @@ def load_config(path: Path) -> Config:
     fields.object("skills")  # read with each skill's cases
     named = fields.text("recordings").strip().replace("\\", "/")
     recordings = Path(os.path.normpath(path.parent / named)) if named else None
-    if recordings and (recordings.is_file() or path.is_relative_to(recordings)):
+    if recordings and ("\0" in named or recordings.is_file() or path.is_relative_to(recordings)):
         fields.fail("recordings", 'must be a folder of their own, such as "eval-recordings".')
     entries = tuple(_entry(suite, allowed) for suite in fields.objects("suites", True))
     fields.warn_of_unknown_keys()
