@@ -62,7 +62,9 @@ def test_one_claim_in_three_wordings_is_one_finding_and_another_number_is_not():
 def test_a_check_that_fails_in_two_items_is_one_finding_under_its_id():
     case = item("Red.", "Red.", checks=[{"id": "is-polite", "type": "contains", "value": "please"}])
     (row,) = rows(scored(*[(case, "Red.", "Red.")] * 2), "Failed checks")
-    assert row.text.startswith("is-polite: ") and row.note.startswith("4 of 4 (in 2 items: a; b)")
+    assert row.text.startswith("is-polite: ") and row.note.startswith(
+        "4 of 4 outputs (in 2 items: a; b)"
+    )
 
 
 def test_criteria_that_say_nothing_are_flagged(bench):

@@ -164,6 +164,6 @@ def _usage(side: str, usage: Mapping[str, Any], models: Sequence[str]) -> str:
         parts.append(f"{usage['input_tokens']:,} tokens in, {usage['output_tokens']:,} out")
     cost = usage.get("cost_usd")
     parts.append("cost unknown" if cost is None else f"{cost:.{2 if cost >= 0.1 else 4}f} USD")
-    if usage.get("p95_seconds"):
+    if round(usage.get("p95_seconds") or 0, 1):
         parts.append(f"p50 {usage['p50_seconds']:.1f} s, p95 {usage['p95_seconds']:.1f} s")
     return f"{side}: {'; '.join(parts)}"

@@ -27,9 +27,7 @@ def spending(trials: Sequence[Trial], spec: Spec) -> dict[str, Any]:
 
 
 def spent_cells(spent: Mapping[str, Any]) -> list[str]:
-    """A host's replies are not timed, which leaves 0 seconds."""
-    known = {**spent, "p50_seconds": spent.get("p50_seconds") or None}
-    return [figure(known.get(key), places) for key, places in zip(SPENT, (4, 0, 1))]
+    return [figure(spent.get(key), places) for key, places in zip(SPENT, (4, 0, 1))]
 
 
 def about_models(spent: Sequence[Mapping[str, Any]]) -> Iterator[str]:
@@ -43,7 +41,7 @@ def cost_table(names: Sequence[str], spent: Sequence[Mapping[str, Any]]) -> Tabl
         (name, ", ".join(side["models"]) or "n/a", *spent_cells(side))
         for name, side in zip(names, spent)
     )
-    is_known = any(cell != "n/a" for row in rows for cell in row[1:])
+    is_known = any(cell not in ("n/a", "0.0") for row in rows for cell in row[1:])
     return Table("Model and cost", ("run", "model", *SPENT.values()), rows if is_known else ())
 
 
