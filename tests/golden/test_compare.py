@@ -179,5 +179,6 @@ def test_given_outputs_with_checks_alone_need_no_model_and_are_never_too_close(b
     for number, text in enumerate(("red", "red", "blue"), 1):
         bench.write(f"given/a/{number}.md", text)
     ran = bench.run("eval", "golden", "--outputs", "given", "--json")
-    assert (ran.code, ran.value("check_rate")) == (1, pytest.approx(2 / 3)), ran.err
+    assert ran.code == 1, ran.err
+    assert ran.value("check_rate") == pytest.approx(2 / 3)
     assert "too_close" not in ran.json["warning_codes"]

@@ -83,7 +83,7 @@ def test_promises_are_gated_without_being_asked():
         ("Required facts that are missing", [("a", B)]),
         ("Forbidden claims", [("a", X)]),
         ("Unmet criteria", [("a", Y)]),  # the lists behind failed gates come first
-        ("Failed checks", [("a", 'the output must contain "Qq"')]),
+        ("Failed checks", [("a", f'the output must contain "{word}"') for word in ("Zz", "Qq")]),
     ]
 
 

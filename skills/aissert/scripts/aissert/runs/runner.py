@@ -175,7 +175,7 @@ def _refuse_overwrite(folder: Path, may_replace: Callable[[Recording], bool]) ->
 
 def _same_run(planned: PlannedRun, folder: Path) -> str:
     words = list(planned.caller.words)
-    if planned.options.backend == AUTO:
+    if planned.options.backend == AUTO and planned.bound:
         words += ["--backend", planned.bound[0].model.backend]
     if not planned.options.run_dir:
         words += ["--run-dir", shown(folder)]

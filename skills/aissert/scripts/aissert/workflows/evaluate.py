@@ -135,7 +135,8 @@ def set_up(options: EvalOptions, caller: Caller) -> SetUp:
         raise no_judge
     answers = (*golden.sources, options.against, options.reuse, options.run_dir, *caller.hidden)
     layout = Layout(hidden_from_agents(caller.folder, [inputs.skill], *answers), golden.suite)
-    return SetUp(inputs, spec, judges, layout, (choice.target, *others, choice.judge))
+    bound = () if no_judge else (choice.target, *others, choice.judge)
+    return SetUp(inputs, spec, judges, layout, bound)
 
 
 def plan_eval(options: EvalOptions, caller: Caller) -> PlannedRun:
