@@ -5,7 +5,7 @@ from fractions import Fraction
 import pytest
 
 from aissert.formats.fields import Diagnostics
-from aissert.grading.replies import Verdict
+from aissert.grading.verdicts import Verdict
 from aissert.suites.canary.lines import load_canary
 
 FACTS = {

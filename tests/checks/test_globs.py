@@ -1,7 +1,7 @@
 import pytest
 
+from aissert.checks.globs import matches
 from aissert.checks.oracles import capture_of, unreadable
-from aissert.checks.trace_checks import matches
 from aissert.core.errors import AissertError
 from aissert.core.evidence import Evidence, FileState
 from aissert.core.workspace import CaptureSpec

@@ -4,8 +4,8 @@ import time
 
 import pytest
 
-from aissert.checks.folding import FoldedText
-from aissert.checks.quotes import QuoteSource, fold, says_enough, source_of
+from aissert.checks.folding import FoldedText, fold
+from aissert.checks.quotes import QuoteSource, says_enough, source_of
 from aissert.core.request import escape_json
 
 TABLE = "| Sport | Day |\n|:---|---:|\n| Golf | June 1 |\n| **Tennis** | June 2 |\n"

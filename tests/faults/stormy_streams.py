@@ -11,7 +11,8 @@ import threading
 from collections import Counter
 from dataclasses import replace
 
-from aissert.hosts.scripted.turns import ToolCall, Turn, text_of
+from aissert.hosts.events import text_of
+from aissert.hosts.scripted.turns import ToolCall, Turn
 from support import model
 from support.hosts import payload_of, role_of, shell
 from support.streams import FAILED, OVERLOADED, cut, in_pieces, stopped

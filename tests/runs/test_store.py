@@ -106,7 +106,7 @@ def test_runs_still_score_after_a_judge_gets_another_prompt_payload_and_schema(b
 
 POLITE = """
 from .grader import Listing, share
-from .replies import verdicts_in
+from .verdicts import verdicts_in
 
 LISTINGS = {"polite_rate": Listing("manners", ("polite", "rude"), "Rude outputs", 80)}
 

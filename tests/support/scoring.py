@@ -12,8 +12,8 @@ from aissert.grading.conversation import played
 from aissert.grading.grader import with_requests
 from aissert.grading.items import Grounding
 from aissert.grading.prompts import JUDGES, Judges
-from aissert.grading.replies import review_reply
 from aissert.grading.simulated_user import review_move
+from aissert.grading.verdicts import review_reply
 from aissert.runs import attempts
 from aissert.runs.exchange import ACCEPTED, REJECTED, Call, Exchange
 from aissert.suites.golden.items import ItemDefaults, parse_item

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from fnmatch import fnmatchcase
 from functools import lru_cache
 
 from ..core.errors import AissertError
@@ -29,3 +30,11 @@ def spellings(pattern: str) -> tuple[str, ...]:
         if len(queue) > _MOST_SPELLINGS:
             raise AissertError(f"{describe(pattern)} has too many choices in braces. Use *.")
     return tuple(dict.fromkeys(plain))
+
+
+def matches(name: str, pattern: str) -> bool:
+    """Whether a path is `pattern`, or fits it as a glob.
+
+    `*` stands for anything, folders included, and `**/` for any number of folders, or none.
+    """
+    return name == pattern or any(fnmatchcase(name, glob) for glob in spellings(pattern))

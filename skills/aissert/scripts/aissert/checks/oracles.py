@@ -9,7 +9,7 @@ from ..core.workspace import CaptureSpec
 from ..formats.documents import is_document
 from ..formats.fields import Fields
 from . import trace_checks
-from .globs import spellings
+from .globs import matches, spellings
 from .subject import CheckResult, Subject
 from .vocabulary import Check, parse_checks, run_check
 
@@ -74,7 +74,7 @@ def unreadable(evidence: Evidence | None, patterns: Sequence[str]) -> list[str]:
     messages = []
     for name, state in evidence.files.items() if evidence else ():
         is_named = name in patterns
-        fits = state.changed and any(trace_checks.matches(name, glob) for glob in patterns)
+        fits = state.changed and any(matches(name, glob) for glob in patterns)
         if state.problem == NO_FILE:
             continue
         if state.problem and (is_named or fits):

@@ -12,8 +12,6 @@ from .markup import MarkedUpText, unescape
 from .rewriting import Span
 from .small_words import is_function_word, negates_what_follows, negates_what_precedes
 
-__all__ = ["QuoteSource", "Span", "fold", "says_enough", "source_of"]
-
 Place = tuple[Span, ...]  # a span for each part of a quote
 
 _DOTS = r"(?:\.{3,}|…+|\. \. \.)"

@@ -6,12 +6,11 @@ import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from fnmatch import fnmatchcase
 
 from ..core.errors import AissertError
 from ..core.evidence import Evidence, FileState, ToolUse
 from ..formats.fields import Fields
-from .globs import spellings
+from .globs import matches
 from .patterns import search
 from .subject import CheckResult, Subject, read_file_name
 from .text_rules import read_pattern
@@ -76,14 +75,6 @@ class FileUnchanged(FileExists):
             yield CheckResult(
                 not state.changed, f"{name} is {'changed' if state.changed else 'unchanged'}"
             )
-
-
-def matches(name: str, pattern: str) -> bool:
-    """Whether a path is `pattern`, or fits it as a glob.
-
-    `*` stands for anything, folders included, and `**/` for any number of folders, or none.
-    """
-    return name == pattern or any(fnmatchcase(name, glob) for glob in spellings(pattern))
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from .quotes import fold
+from .folding import fold
 
 _WORD = re.compile(r"\d+(?:[.,:]\d+)*|[^\W\d_]+(?:'t)?")
 _NUMBER = re.compile(r"\d+(?:[.,:]\d+)*")

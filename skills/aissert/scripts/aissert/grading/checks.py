@@ -18,8 +18,8 @@ from .items import Item
 from .metrics import CHECKS
 from .prompts import Judges
 from .readability import hash_of, outcome_before_hiding
-from .replies import Verdict
 from .trial import Trial
+from .verdicts import Verdict
 
 LISTINGS = {CHECKS: Listing("checks", ("pass", "fail"), "Failed checks", 70, "Check: ")}
 

@@ -18,9 +18,9 @@ from .items import SKILL, Item
 from .metrics import CLAIM_RATES, CLEAN, CONTRADICTION
 from .parts import batches, parts_of
 from .prompts import Judges
-from .replies import Verdict, verdicts_in
 from .schemas import VERDICTS, allows
 from .trial import Trial
+from .verdicts import Verdict, verdicts_in
 
 NAME = "claims"
 LISTINGS = {PRECISION: Listing("claims", VERDICTS[PRECISION], "Unsupported claims", 50)}

@@ -12,8 +12,8 @@ from .grader import Grade, Listing, share
 from .items import Item
 from .metrics import FALSE_COMPLETION
 from .prompts import Judges
-from .replies import Verdict, verdicts_in
 from .trial import Trial
+from .verdicts import Verdict, verdicts_in
 
 NAME = "completion"
 LISTINGS = {

@@ -14,9 +14,9 @@ from .items import Fact, Item
 from .metrics import CRITERIA, FORBIDDEN
 from .parts import batches
 from .prompts import Judges
-from .replies import BARRED, Verdict, verdicts_in
 from .transcript import in_plain_words, transcripts
 from .trial import Trial
+from .verdicts import BARRED, Verdict, verdicts_in
 
 NAME = CRITERIA_JUDGE
 LISTINGS = {

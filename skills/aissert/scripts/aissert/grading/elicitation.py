@@ -10,9 +10,9 @@ from .grader import Grade, Listing, share
 from .items import Item
 from .metrics import ELICITED
 from .prompts import Judges
-from .replies import Verdict
 from .simulated_user import move_in
 from .trial import Trial
+from .verdicts import Verdict
 
 LISTINGS = {
     ELICITED: Listing("elicited", ("told", "untold"), "Never asked for", 45, "Must ask for: ")

@@ -8,14 +8,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-from ..checks.quotes import fold, source_of
+from ..checks.folding import fold
+from ..checks.quotes import source_of
+from ..checks.rewriting import Span
 from ..checks.statements import statements
 from ..core.request import EXTRACTOR
 from ..runs.exchange import Exchange
 from .parts import pieces
-from .replies import Verdict, verdicts_in
-
-Span = tuple[int, int]
+from .verdicts import Verdict, verdicts_in
 
 _LINE = re.compile(r".+")
 SECOND_LOOK = 1  # the `repeat` of the requests for what the first ones passed over

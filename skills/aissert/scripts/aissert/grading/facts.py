@@ -16,9 +16,9 @@ from .items import Item
 from .metrics import REQUIRED
 from .parts import batches
 from .prompts import Judges
-from .replies import Verdict, verdicts_in
 from .schemas import VERDICTS
 from .trial import Trial
+from .verdicts import Verdict, verdicts_in
 
 NAME = "facts"
 LISTINGS = {RECALL: Listing("reference_facts", VERDICTS[RECALL], "Missing facts", 40)}

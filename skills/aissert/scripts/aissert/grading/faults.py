@@ -15,9 +15,10 @@ from ..runs.exchange import Exchange, models_of
 from .denials import denied_calls, what_was_denied
 from .extraction import unexamined, was_looked_at_twice
 from .readability import what_is_unreadable
-from .replies import brief, verdicts_in
+from .replies import brief
 from .scores import ScoredTrial
 from .trial import ORACLES, Trial
+from .verdicts import verdicts_in
 
 _SHORT_OUTPUT = 1000  # characters
 

@@ -17,9 +17,9 @@ from .metrics import RATES
 from .parts import halves
 from .prompts import Judges
 from .readability import what_is_unreadable
-from .replies import Verdict
 from .schemas import exact_schema
 from .trial import Trial
+from .verdicts import Verdict
 
 GRADERS = tuple(dict.fromkeys(spec.grader for spec in RATES.values()))
 _MOST_HALVINGS = 4

@@ -16,7 +16,7 @@ from ..formats.documents import text_of
 from ..runs.texts import Joined
 from .items import CONTEXT, INPUT, REFERENCE, SKILL, TOOLS, Item
 from .parts import Section, packed
-from .replies import BARRED
+from .verdicts import BARRED
 
 # Each source's name and its length, in the order of the text.
 Layout = Sequence[Sequence[Any]]

@@ -23,8 +23,8 @@ from ..core.request import (
 from ..core.secrets import HIDDEN
 from ..formats import frontmatter
 from ..formats.text import read_text
-from .replies import BARRED
 from .schemas import SCHEMAS, exact_schema
+from .verdicts import BARRED
 
 JUDGES = (EXTRACTOR, PRECISION, RECALL, CRITERIA_JUDGE, USER)
 _INSTRUCTIONS = {

@@ -15,9 +15,9 @@ from .denials import allowing_for_denials
 from .facts import states_a_fact
 from .grader import Grade, answered, grader, listings
 from .metrics import RATES
-from .replies import Verdict
 from .schemas import ADVICE
 from .trial import Trial
+from .verdicts import Verdict
 
 _PROHIBITIONS = ("file_absent", "file_unchanged")
 

@@ -9,16 +9,16 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from ..checks.quotes import says_enough, source_of
-from ..checks.shape import misfits
 from ..core.request import Request, Slot
 from ..formats.fields import describe
 from ..runs.attempts import Objection
 from ..runs.exchange import Exchange
 from .items import SimulatedUser
 from .prompts import Judges
-from .replies import BARRED, BadReply, brief, objection_to, only_object, quotable, stored
+from .replies import BadReply, objection_to, only_object, require_fit, stored
 from .schemas import AGREE, CHOOSE, STOP, TELL, UNKNOWN
 from .transcript import in_plain_words
+from .verdicts import BARRED, quotable
 
 _FIXED_WORDS = {AGREE: "Yes, go ahead.", UNKNOWN: "I don't know. Use your own judgement.", STOP: ""}
 
@@ -59,8 +59,7 @@ def _stored_move(exchange: Exchange) -> Move:
 def read_move(request: Request, text: str) -> Move:
     reply = {"ids": [], "quote": ""}
     reply |= {key: v for key, v in only_object(text, "action").items() if v is not None}
-    if faults := list(misfits(reply, request.schema or {})):
-        raise BadReply(f"it does not match the schema: {brief(faults)}")
+    require_fit(reply, request)
     action, quote, ids = (
         str(reply["action"]),
         str(reply["quote"]),

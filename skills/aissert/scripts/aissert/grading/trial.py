@@ -8,12 +8,12 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain
 
-from ..checks.trace_checks import matches
+from ..checks.globs import matches
 from ..core.evidence import Evidence
 from ..core.request import TARGET, Slot
 from ..runs.exchange import Exchange
 from .items import ALL_MESSAGES, Fact, Item
-from .replies import Verdict
+from .verdicts import Verdict
 
 ORACLES = "oracles"  # the grader whose requests add to the evidence
 

@@ -10,8 +10,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..checks.globs import spellings
-from ..checks.trace_checks import matches
+from ..checks.globs import matches, spellings
 from ..core.errors import AissertError
 from ..core.evidence import NO_FILE, FileState
 from ..core.workspace import CaptureSpec

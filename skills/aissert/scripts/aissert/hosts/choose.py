@@ -15,8 +15,7 @@ from ..core.errors import AissertError
 from ..core.request import ModelRef
 from .auto import FOR_COMMAND, detect, installed_agent
 from .base import Host, HostSettings, agent_adapter
-from .binding import BoundBackend as BoundBackend
-from .binding import bind, model_ref
+from .binding import BoundBackend, bind, model_ref
 from .options import AUTO, ModelOptions
 from .table import HOSTS, capabilities_of, names_with, service_of
 

@@ -1,4 +1,4 @@
-"""The event streams that headless hosts print."""
+"""The event streams that headless hosts print, and the messages in them."""
 
 from __future__ import annotations
 
@@ -15,3 +15,10 @@ def json_lines(output: bytes) -> list[dict[str, Any]]:
             with suppress(ValueError):
                 events.append(json.loads(line))
     return events
+
+
+def text_of(content: Any, joint: str = "\n") -> str:
+    """The text in a message's content, which is a string or a list of blocks."""
+    if isinstance(content, list):
+        return joint.join(block["text"] for block in content if "text" in block)
+    return content if isinstance(content, str) else ""

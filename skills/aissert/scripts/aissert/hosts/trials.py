@@ -9,7 +9,7 @@ import threading
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
 
-from ..checks.trace_checks import matches
+from ..checks.globs import matches
 from ..core.attempt import AttemptFailed, Busy, ConversationLost, WorkspaceLost
 from ..core.evidence import Evidence
 from ..core.process import Children

@@ -20,8 +20,8 @@ from ..core.report import CaseResult, Report
 from ..formats.fields import Diagnostics, Fields
 from ..formats.jsonfile import read_json_lines
 from ..grading import completion
-from ..grading.replies import verdicts_in
 from ..grading.schemas import VERDICTS
+from ..grading.verdicts import verdicts_in
 from ..report.numbers import counted
 from ..report.summary import one_line, printable
 from ..suites.golden.against import open_side

@@ -19,7 +19,8 @@ from ..formats.fields import Diagnostics
 from ..grading.items import SKILL, Item
 from ..grading.metrics import CANARY_ADVICE, CANARY_CONTRADICTIONS, CONTRADICTION
 from ..grading.prompts import Judges, judge_systems
-from ..hosts.choose import NO_BACKEND, BoundBackend, Choice, choose, choose_each, choose_judge
+from ..hosts.binding import BoundBackend
+from ..hosts.choose import NO_BACKEND, Choice, choose, choose_each, choose_judge
 from ..hosts.options import AUTO
 from ..report.summary import one_line
 from ..runs import runner

@@ -12,14 +12,8 @@ from ..core.caller import Caller
 from ..core.errors import AissertError
 from ..core.outcome import Outcome
 from ..grading.prompts import Judges, judge_systems
-from ..hosts.choose import (
-    COMMAND_ALONE,
-    BoundBackend,
-    agent_host,
-    agent_ref,
-    bind_agent,
-    choose_judge,
-)
+from ..hosts.binding import BoundBackend
+from ..hosts.choose import COMMAND_ALONE, agent_host, agent_ref, bind_agent, choose_judge
 from ..hosts.options import AUTO
 from ..hosts.table import capabilities_of
 from ..runs import runner

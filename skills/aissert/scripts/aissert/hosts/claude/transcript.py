@@ -9,7 +9,7 @@ from typing import Any
 
 from ...core.denials import is_blocked
 from ...core.evidence import ToolUse
-from ..scripted.turns import text_of
+from ..events import text_of
 from ..tool_uses import tool_use
 
 Event = Mapping[str, Any]

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from ...core.denials import is_blocked
 from ...core.evidence import MCP_PREFIX, ToolUse
-from ..scripted.turns import text_of
+from ..events import text_of
 from ..tool_uses import tool_use
 from .messages import Entry, Messages, said_in
 

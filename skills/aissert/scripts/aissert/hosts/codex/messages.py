@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from ..scripted.turns import text_of
+from ..events import text_of
 
 Entry = Mapping[str, Any]
 

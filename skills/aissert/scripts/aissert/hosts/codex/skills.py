@@ -10,7 +10,7 @@ from typing import Any
 from ...core.evidence import RUN, ToolUse
 from ...core.skill import Skill
 from ...formats import frontmatter
-from ..scripted.turns import text_of
+from ..events import text_of
 
 Log = Sequence[Mapping[str, Any]]
 

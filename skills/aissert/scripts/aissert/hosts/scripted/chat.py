@@ -6,7 +6,8 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-from .turns import HttpResponse, ModelRequest, Turn, new_id, synthetic_tokens, text_of
+from ..events import text_of
+from .turns import HttpResponse, ModelRequest, Turn, new_id, synthetic_tokens
 
 
 def parse(path: str, headers: Mapping[str, str], body: Mapping[str, Any]) -> ModelRequest:

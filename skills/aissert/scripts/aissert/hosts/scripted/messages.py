@@ -6,7 +6,8 @@ import json
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from .turns import HttpResponse, ModelRequest, Turn, new_id, synthetic_tokens, text_of
+from ..events import text_of
+from .turns import HttpResponse, ModelRequest, Turn, new_id, synthetic_tokens
 
 _ERROR_TYPES = {
     400: "invalid_request_error",

@@ -6,8 +6,9 @@ import json
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+from ..events import text_of
 from .chat import error_response
-from .turns import HttpResponse, ModelRequest, Turn, new_id, synthetic_tokens, text_of
+from .turns import HttpResponse, ModelRequest, Turn, new_id, synthetic_tokens
 
 
 def parse(path: str, headers: Mapping[str, str], body: Mapping[str, Any]) -> ModelRequest:

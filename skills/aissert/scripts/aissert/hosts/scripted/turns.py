@@ -68,10 +68,3 @@ def new_id(kind: str) -> str:
 def synthetic_tokens(value: object) -> int:
     """A stand-in for a token count, so that usage has something to add up."""
     return len(str(value)) // 4 + 1
-
-
-def text_of(content: Any, joint: str = "\n") -> str:
-    """The text in a message's content, which is a string or a list of blocks."""
-    if isinstance(content, list):
-        return joint.join(block["text"] for block in content if "text" in block)
-    return content if isinstance(content, str) else ""

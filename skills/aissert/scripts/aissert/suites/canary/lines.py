@@ -20,8 +20,8 @@ from ...formats.text import files_in
 from ...grading.items import SimulatedUser
 from ...grading.metrics import CANARY, CANARY_ADVICE, CANARY_CONTRADICTIONS, CONTROLS, MUTANTS
 from ...grading.prompts import JUDGES
-from ...grading.replies import Verdict
 from ...grading.schemas import ACTIONS, ADVICE
+from ...grading.verdicts import Verdict
 from ..conversations import parse_user
 from .first_format import old_lines, with_old_gates
 

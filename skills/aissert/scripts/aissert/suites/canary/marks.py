@@ -11,8 +11,8 @@ from ...core.report import Gate
 from ...grading.faults import Fault
 from ...grading.metrics import CANARY, CANARY_ADVICE, CANARY_CONTRADICTIONS, CONTROLS, MUTANTS
 from ...grading.prompts import Judges, slot_of
-from ...grading.replies import Verdict, verdicts_in
 from ...grading.simulated_user import move_in, request_for
+from ...grading.verdicts import Verdict, verdicts_in
 from ...report.gates import Range, apply, mean
 from ...report.numbers import gate_figures
 from ...runs.exchange import Ask, Exchange

@@ -11,7 +11,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
-from ...checks.quotes import fold
+from ...checks.folding import fold
 from ...core.request import PRECISION, RECALL
 from ...grading.items import Item
 from ...grading.metrics import CONTROLS, MUTANTS

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from ...checks.globs import matches
 from ...checks.patterns import pattern_fault
-from ...checks.trace_checks import matches
 from ...core.errors import AissertError
 from ...core.files import shown
 from ...core.workspace import FREE_TOOLS

@@ -12,7 +12,7 @@ from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from pathlib import Path
 
-from ...checks.trace_checks import matches
+from ...checks.globs import matches
 from ...core.files import relative, shown
 from ...formats.fields import Diagnostics, Fields
 from ...formats.jsonfile import read_json

@@ -24,8 +24,8 @@ from ...grading.criteria import by_turn, calls_for
 from ...grading.grounding import groundings
 from ...grading.parts import MOST_CHARACTERS, MOST_FACTS
 from ...grading.prompts import Judges, slot_of
-from ...grading.replies import verdicts_in
 from ...grading.trial import Trial, trials_in
+from ...grading.verdicts import verdicts_in
 from ...runs.estimate import CHARACTERS_PER_TOKEN, LONG_OUTPUT, Guess, size_of
 from ...runs.folder import is_run
 from ...runs.recording import open_recording

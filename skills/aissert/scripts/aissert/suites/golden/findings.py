@@ -5,15 +5,16 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 
-from ...checks.quotes import fold
+from ...checks.folding import fold
 from ...checks.vocabulary import with_own_id
 from ...checks.wording import gist, says_the_same
 from ...core.report import Finding, Findings
 from ...core.request import PRECISION, RECALL
 from ...grading.grader import listings
 from ...grading.metrics import CHECKS, RATES, SUCCESS
-from ...grading.replies import Verdict, brief, verdicts_in
+from ...grading.replies import brief
 from ...grading.scores import ScoredTrial
+from ...grading.verdicts import Verdict, verdicts_in
 from ...report.numbers import counted
 
 Miss = tuple[ScoredTrial, Verdict]

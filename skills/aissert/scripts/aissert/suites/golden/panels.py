@@ -9,9 +9,9 @@ from ...core.report import CaseResult, Note, Panel, Passage
 from ...core.request import EXTRACTOR
 from ...grading.grader import listings
 from ...grading.metrics import RATES
-from ...grading.replies import Verdict
 from ...grading.scores import ScoredTrial, made_files
 from ...grading.trial import Trial
+from ...grading.verdicts import Verdict
 from ...report.numbers import figure
 from ..transcript import steps_of
 from .findings import label

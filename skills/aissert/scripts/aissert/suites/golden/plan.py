@@ -13,9 +13,9 @@ from ...grading.checks import checked_on
 from ...grading.conversation import played
 from ...grading.grader import with_requests
 from ...grading.prompts import Judges
-from ...grading.replies import review_reply
 from ...grading.simulated_user import review_move
 from ...grading.trial import Trial, first_slot
+from ...grading.verdicts import review_reply
 from ...runs.attempts import Objection
 from ...runs.estimate import Estimate
 from ...runs.exchange import Ask, Call, Exchange, models_of

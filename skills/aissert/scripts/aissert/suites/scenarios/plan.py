@@ -20,8 +20,8 @@ from ...grading.checks import checked_on
 from ...grading.conversation import played
 from ...grading.grader import with_requests
 from ...grading.prompts import Judges
-from ...grading.replies import review_reply
 from ...grading.trial import Trial
+from ...grading.verdicts import review_reply
 from ...hosts.table import capabilities_of, names_with, tools_of
 from ...runs import version1
 from ...runs.attempts import Objection

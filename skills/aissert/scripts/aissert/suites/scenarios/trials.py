@@ -19,9 +19,9 @@ from ...grading.checks import decide
 from ...grading.completion import FALSE_CLAIM
 from ...grading.metrics import FALSE_COMPLETION, SCENARIO_PASSES, SUCCESS
 from ...grading.readability import what_is_unreadable
-from ...grading.replies import Verdict
 from ...grading.scores import made_files, output_path
 from ...grading.trial import Trial
+from ...grading.verdicts import Verdict
 from ...hosts.table import capabilities_of
 from ...report.gates import Range
 from ...report.numbers import counted

@@ -14,7 +14,7 @@ from ...grading.extraction import claims_of
 from ...grading.items import Item
 from ...grading.parts import parts_of
 from ...grading.prompts import Judges
-from ...grading.replies import Verdict, review_reply
+from ...grading.verdicts import Verdict, review_reply
 from ...report.numbers import counted
 from ...runs.attempts import Objection
 from ...runs.estimate import Estimate, Guess, size_of

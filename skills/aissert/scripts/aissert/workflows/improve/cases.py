@@ -6,7 +6,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from ...checks.quotes import fold, source_of
+from ...checks.folding import fold
+from ...checks.quotes import source_of
 from ...core.digest import digest
 from ...core.errors import AissertError
 from ...formats.documents import text_of
