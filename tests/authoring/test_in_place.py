@@ -10,6 +10,7 @@ from aissert.core.errors import AissertError
 from aissert.formats.fields import Diagnostics
 from aissert.suites.cases.find import case_source, has_eval_cases, has_trigger_cases
 from aissert.suites.golden.load import find_target, load_golden
+from aissert.suites.golden.selection import refuse_workspaces
 from aissert.suites.triggers.queries import load_triggers
 from support.authoring import snapshot, warned
 from support.bench import SKILL
@@ -180,7 +181,7 @@ def test_cases_on_whether_the_skill_fires_go_to_trigger(bench):
     wanted = {"Which gate?": True, "Boil an egg?": False, "What fare?": False, "Which bay?": True}
     file = skill / "evals/evals.json"
     assert labels(skill)[0] == labels(skill, file)[0] == labels(file)[0] == wanted
-    assert "left to `eval`: q5" in labels(skill)[1]
+    assert "left to `eval`: plain." in labels(skill)[1]
     assert (has_eval_cases(skill), has_trigger_cases(skill)) == (True, True)
     ran = bench.run("trigger", "skills/echo", "--backend", "claude", "--dry-run", "--json")
     assert ran.code == 0, ran.err
@@ -189,6 +190,7 @@ def test_cases_on_whether_the_skill_fires_go_to_trigger(bench):
 def test_plain_cases_should_fire_if_only_the_others_are_labelled(bench):
     skill = skill_with(bench, case("Plain.", "A"), case("Egg?", should_trigger=False))
     assert labels(skill)[0] == {"Plain.": True, "Egg?": False}
+    assert "ones that should: q1." in labels(skill)[1]
 
 
 def test_a_file_of_only_such_cases_is_pointed_to_trigger(bench):
@@ -254,6 +256,7 @@ def test_a_plugins_cases_go_to_the_skills_that_they_name(bench):
     assert "left out: nameless." in warnings and golden.sources == (bench.dir.resolve() / "qa",)
     assert sorted(criteria(load(fares)[0])) == ["by-prompt", "echo-fares-by-name"]
     assert labels(echo)[0] == {"Grader.": True, "Egg?": False}
+    assert "left to `eval`: by-tag; by-path." in labels(echo)[1]
     assert case_source(echo).samefile("qa") and not has_trigger_cases(fares)
     folder_case(bench, "qa/nameless", "---\ntags: [echo]\n---\nNow named.")
     assert "nameless" in criteria(load(echo)[0])
@@ -390,3 +393,11 @@ def test_on_a_real_host_the_skill_reads_its_fixture_and_not_its_cases(bench, cla
     )
     results = "".join(result for request in claude.requests for result in request.tool_results)
     assert (ran.code, "FIXTURE" in results, "KESTREL" in results) == (0, True, False), ran.err
+
+
+def test_a_tool_that_the_host_lacks_is_reported_at_its_case(bench):
+    skill = skill_with(bench)
+    folder_case(bench, "skills/echo/evals/fly", flew="---\ntype: tool_used\ntool: Teleport\n---\n")
+    golden, _ = load(skill)
+    with pytest.raises(AissertError, match=r"^skills.echo.evals: fly: The oracle .*Teleport"):
+        refuse_workspaces(golden, golden.items, "claude")

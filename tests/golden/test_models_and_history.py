@@ -29,6 +29,10 @@ def test_models_share_one_judge_and_a_real_difference_is_named(bench, run):
     assert "Quality against time" in bench.read("run/report.html")
     assert len(list(bench.dir.glob("run/outputs/a/*.md"))) == 6
     assert bench.run("check", "run", "--json").json["variants"] == ran.json["variants"]
+    again = bench.run(
+        "eval", "golden", *bench.backend, "--canary", "off", "--outputs", "run/outputs", "--json"
+    )
+    assert (again.json["iterations"], again.value("recall")) == (3, 1)
 
 
 @pytest.mark.parametrize("more", [["a"], ["a,a"], ["a,b", "--lift"], ["a,b", "--model", "c"]])

@@ -3,11 +3,12 @@
 import json
 import os
 import shutil
+from types import SimpleNamespace
 
 import pytest
 
 from aissert.core.evidence import Evidence
-from aissert.core.request import LOCAL
+from aissert.core.request import LOCAL, TARGET, Slot
 from aissert.core.skill_reads import changed_reads, reads_of
 from aissert.core.workspace import AgentConfig, Workspace
 from aissert.hosts.mount import denied_paths, mount
@@ -16,7 +17,7 @@ from aissert.suites import skill_scope
 from aissert.suites.answer_keys import hidden_from_agents
 from aissert.suites.file_tree import one_look
 from aissert.suites.golden.spec import Spec
-from aissert.suites.golden.staleness import with_reads
+from aissert.suites.golden.staleness import outdated_reads, with_reads
 from aissert.suites.skill_files import load_plugin, load_skill
 from aissert.suites.skill_texts import target_system, texts_of
 
@@ -298,3 +299,23 @@ def test_a_trial_of_the_first_release_has_its_reads_found_in_its_calls(town, tmp
         (town / name).write_text("New.")
     evidence = with_reads(Evidence((call,)), spec, bus(town))
     assert changed_reads(evidence, [bus(town)]) == ["docs/guide.md changed"]
+
+
+@pytest.mark.parametrize(("variant", "counts"), [("", True), ("small", True), ("earlier", False)])
+def test_what_any_of_a_runs_models_read_makes_it_stale(town, variant, counts):
+    spec = Spec("eval", LOCAL, LOCAL, None, {}, models={"": "large", "small": "small"})
+    evidence = Evidence((), skill_reads={"town": {"docs/guide.md": "an older hash"}})
+    trial = SimpleNamespace(slot=Slot("a", 1, TARGET, 0, variant), evidence=evidence)
+    assert outdated_reads(trial, spec, bus(town)) == (["docs/guide.md changed"] if counts else [])
+
+
+@pytest.mark.parametrize("source", ["./plugins/base", "base"])
+def test_a_dependency_is_found_as_verify_reads_the_marketplace(bench, monkeypatch, source):
+    monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(bench.home))
+    listing = {"metadata": {"pluginRoot": "./plugins"}}
+    entries = ["a stray text", {"name": "base", "source": source}]
+    bench.write(".claude-plugin/marketplace.json", {**listing, "plugins": entries})
+    bench.write(f"plugins/base/{MANIFEST}", {"name": "base"})
+    bench.write(f"plugins/kit/{MANIFEST}", {"name": "kit", "dependencies": ["base"]})
+    found = load_plugin(bench.dir / "plugins/kit").dependencies["base"]
+    assert found.root.samefile(bench.dir / "plugins/base")

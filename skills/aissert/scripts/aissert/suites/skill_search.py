@@ -12,6 +12,7 @@ from ..core.errors import AissertError
 from ..core.files import shown
 from ..core.homes import claude_home, codex_home
 from ..formats.jsonfile import read_json
+from .marketplace import listed_plugins
 
 _MANIFEST = ".claude-plugin/plugin.json"
 
@@ -93,10 +94,7 @@ def _local_source(market: dict[str, Any], name: str) -> Path | None:
 
 
 def _listed_in(market: Path, name: str) -> Path | None:
-    for entry in _object(market / ".claude-plugin" / "marketplace.json").get("plugins", []):
-        if entry.get("name") == name and isinstance(entry.get("source"), str):
-            return market / str(entry["source"])
-    return None
+    return next((p.folder for p in listed_plugins(market) if p.name == name and p.folder), None)
 
 
 def _codex_plugins() -> Iterator[tuple[str, Path]]:

@@ -62,7 +62,7 @@ def refuse_workspaces(golden: GoldenSet, items: Sequence[Item], backend: str) ->
     for item in items if capabilities_of(backend).agent else ():
         tools = tools_of(backend, item.agent_config.tools)
         problems += [
-            f"{shown(golden.folder / 'items' / item.id)}.json: {message}"
+            f"{golden.place_of(item)}: {message}"
             for message in lacking_tools(item.oracles, backend, tools, item.agent_config)
         ]
     if problems:

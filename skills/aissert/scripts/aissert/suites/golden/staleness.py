@@ -73,7 +73,7 @@ def with_reads(evidence: Evidence, spec: Spec, skill: Skill) -> Evidence:
 
 def outdated_reads(exchange: Exchange, spec: Spec, skill: Skill) -> list[str]:
     """The changes to the files that a trial of this run read."""
-    if exchange.slot.variant or not exchange.evidence:
+    if exchange.slot.variant not in ("", *spec.models) or not exchange.evidence:
         return []
     return changed_reads(with_reads(exchange.evidence, spec, skill), [skill])
 

@@ -49,8 +49,15 @@ def read_outputs(
 
 
 def _numbered(folder: Path) -> list[Path]:
+    """A run's own `outputs/` may be given, which holds those of its other variants too."""
     paths = files_in(folder, _SUFFIXES) if folder.is_dir() else []
-    kept = [path for path in paths if not path.stem.startswith("without-")]
+    stems = {path.stem for path in paths}
+
+    def is_a_variant(stem: str) -> bool:
+        of_a_model = stem.startswith("with-") and stem.rpartition("-")[2] in stems
+        return of_a_model or stem.startswith("without-")
+
+    kept = [path for path in paths if not is_a_variant(path.stem)]
     return sorted(kept, key=lambda path: (len(path.stem), path.stem))
 
 

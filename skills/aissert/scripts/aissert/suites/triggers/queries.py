@@ -57,9 +57,10 @@ class TriggerSet:
 
 @dataclass(frozen=True)
 class _Case:
-    """A query as its file has it. One that `is_for_eval` too may have no label."""
+    """A query as its file has it, and `name`s it. One that `is_for_eval` too may have no label."""
 
     id: str
+    name: str
     text: str
     label: bool | None
     place: str
@@ -206,7 +207,9 @@ def _of_file(
             notes = Diagnostics(errors=diagnostics.warnings) if is_for_eval else diagnostics
             own = Fields({} if document.is_table else value, place, notes)
             agent_config = parse_agent_config(own, shared, folder)
-            yield _Case(f"q{number}", text.strip(), label, place, is_for_eval, agent_config)
+            given = record.take("id", "eval_id")
+            name = f"q{number}" if given in (None, "") else str(given)
+            yield _Case(f"q{number}", name, text.strip(), label, place, is_for_eval, agent_config)
 
 
 def _of_checks(
@@ -218,8 +221,10 @@ def _of_checks(
         own = Fields(draft.settings, draft.place, diagnostics)
         files = {**shared.files, **draft.files}
         agent_config = parse_agent_config(own, replace(shared, files=files), None)
-        name = ids.take(f"q-{slug(draft.id or draft.snapshot)}")
-        yield _Case(name, draft.snapshot, draft.fires, draft.place, True, agent_config)
+        id_ = ids.take(f"q-{slug(draft.id or draft.snapshot)}")
+        yield _Case(
+            id_, draft.id or id_, draft.snapshot, draft.fires, draft.place, True, agent_config
+        )
 
 
 def _queries(
@@ -240,7 +245,7 @@ def _queries(
                 diagnostics.errors.append(f"{cause} to make. {mend}")
             continue
         if case.label is None:
-            unlabelled.append(case.id)
+            unlabelled.append(case.name)
             if not are_needed:
                 continue
         if labels.setdefault(case.text, wanted) != wanted:

@@ -15,7 +15,7 @@ from ...runs.folder import RUNS, is_run
 from ...suites.cases.find import EVALS
 from ...suites.file_tree import is_golden_set
 from ...suites.golden.load import find_target, load_golden
-from ...suites.verify.marketplace import MARKETPLACES
+from ...suites.marketplace import MARKETPLACES
 from ...suites.verify.package import ENTRY, is_plugin
 from ...suites.verify.suite import FILE as VERIFY_FILE
 from ..ci.changes import git_says

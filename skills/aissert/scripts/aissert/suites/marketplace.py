@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ...core.errors import AissertError
-from ...formats.jsonfile import read_json
+from ..core.errors import AissertError
+from ..formats.jsonfile import read_json
 
 MARKETPLACES = (".claude-plugin/marketplace.json", ".agents/plugins/marketplace.json")
 
