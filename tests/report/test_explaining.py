@@ -1,11 +1,16 @@
 """What a report says first, what it groups, and when it warns."""
 
 import re
+from dataclasses import replace
+from fractions import Fraction
 
 import pytest
 
 from aissert.cli.main import COMMANDS, QUESTIONS
-from aissert.report import terminal
+from aissert.core.report import CaseResult, Finding, Findings
+from aissert.report import markdown, terminal
+from aissert.report.lead import lead
+from aissert.report.numbers import figure
 from aissert.report.summary import figures
 from aissert.suites.golden.compare import compare
 from support.bench import item
@@ -86,3 +91,24 @@ def test_a_change_has_one_row_whose_interval_agrees_with_its_test(after):
 def test_help_has_every_command_under_one_question():
     listed = [start for starts in QUESTIONS.values() for start in starts]
     assert sorted(listed) == sorted({name.split()[0] for name in COMMANDS})
+
+
+@pytest.mark.parametrize(
+    ("value", "shown"),
+    [(Fraction(249, 250), "0.996"), (Fraction(9999, 10000), "0.9999"), (Fraction(1), "1.00")],
+)
+def test_a_share_with_a_miss_never_reads_as_whole(value, shown):
+    assert figure(value) == shown
+
+
+@pytest.mark.parametrize(("length", "is_cut"), [(250, False), (251, True)])
+def test_a_comment_explains_its_intervals_and_says_where_cut_text_is(length, is_cut):
+    findings = (Findings("Long", (Finding("a", "x" * length, ""),)),)
+    text = markdown.render(replace(saying(2, 2).report, findings=findings))
+    assert "An interval shows" in text and ("open report.html" in text) == is_cut
+
+
+def test_a_verdict_on_scenarios_counts_those_it_leaves_out():
+    cases = (CaseResult("a", "pass"), CaseResult("b", "skipped"))
+    report = replace(saying(4, 4, gates={"recall": 0.7}).report, kind="scenario", cases=cases)
+    assert lead(report)[0].endswith(" The verdict leaves out 1 skipped scenario.")

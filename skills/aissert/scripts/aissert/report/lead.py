@@ -27,7 +27,7 @@ _STOPPED_EARLY = (
 _NEXT_STEPS = {
     "eval": "Mend the skill where the findings point, and run `aissert eval` again.",
     "canary": "These judges cannot be trusted. Run it again with another --judge-model.",
-    "trigger": "Reword the skill's description, by hand or with `aissert improve SKILL "
+    "trigger": "Reword the skill's description, by hand or with `aissert improve SKILL_FOLDER "
     "--description`, and run the same `aissert trigger` command again.",
     "scenario": "Mend the skill, its hooks or the scenario, and run the same `aissert scenario` "
     "command again. Add --case ID to play only one.",
@@ -48,9 +48,9 @@ def lead(report: Report) -> list[str]:
     if report.lead:
         return [report.lead, *([f"Next: {report.next_step}"] if report.next_step else [])]
     if outcome == "pass":
-        return [_passed(report)]
+        return [_passed(report) + _skips(report)]
     step = report.next_step or _NEXT_STEPS.get(report.kind, "")
-    return [_failed(report), *([f"Next: {step}"] if step else [])]
+    return [_failed(report) + _skips(report), *([f"Next: {step}"] if step else [])]
 
 
 def _passed(report: Report) -> str:
@@ -63,6 +63,13 @@ def _passed(report: Report) -> str:
         else "There is nothing to mend."
     )
     return f"Every gate holds. {rest}"
+
+
+def _skips(report: Report) -> str:
+    skipped = sum(case.status == "skipped" for case in report.cases)
+    if report.kind != "scenario" or not skipped:
+        return ""
+    return f" The verdict leaves out {counted(skipped, 'skipped scenario')}."
 
 
 def missed_gates(report: Report) -> str:

@@ -12,6 +12,10 @@ from .summary import figures_table, headline, one_line, tables_of, usage_lines, 
 _MOST_ROWS = 30
 _MOST_CHARACTERS = 250
 _COMMENT_LIMIT = 60_000  # GitHub takes 65,536 characters
+_LEGEND = (
+    "An interval shows where a figure might lie with other cases or, for a change, how far noise "
+    "could move it. A gate looks at the value, unless it names a bound or p."
+)
 _MARKUP = re.compile(r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])")
 _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
 # What a code host would turn into a mention, a cross-reference or a link.
@@ -36,9 +40,11 @@ def render(report: Report) -> str:
         )
         for findings in report.findings
     ]
-    for table in (*lists, figures_table(report), *tables_of(report)):
+    figures = figures_table(report)
+    for table in (*lists, figures, *tables_of(report)):
         if table.rows and not report.waiting:
             blocks += [f"### {_text(table.title)}", _table(table)]
+            blocks += [_LEGEND] if table is figures and "interval" in table.header else []
     blocks += map(_text, usage_lines(report))
     return _fitted([block for block in blocks if block])
 
@@ -55,6 +61,9 @@ def _table(table: Table) -> str:
     lines += map(_row, table.rows[:_MOST_ROWS])
     if len(table.rows) > _MOST_ROWS:
         lines += ["", f"And {len(table.rows) - _MOST_ROWS} more, in results.json."]
+    cells = (cell for row in table.rows[:_MOST_ROWS] for cell in row)
+    if any(len(one_line(cell)) > _MOST_CHARACTERS for cell in cells):
+        lines += ["", "For the text that is cut short here, open report.html."]
     return "\n".join(lines)
 
 

@@ -6,9 +6,17 @@ from fractions import Fraction
 
 from ..core.report import Gate
 
+_MOST_PLACES = 6
+
 
 def figure(value: Fraction | float | None, places: int = 2) -> str:
-    return "n/a" if value is None else f"{float(value):.{places}f}"
+    """An exact share that falls short of 1 never reads as 1.00."""
+    if value is None:
+        return "n/a"
+    is_a_share = isinstance(value, Fraction) and value < 1
+    while is_a_share and float(f"{float(value):.{places}f}") == 1 and places < _MOST_PLACES:
+        places += 1
+    return f"{float(value):.{places}f}"
 
 
 def signed(value: Fraction | float | None) -> str:
@@ -28,7 +36,7 @@ def gate_figures(gate: Gate) -> tuple[str, str]:
     )
     for places in range(0 if whole else 2, 16):
         value, threshold = figure(gate.value, places), figure(gate.threshold, places)
-        vanishes = bool(gate.value) and float(value) == 0 and places < 6
+        vanishes = bool(gate.value) and float(value) == 0 and places < _MOST_PLACES
         if (value != threshold or gate.value == gate.threshold) and not vanishes:
             break
     return value, threshold
