@@ -112,3 +112,10 @@ def test_a_verdict_on_scenarios_counts_those_it_leaves_out():
     cases = (CaseResult("a", "pass"), CaseResult("b", "skipped"))
     report = replace(saying(4, 4, gates={"recall": 0.7}).report, kind="scenario", cases=cases)
     assert lead(report)[0].endswith(" The verdict leaves out 1 skipped scenario.")
+
+
+def test_a_gain_is_not_counted_among_the_findings_to_look_at():
+    gained = compare(saying(1, 1, 1).side("old"), saying(4, 4, 4).side("new")).findings
+    report = replace(saying(4, 4, gates={"recall": 0.7}).report, findings=gained)
+    assert sum(len(found.rows) for found in gained) >= 3
+    assert lead(report) == ["Every gate holds. There is nothing to mend."]

@@ -8,6 +8,7 @@ from contextlib import suppress
 
 from ..core.caller import Progress
 from ..core.secrets import hide
+from ..report.numbers import counted
 
 _LOG_EVERY = 15.0
 
@@ -44,7 +45,7 @@ class ProgressLine:
 
     def __call__(self, now: Progress) -> None:
         minutes, seconds = divmod(int(now.seconds), 60)
-        line = f"[{minutes}:{seconds:02}] {now.done} jobs done, {now.running} running"
+        line = f"[{minutes}:{seconds:02}] {counted(now.done, 'job')} done, {now.running} running"
         line += f", {now.queued} queued"
         line += f", {now.failed} failed" if now.failed else ""
         line += f"; failed attempts: {now.retried}" if now.retried else ""

@@ -71,10 +71,11 @@ class Finding:
 
 @dataclass(frozen=True)
 class Findings:
-    """A list that tells the author what to mend."""
+    """A list that tells the author what to mend or, if it `is_gain`, what got better."""
 
     title: str
     rows: tuple[Finding, ...]
+    is_gain: bool = False
 
 
 @dataclass(frozen=True)

@@ -56,7 +56,7 @@ def lead(report: Report) -> list[str]:
 def _passed(report: Report) -> str:
     if report.kind == "compare":
         return "No loss is larger than noise, so the change can stay."
-    found = sum(len(findings.rows) for findings in report.findings)
+    found = sum(len(findings.rows) for findings in report.findings if not findings.is_gain)
     rest = (
         f"It still has {counted(found, 'finding')} to look at."
         if found

@@ -142,7 +142,7 @@ def _marks(line: CanaryLine, exchange: Exchange) -> Iterator[Mark]:
     verified = [verdict for verdict in verdicts if not verdict.flaw]
     for expected in line.expectations:
         ways = (expected.is_met(verdicts), expected.is_met(verified))
-        reason = f"extracted: {' / '.join(verdict.text for verdict in verdicts) or 'nothing'}"
+        reason = f"it extracted: {' / '.join(verdict.text for verdict in verdicts) or 'nothing'}"
         topic = CANARY_ADVICE if expected.advice else ""
         yield Mark(line, expected.text, True, False, all(ways), any(ways), reason, topic=topic)
     for label, verdict in zip(line.labels, verdicts):

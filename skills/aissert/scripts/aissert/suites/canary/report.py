@@ -58,10 +58,10 @@ def disagreements(marks: Sequence[Mark]) -> Findings:
         if not mark.agreed:
             judge = mark.line.judge
             words = ("contradicted", "not contradicted") if mark.topic else VERDICTS.get(judge)
-            label = words[not mark.expected] if words and judge != EXTRACTOR else "this"
+            label = words[not mark.expected] if words and judge != EXTRACTOR else ""
             about = ", ".join(filter(None, (mark.kind, "borderline" if mark.borderline else "")))
             note = f"expected {label}{f' ({about})' if about else ''}: {mark.reason}"
-            rows.append(Finding(mark.line.id, mark.text, note))
+            rows.append(Finding(mark.line.id, mark.text, note if label else mark.reason))
     return Findings("Canary disagreements", tuple(rows))
 
 

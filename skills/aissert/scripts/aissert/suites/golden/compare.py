@@ -249,7 +249,7 @@ def _findings(pairs: Sequence[Pair], iterations: int) -> tuple[Findings, ...]:
     return (
         Findings(LOST, tuple(row for change, row in moves if change < 0)),
         Findings(INVENTED, new_bad_claims(before, after, iterations)),
-        Findings("Facts gained", tuple(row for change, row in moves if change > 0)),
+        Findings("Facts gained", tuple(row for change, row in moves if change > 0), is_gain=True),
     )
 
 

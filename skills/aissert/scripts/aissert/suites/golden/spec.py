@@ -175,7 +175,7 @@ def eval_spec(
 
 def read_spec(recording: Recording, kinds: tuple[str, ...] = (EVAL,)) -> Spec:
     if (kind := recording.kind) not in kinds:
-        raise AissertError(f"{shown(recording.folder)}: is a {kind} run. Give a run of `eval`.")
+        raise AissertError(f"{shown(recording.folder)}: is a run of `{kind}`. Give one of `eval`.")
     fields = recording.fields()
     canary, graders = fields.object("canary"), fields.texts("graders")
     for name in set(graders).difference(GRADERS):

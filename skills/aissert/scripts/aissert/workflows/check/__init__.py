@@ -30,7 +30,7 @@ def scored_again(recording: Recording, options: CheckOptions, caller: Caller) ->
     """Writes nothing."""
     if recording.kind not in _BY_KIND:
         raise AissertError(
-            f"{shown(recording.folder)}: is a {recording.kind} run, which has no score. "
+            f"{shown(recording.folder)}: is a run of `{recording.kind}`, which has no score. "
             "Give a run of `eval`, `canary`, `scenario`, `trigger`, `improve` or `pack record`."
         )
     return _BY_KIND[recording.kind](recording, options, caller)

@@ -122,7 +122,8 @@ def _thresholds(
     idle += [f"a gate on {name}" for name in options.thresholds if name not in gated]
     if idle:
         raise AissertError(
-            f"{shown(run.folder)}: is a {run.kind} run, to which {idle[0]} means nothing. Drop it."
+            f"{shown(run.folder)}: is a run of `{run.kind}`, to which {idle[0]} means nothing. "
+            "Drop it."
         )
     return options.thresholds
 

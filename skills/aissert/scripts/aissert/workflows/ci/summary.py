@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from itertools import zip_longest
 from typing import Any
 
-from ...core.report import CaseResult, Findings, Gate, Metric, Notice, Report
+from ...core.report import CaseResult, Gate, Metric, Notice, Report
 from ...report.gates import verdict
 from ...report.numbers import counted, gate_figures
 from .config import Entry
@@ -57,7 +57,7 @@ def summary(
         gates=_named_gates(outcomes),
         cases=tuple(map(_case, outcomes)),
         findings=tuple(
-            Findings(f"{name}: {findings.title}", findings.rows)
+            replace(findings, title=f"{name}: {findings.title}")
             for name, report, outcome in ran
             for findings in report.findings
             if outcome.status == "fail"

@@ -67,7 +67,8 @@ def applied(files: Files, edits: Sequence[Edit], shown: Iterable[str]) -> dict[s
         old, text, new = changed[edit.path], plain(changed[edit.path]), plain(edit.replace)
         if edit.find and (count := text.count(plain(edit.find))) != 1:
             raise Refused(f"{describe(edit.find)} is in {edit.path} {count} times, and not once")
-        text = text.replace(plain(edit.find), new) if edit.find else f"{text.rstrip()}\n{new}"
+        appended = f"{text.rstrip()}\n{new.rstrip()}\n"
+        text = text.replace(plain(edit.find), new) if edit.find else appended
         text = text.replace("\n", "\r\n") if "\r\n" in old else text
         changed[edit.path] = _BOM + text if old.startswith(_BOM) else text
     if changed == files:

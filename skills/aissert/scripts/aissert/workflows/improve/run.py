@@ -171,7 +171,7 @@ def _require_enough(cases: Sequence[Case], iterations: int, mend: str) -> None:
     sealed = sum(case.is_sealed for case in cases)
     if sealed < _FEWEST_SEALED or sealed == len(cases):
         raise AissertError(
-            f"Too few items to show a gain: {sealed} are sealed and {len(cases) - sealed} open, "
+            f"Too few items to show a gain: it has {sealed} sealed and {len(cases) - sealed} open, "
             f"and it takes {_FEWEST_SEALED} sealed and 1 open. About a third are sealed. {mend}"
         )
     fewest = min(sealed, len(cases) - sealed)

@@ -79,7 +79,7 @@ def initialise(options: InitOptions, caller: Caller, parse: Parse) -> Outcome:
     }
     problems = about_input(f"`ci` will stop at {error}" for error in cost.errors)
     warnings: tuple[Notice, ...] = (*problems, *cost.warnings)
-    report = Report("init", shown(root), tuple(notes), warnings=warnings, details=details)
+    report = Report("init", _name(root), tuple(notes), warnings=warnings, details=details)
     return Outcome(replace(report, usage=cost.usage), text=terminal.render(report))
 
 
@@ -152,6 +152,10 @@ def _estimate(options: CiOptions, parse: Parse) -> Report:
         return run_suites(options, Caller(), parse).report
     except AissertError as error:
         return Report("dry-run", errors=error.problems)
+
+
+def _name(root: Path) -> str:
+    return "this repository" if shown(root) == "." else shown(root)
 
 
 def _next(root: Path, cost: Report) -> Iterator[str]:
