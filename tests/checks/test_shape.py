@@ -53,6 +53,7 @@ def test_each_keyword_accepts_and_rejects(schema, good, bad, said):
     [
         ({"items": {"unevaluatedItems": False}}, '#/items: "unevaluatedItems" is not a keyword'),
         ({"type": "text"}, '#/type is "text"'),
+        ({"multipleOf": True}, "#/multipleOf is true"),
         ({"format": "colour"}, '#/format is "colour"'),
         ({"items": [TEXT]}, "#/items is a list"),
         ({"$ref": "other.json#/a"}, "is not in this schema"),

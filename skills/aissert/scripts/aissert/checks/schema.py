@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator
 from datetime import date
-from decimal import Decimal
 from typing import Any
 from urllib.parse import unquote
 
@@ -75,7 +74,7 @@ _KEYWORDS: dict[str, tuple[Callable[[Any], bool], str]] = {
         lambda v: isinstance(v, dict) and all(map(_is_names, v.values())),
         "an object of lists of keys",
     ),
-    "multipleOf": (lambda v: isinstance(v, (int, Decimal)) and v > 0, "a number above 0"),
+    "multipleOf": (lambda v: is_number(v) and v > 0, "a number above 0"),
     "type": (_is_types, f"one or a list of {', '.join(TYPES)}"),
     "format": (lambda v: isinstance(v, str) and v in FORMATS, f"one of {', '.join(FORMATS)}"),
     "enum": (TYPES["array"], "a list"),
