@@ -174,3 +174,8 @@ def test_bad_options_give_a_results_object_and_no_call(bench, words):
     ran = bench.eval(*words)
     assert (ran.code, ran.json["verdict"], bench.jobs()) == (2, "error", [])
     assert ran.json["errors"][0] in ran.err
+
+
+def test_too_long_a_timeout_is_refused_with_the_limit(bench):
+    bench.golden(item("A.", "A."))
+    assert "at most a week" in bench.eval("--timeout", "604801").err

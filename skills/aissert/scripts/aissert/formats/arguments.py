@@ -32,7 +32,7 @@ def count(value: object, least: int = 1) -> int:
 
 def seconds(value: object) -> float:
     if not 0 < (number := _number(value)) <= _LONGEST_WAIT:
-        raise ValueError(f'"{value}" is not a number of seconds, above 0')
+        raise ValueError(f'"{value}" is not a number of seconds, above 0 and at most a week')
     return float(number)
 
 
