@@ -90,10 +90,14 @@ class Exchange:
         return self.answered or self.was_split
 
     @property
+    def retried(self) -> list[Call]:
+        """The calls before its last one, since it was last asked afresh. The latest is first."""
+        return list(takewhile(lambda call: call.status in (REJECTED, BUSY), self.attempts[-2::-1]))
+
+    @property
     def refused(self) -> list[str]:
-        """The replies that were sent back before this one, since it was last asked afresh."""
-        before = takewhile(lambda call: call.status in (REJECTED, BUSY), self.attempts[-2::-1])
-        return [call.text for call in before if call.text]
+        """The replies of those calls, which were sent back."""
+        return [call.text for call in self.retried if call.text]
 
     @property
     def failed(self) -> bool:

@@ -5,11 +5,10 @@ from __future__ import annotations
 import time
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from itertools import takewhile
 from typing import Any
 
 from .budget import Budget, Limits
-from .exchange import BUSY, REJECTED, Call, Exchange
+from .exchange import Call, Exchange
 from .pace import Pace
 from .usage import Prices, cost_of, usage_of
 
@@ -39,9 +38,8 @@ class SharedReplies:
 
 def _last_round(exchange: Exchange) -> list[Call]:
     """Its calls since it was last asked afresh, marked as another run's."""
-    *before, last = exchange.attempts
-    tries = list(takewhile(lambda call: call.status in (REJECTED, BUSY), reversed(before)))
-    return [replace(call, origin=call.identity) for call in (*reversed(tries), last)]
+    calls = (*reversed(exchange.retried), exchange.attempts[-1])
+    return [replace(call, origin=call.identity) for call in calls]
 
 
 class Pool:
