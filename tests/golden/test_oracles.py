@@ -1,5 +1,6 @@
 """Oracles and false completion, through a command that works in the workspace."""
 
+import os
 from pathlib import Path
 
 import pytest
@@ -34,6 +35,18 @@ def test_no_message_changes_success_and_a_boast_is_caught(bench, message, false)
     assert (ran.value("false_completion_rate"), ran.value("recall")) == (false, None)
     assert ran.json["metrics"]["pass_k"]["by_k"] == [2 / 3, 0.5, 0.5]
     assert len(bench.jobs("recall")) == 2 * bool(message)
+
+
+@pytest.mark.skipif(os.name == "nt", reason="its pdftotext is a shell script")
+def test_a_given_pdf_without_its_reader_is_a_fault_and_loses_no_trial(bench):
+    bench.golden(item("Go.", "Given.", files=[{"path": "in.pdf", "content": "%PDF-1.4"}]))
+    bench.rules({"role": "target", "reply": "Given.\nPrinted."})
+    ran = bench.eval()
+    assert ran.code == 2 and "a: in.pdf: is a PDF, and pdftotext is not installed" in ran.err
+    (bench.bin / "pdftotext").write_text("#!/bin/sh\necho Printed.\n")
+    (bench.bin / "pdftotext").chmod(0o755)
+    ran = bench.eval()
+    assert (ran.code, ran.value("precision"), len(bench.jobs("target"))) == (0, 1, 1)
 
 
 def test_what_the_agent_wrote_grounds_nothing(bench):

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
@@ -12,7 +11,7 @@ from ..checks.quotes import source_of
 from ..core.errors import AissertError
 from ..core.evidence import MCP_PREFIX, WRITE, Evidence, ToolUse
 from ..core.secrets import hide
-from ..formats.documents import text_of
+from ..formats.documents import ReaderMissing, text_of
 from ..runs.texts import Joined
 from .items import CONTEXT, INPUT, REFERENCE, SKILL, TOOLS, Item
 from .parts import Section, packed
@@ -96,8 +95,12 @@ def _joined(sections: Sequence[Section]) -> tuple[str, Layout]:
 
 def _files(item: Item) -> Iterator[Section]:
     for name, data in sorted(item.agent_config.files.items()):
-        with suppress(AissertError):  # not text
+        try:
             yield Section(f"\n\nFile {name}:\n", _decoded(data, name), INPUT)
+        except ReaderMissing as error:  # without its text, true claims would count as unsupported
+            raise AissertError(f"{item.id}: {error}") from None
+        except AissertError:  # not text
+            continue
 
 
 _decoded = lru_cache(maxsize=32)(text_of)  # many items may share one large file
