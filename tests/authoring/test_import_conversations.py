@@ -60,3 +60,9 @@ def test_a_scenario_with_no_turns_gets_a_simulated_user(tmp_path):
     _, draft = read(tmp_path, "a.json", json.dumps([golden]))
     user = {"goal": "Ann wants a table.", "knows": [{"id": "who", "text": "A vegan."}]}
     assert draft.to_json()["user"] == user and "no first message" in draft.problems[0]
+
+
+def test_a_cell_that_only_looks_like_a_list_is_the_input_as_it_stands(tmp_path):
+    cell = '[{{"name": "Ann"}}]'
+    _, draft = read(tmp_path, "a.csv", table({"input": cell, "expected_output": "A greeting."}))
+    assert (draft.snapshot, draft.answer) == (cell, "A greeting.")

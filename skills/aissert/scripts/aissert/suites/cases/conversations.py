@@ -57,7 +57,7 @@ def _as_list(value: Any, record: Record) -> list[Any]:
     if isinstance(value, str) and record.is_row and value.lstrip().startswith("["):
         with suppress(AissertError):
             value = parse_json(value, "")
-        with suppress(SyntaxError, ValueError, RecursionError):
+        with suppress(SyntaxError, TypeError, ValueError, RecursionError):
             value = ast.literal_eval(value.strip()) if isinstance(value, str) else value
     return value if isinstance(value, list) else []
 
