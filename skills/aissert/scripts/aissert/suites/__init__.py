@@ -1,1 +1,1 @@
-"""Each suite says which jobs are ready and scores a ledger. None knows a backend."""
+"""Each suite loads its files, plans its run and scores a recording."""

@@ -1,4 +1,4 @@
-"""The plugins that a marketplace lists."""
+"""Where manifests lie, and the plugins that a marketplace lists."""
 
 from __future__ import annotations
 
@@ -12,6 +12,7 @@ from typing import Any
 from ..core.errors import AissertError
 from ..formats.jsonfile import read_json
 
+PLUGIN_MANIFESTS = (".claude-plugin/plugin.json", ".codex-plugin/plugin.json")
 MARKETPLACES = (".claude-plugin/marketplace.json", ".agents/plugins/marketplace.json")
 
 

@@ -13,7 +13,7 @@ from ..core.skill import Contents, Skill, SkillInputs
 from ..formats import frontmatter
 from ..formats.jsonfile import read_json
 from ..formats.text import read_text
-from .skill_scope import PLUGIN_MANIFESTS as PLUGIN_MANIFESTS
+from .marketplace import PLUGIN_MANIFESTS
 from .skill_scope import Scope, root_at
 from .skill_search import dependencies_of
 

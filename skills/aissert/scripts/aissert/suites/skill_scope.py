@@ -18,9 +18,9 @@ from ..formats.jsonfile import read_json
 from ..formats.text import read_text
 from .answer_keys import imported_near, survey
 from .file_tree import file_hash, is_golden_set, is_passed_over, once_a_look
+from .marketplace import PLUGIN_MANIFESTS
 from .named_files import SKILLS, is_about, is_script, named_in
 
-PLUGIN_MANIFESTS = (".claude-plugin/plugin.json", ".codex-plugin/plugin.json")
 _LOADED = (
     *PLUGIN_MANIFESTS,
     *("hooks/hooks.json", "hooks.json", "agents", "bin", "output-styles", "monitors"),

@@ -12,9 +12,9 @@ from ..core.errors import AissertError
 from ..core.files import shown
 from ..core.homes import claude_home, codex_home
 from ..formats.jsonfile import read_json
-from .marketplace import listed_plugins
+from .marketplace import PLUGIN_MANIFESTS, listed_plugins
 
-_MANIFEST = ".claude-plugin/plugin.json"
+_MANIFEST = PLUGIN_MANIFESTS[0]
 
 
 def find_installed(name: str, project: Path = Path()) -> Path | None:

@@ -1,1 +1,1 @@
-"""The fact pipeline: golden sets, the extractor, the two judges and their canary."""
+"""Golden sets and a skill's own cases: loading them, and planning, scoring and comparing runs."""

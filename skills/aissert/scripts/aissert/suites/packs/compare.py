@@ -50,6 +50,7 @@ def compare(
         f"Of {counted(len(pairs), 'paired decision')}, A alone has {overall['only_a']:,} right and "
         f"B alone {overall['only_b']:,}: McNemar exact p = {overall['p_value']:.4f}."
     )
+    lost = [pair for pair in pairs if pair[0].right > pair[1].right]
     return Report(
         kind="pack-compare",
         subject=f"{pack.id} {pack.version}, B against A",
@@ -57,9 +58,7 @@ def compare(
         metrics={
             "accuracy_delta": Metric(overall["delta"], details={"p_value": overall["p_value"]})
         },
-        findings=(
-            _changes("Right in A, wrong in B", [p for p in pairs if p[0].right > p[1].right]),
-        ),
+        findings=(_changes("Right in A, wrong in B", lost),),
         tables=(_table([*questions.items(), ("overall", overall)]),),
         errors=tuple(diagnostics.errors),
         warnings=(*about_input(diagnostics.warnings), *warnings.about_prices(priced, rates)),
@@ -70,8 +69,7 @@ def compare(
             "recorded_models": models,
             "regressions": [
                 {"case_id": first.case.id, "question": first.question.id, "got": second.label}
-                for first, second in pairs
-                if first.right > second.right
+                for first, second in lost
             ],
         },
     )

@@ -16,8 +16,7 @@ from ...formats.frontmatter import Header, parse_header, split
 from ...formats.jsonfile import read_json
 from ...formats.text import read_text
 from ..file_tree import walk
-from ..marketplace import MARKETPLACES, listed_plugins, skill_places
-from ..skill_files import PLUGIN_MANIFESTS
+from ..marketplace import MARKETPLACES, PLUGIN_MANIFESTS, listed_plugins, skill_places
 
 ENTRY = "SKILL.md"
 

@@ -9,8 +9,7 @@ from ....core.errors import collecting
 from ....core.files import shown
 from ....formats.fields import Diagnostics, Fields
 from ....formats.jsonfile import read_json
-from ...marketplace import MARKETPLACES, source_of
-from ...skill_files import PLUGIN_MANIFESTS
+from ...marketplace import MARKETPLACES, PLUGIN_MANIFESTS, source_of
 from ..probes import Observation, faults_seen
 from .header import name_faults
 
