@@ -3,6 +3,7 @@
 import json
 import shutil
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -120,3 +121,10 @@ def test_a_folder_with_nothing_to_test_is_refused(bench):
     for words, cause in (((), "holds no SKILL.md"), (("lost",), "is not a folder")):
         ran = bench.run("init", *words)
         assert ran.code == 2 and cause in ran.err and not (bench.dir / "aissert.json").exists()
+
+
+def test_ctrl_d_declines_the_workflow(monkeypatch):
+    typed = iter(["", "y\n"])  # a terminal can still be read after it
+    monkeypatch.setattr("sys.stdin", SimpleNamespace(readline=typed.__next__, isatty=lambda: True))
+    monkeypatch.setattr("sys.stderr.isatty", lambda: True)
+    assert parse("init", []).options.confirm("Write it?") is False

@@ -105,3 +105,8 @@ def test_a_reply_outlasts_a_ledger_that_cannot_be_written(bench):
     assert ran.code == 2 and "calls.jsonl: cannot be written" in ran.err
     assert bench.eval(backend=HOST).code == 3
     assert [call["role"] for call in bench.calls()] == ["target"]
+
+
+def test_an_empty_name_for_the_replys_file_is_the_callers_mistake(bench):
+    ran = bench.run("reply", "run", "job", "")
+    assert ran.code == 2 and "argument FILE: is empty" in ran.err and "Traceback" not in ran.err

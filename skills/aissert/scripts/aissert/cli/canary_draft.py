@@ -32,8 +32,7 @@ def configure(parser: options.Parser) -> None:
 
 
 def read(args: argparse.Namespace) -> CanaryDraftOptions:
-    given = options.folder_of(args) if args.folder or args.flagged else None
-    return options.fill(CanaryDraftOptions, args, run=given)
+    return options.fill(CanaryDraftOptions, args, run=options.optional_folder(args))
 
 
 run = partial(draft_canary, ask=ask)

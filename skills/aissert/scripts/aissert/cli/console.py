@@ -17,14 +17,19 @@ def say(line: str) -> None:
     print(hide(line), file=sys.stderr, flush=True)
 
 
+def has_person() -> bool:
+    return all(stream and stream.isatty() for stream in (sys.stdin, sys.stderr))
+
+
 def ask(question: str, keys: Mapping[str, str]) -> str:
     """One of `keys`, read from stdin. The end of the input answers "q"."""
     say(question)
     while True:
         menu = ", ".join(f"[{key}] {meaning}" for key, meaning in keys.items())
         print(f"{menu}: ", end="", file=sys.stderr, flush=True)
-        line = sys.stdin.readline()
-        typed = line.strip().lower() if line else "q"
+        if not (line := sys.stdin.readline()):
+            return "q"
+        typed = line.strip().lower()
         for key, meaning in keys.items():
             if typed in (key, meaning) or (typed[:1] == key and typed == meaning.split()[0]):
                 return key

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import sys
 
 from ..core.caller import Caller
 from ..core.errors import AissertError
@@ -11,7 +10,7 @@ from ..core.outcome import Outcome
 from ..workflows.authoring.kinds import DEFAULT_KIND, KINDS
 from ..workflows.golden_init import InitOptions, init_set
 from . import golden_place, options
-from .console import ask
+from .console import ask, has_person
 
 
 def configure(parser: options.Parser) -> None:
@@ -31,7 +30,7 @@ def run(options: InitOptions, caller: Caller) -> Outcome:
 
 
 def _ask_for_kind() -> str | None:
-    if not (sys.stdin and sys.stdin.isatty() and sys.stderr.isatty()):
+    if not has_person():
         return None
     lines = "".join(f"\n  {name:8} {kind.does}" for name, kind in KINDS.items())
     keys = {name[0]: name for name in KINDS}

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-from pathlib import Path
 
 from ..formats.records import Columns
 from ..workflows.golden_place import PlaceOptions
@@ -35,7 +34,3 @@ def columns_of(args: argparse.Namespace) -> Columns:
 
 def add_set(parser: options.Parser) -> None:
     options.add_folder(parser, "DIR", "--golden-set", "the golden set's folder")
-
-
-def set_of(args: argparse.Namespace) -> Path | None:
-    return options.folder_of(args) if args.folder or args.flagged else None

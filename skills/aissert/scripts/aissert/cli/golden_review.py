@@ -17,7 +17,7 @@ from ..workflows.authoring.review import Review, Statement
 from ..workflows.golden_review import NextMove, OpenItem, ReviewOptions, review_set
 from . import golden_place
 from .console import ask, say
-from .options import Parser
+from .options import Parser, optional_folder
 
 _LEAVE = {"s": "skip the item", "q": "quit"}
 _DELETE = {"x": "delete the item"}
@@ -37,7 +37,7 @@ def configure(parser: Parser) -> None:
 
 
 def read(args: argparse.Namespace) -> ReviewOptions:
-    return ReviewOptions(golden_place.set_of(args), tuple(args.item))
+    return ReviewOptions(optional_folder(args), tuple(args.item))
 
 
 def run(options: ReviewOptions, caller: Caller) -> Outcome:

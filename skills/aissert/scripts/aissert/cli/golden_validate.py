@@ -17,4 +17,4 @@ def configure(parser: options.Parser) -> None:
 
 
 def read(args: argparse.Namespace) -> ValidateOptions:
-    return options.fill(ValidateOptions, args, golden_set=golden_place.set_of(args))
+    return options.fill(ValidateOptions, args, golden_set=options.optional_folder(args))

@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import argparse
 import re
-import sys
 from functools import partial
 from pathlib import Path
 
 from ..workflows.init import InitOptions, initialise
 from ..workflows.init.github import FILE
 from . import options
-from .console import ask
+from .console import ask, has_person
 from .execute import parse
 
 
@@ -39,9 +38,8 @@ def _confirm(question: str) -> bool:
 
 
 def read(args: argparse.Namespace) -> InitOptions:
-    has_person = all(stream and stream.isatty() for stream in (sys.stdin, sys.stderr))
     return options.fill(
-        InitOptions, args, confirm=_confirm if has_person and not args.json else None
+        InitOptions, args, confirm=_confirm if has_person() and not args.json else None
     )
 
 

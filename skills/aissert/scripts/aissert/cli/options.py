@@ -117,6 +117,10 @@ def folder_of(args: argparse.Namespace) -> Path:
     return given.pop()
 
 
+def optional_folder(args: argparse.Namespace) -> Path | None:
+    return folder_of(args) if args.folder or args.flagged else None
+
+
 def add_target(parser: Parser) -> None:
     group = parser.add_argument_group("the skill under test")
     group.add_argument("--target-skill", metavar="NAME", help="must be the set's target_skill")

@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 from fractions import Fraction
 
+from ..suites.packs.figures import DRAWS
 from ..workflows.pack_check import PackCheckOptions, check_pack
 from ..workflows.pack_output import RECORDING
 from . import options, pack_options
@@ -20,7 +21,8 @@ def configure(parser: options.Parser) -> None:
     add("-p", "--predictions", type=path, default=RECORDING, metavar="FILE", help=summary)
     pack_options.add_scoring(parser)
     add("--no-gates", action="store_true", help="do not read gates.yaml")
-    add("--bootstrap", type=whole, default=1000, metavar="N", help="resamples (1000); 0 for none")
+    summary = f"resamples ({DRAWS}); 0 for none"
+    add("--bootstrap", type=whole, default=DRAWS, metavar="N", help=summary)
     add("--target-precision", type=ratio, metavar="X", help="suggest a threshold that reaches it")
     add = parser.add_argument_group("tune on dev, and confirm on test").add_argument
     add("--partition", choices=("all", "dev", "test"), default="all", help="(default: all)")

@@ -20,7 +20,14 @@ def configure(parser: options.Parser) -> None:
     add("--list", dest="list_only", action="store_true", help="list the checks, and run nothing")
     add("--replay", type=options.path, metavar="FILE", help="run one failed check again")
     add("--auto-mutate", action="store_true", help="find the fields that no invariant protects")
-    add("--max-mutations", type=options.count, default=100, metavar="N", help="per output (100)")
+    most = VerifyOptions.max_mutations
+    add(
+        "--max-mutations",
+        type=options.count,
+        default=most,
+        metavar="N",
+        help=f"per output ({most})",
+    )
     add("--seed", type=int, default=0, metavar="N", help="picks the mutations (default: 0)")
     add = parser.add_argument_group("running").add_argument
     add("--run-dir", type=options.path, metavar="DIR", help="for reports (eval-runs/<time>-verify)")
@@ -52,11 +59,10 @@ def configure(parser: options.Parser) -> None:
 
 
 def read(args: argparse.Namespace) -> VerifyOptions:
-    needs_path = args.folder or args.flagged or not args.replay
     return options.fill(
         VerifyOptions,
         args,
-        path=options.folder_of(args) if needs_path else None,
+        path=options.optional_folder(args) if args.replay else options.folder_of(args),
         thresholds={rate: x for rate in GATED_RATES if (x := getattr(args, rate)) is not None},
     )
 
