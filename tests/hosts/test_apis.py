@@ -196,6 +196,28 @@ def test_a_command_that_only_judges_needs_only_the_judges_key(bench, api):
     assert "judges-dummy-key" in str(api.requests[0].headers)
 
 
+@pytest.mark.parametrize("target", ["api", "command", "command alone"])
+def test_a_command_that_only_judges_takes_no_option_of_another_backend(bench, serve, target):
+    skills, judges = serve(pipeline()), serve(pipeline())
+    bench.env.update(KEYS, ANTHROPIC_BASE_URL=judges.url)
+    words = {
+        "api": ["--backend", "openai", "--base-url", skills.url],
+        "command": ["--backend", "command", "--command", bench.command],
+        "command alone": ["--command", bench.command],
+    }[target]
+    words += ["--model", "m", "--judge-backend", "anthropic"]
+    ran = bench.run("canary", "run", bench.canary(), *words, "--judge-model", "j")
+    assert (ran.code, skills.requests) == (0, [])
+    assert {request.model for request in judges.requests} == {"j"}
+
+
+def test_a_command_that_only_judges_keeps_the_usual_key_from_a_second_address(bench, api, serve):
+    judges = serve(pipeline())
+    words = [*bench.backend, "--judge-base-url", judges.url]
+    assert bench.run("canary", "run", bench.canary(), *words).code == 0
+    assert not api.requests and "dummy-key" not in str(judges.requests[0].headers)
+
+
 def test_packs_and_drafts_take_no_unfinished_reply_either(bench, api):
     api.script = lambda request: Turn('{"facts": [], "answers": {}}', calls=(ToolCall("x", {}),))
     write_pack(bench)

@@ -71,9 +71,10 @@ def choose_judge(
     options: ModelOptions, caller: Caller, pinned: str = "", earlier: str = ""
 ) -> Choice:
     """For a command that runs no skill: both sides are the judges'."""
+    options = _without_the_targets(options)
     model = options.judge_model or options.model or pinned
     backend = options.judge_backend or options.backend
-    alike = replace(options, backend=backend, base_url=options.judge_base_url or options.base_url)
+    alike = replace(options, backend=backend, base_url=options.base_url or options.judge_base_url)
     try:
         judge = _checked(_settings(alike, caller, model, "", earlier)[1])
     except AissertError:
@@ -81,6 +82,19 @@ def choose_judge(
             return NO_BACKEND
         raise
     return Choice(judge, judge)
+
+
+def _without_the_targets(options: ModelOptions) -> ModelOptions:
+    """Less the command and the URL of a target on another backend, which `ci` passes on too."""
+    target = FOR_COMMAND if options.backend == AUTO and options.command else options.backend
+    if not options.judge_backend or target in (AUTO, options.judge_backend):
+        return options
+    can = capabilities_of(target)
+    return replace(
+        options,
+        command=None if can.needs_command else options.command,
+        base_url=None if can.has_url else options.base_url,
+    )
 
 
 def choose_decider(options: ModelOptions, caller: Caller, model: str, earlier: str = "") -> Choice:
