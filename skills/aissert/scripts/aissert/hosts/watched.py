@@ -87,17 +87,13 @@ class WatchableSession(Session):
             picked=self.picked(done.stdout),
             described=result.described,
         )
-        if not script:  # what a script brings about is the scenario's own doing
-            self._raise_if_unfinished(result, self._outcome.ending)
-        else:
+        if script:  # what a script brings about is the scenario's own doing
             result = replace(result, model=SCRIPTED, usage=player.usage)
+        elif self._outcome.ending == FINISHED and result.flaw:
+            raise result.flaw
         self._turns.append(result)
         text = result.text if self._outcome.ending == FINISHED else ""
         return Reply(text, result.model, result.usage, result.notes)
-
-    def _raise_if_unfinished(self, result: AgentResult, ending: str) -> None:
-        if ending == FINISHED and result.flaw:
-            raise result.flaw
 
     def _environment(self, launch: Launch) -> dict[str, str]:
         env = super()._environment(launch)

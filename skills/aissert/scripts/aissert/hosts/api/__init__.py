@@ -1,1 +1,1 @@
-"""`--backend openai` and `--backend anthropic`: model APIs over HTTP."""
+"""`--backend openai`, `anthropic` and `typesafe`: model APIs over HTTP."""

@@ -1,4 +1,4 @@
-"""`check` on a run of scenarios, of trigger queries or of a pack.
+"""`check` on a run of scenarios, of trigger queries, of a pack or of `improve`.
 
 As for `eval`, the gates are those of the suite's files as they are now, and a run whose suite has
 changed is stale.

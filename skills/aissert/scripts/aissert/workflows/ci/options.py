@@ -57,7 +57,7 @@ def flag_of(option: str) -> str:
 
 
 def backends_meant(options: Mapping[str, Any]) -> set[str]:
-    """Those that these options could stand for. None, if they leave the choice open."""
+    """Those that these options could stand for. Empty, if they leave the choice open."""
     if options.get("backend", AUTO) != AUTO:
         return {options["backend"]}
     if options.get("command"):
