@@ -401,3 +401,9 @@ def test_a_tool_that_the_host_lacks_is_reported_at_its_case(bench):
     golden, _ = load(skill)
     with pytest.raises(AissertError, match=r"^skills.echo.evals: fly: The oracle .*Teleport"):
         refuse_workspaces(golden, golden.items, "claude")
+
+
+def test_a_conversation_among_the_cases_does_not_stop_trigger(bench):
+    talk = {"turns": [{"role": "user", "content": "Hi."}], "expectations": ["Is kind."]}
+    queries, warnings = labels(skill_with(bench, case("Gate?", should_trigger=True), talk))
+    assert queries == {"Gate?": True} and "case 2: is a conversation" in warnings

@@ -49,6 +49,15 @@ def test_a_given_pdf_without_its_reader_is_a_fault_and_loses_no_trial(bench):
     assert (ran.code, ran.value("precision"), len(bench.jobs("target"))) == (0, 1, 1)
 
 
+def test_a_skills_pdf_needs_its_reader_only_as_a_source(bench):
+    bench.write("golden/skill/fares.pdf", "%PDF-1.4")
+    bench.golden(item("Go.", "Go."), schema_version=7, grounding=["input", "skill"])
+    ran = bench.eval()
+    assert (ran.code, bench.jobs("target")) == (2, []) and "fares.pdf: is a PDF" in ran.err
+    bench.golden(item("Go.", "Go."), schema_version=7, grounding=["input"])
+    assert bench.eval().code == 0
+
+
 def test_what_the_agent_wrote_grounds_nothing(bench):
     files = [{"path": "notes.txt", "content": "Given."}]
     bench.golden(item("Go.", "Given.", files=files))

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
 
 from ..core.errors import AissertError
+from ..core.files import shown
 from ..core.skill import Skill
-from ..formats.documents import is_document, text_of
+from ..formats.documents import ReaderMissing, is_document, text_of
 from ..formats.text import read_text
 
 _FILE = re.compile(r'<file name="([^\n]*)">\n(.*?)\n</file>(?=\n\n<file name="|\Z)', re.DOTALL)
@@ -17,16 +17,24 @@ _REFERENCE_TYPES = {".md", ".markdown", ".txt", ".rst", ".json", ".yaml", ".yml"
 _CASES = ("evals", "tests")  # may hold the answers
 
 
-def texts_of(skill: Skill, wanted: Callable[[Path], bool] = lambda _: True) -> dict[str, str]:
-    """Every text file in the skill's own folder, by its path there. SKILL.md is first."""
+def texts_of(
+    skill: Skill, wanted: Callable[[Path], bool] = lambda _: True, as_source: bool = False
+) -> dict[str, str]:
+    """Every text file in the skill's own folder, by its path there. SKILL.md is first.
+
+    A source must be whole, or true claims would count as unsupported, so it needs every reader.
+    """
     folder = skill.entry.parent
     texts = {"SKILL.md": read_text(skill.entry)}
     paths = (skill.root / name for name in skill.files)
     for path in (path.relative_to(folder) for path in paths if path.is_relative_to(folder)):
         hidden = any(part.startswith(".") for part in path.parts)
         if wanted(path) and not (hidden or path.parts[0] in _CASES):
-            with suppress(AissertError):  # not text, whatever its name
+            try:
                 texts[path.as_posix()] = _text(folder / path)
+            except AissertError as error:  # not text, whatever its name
+                if as_source and isinstance(error, ReaderMissing):
+                    raise AissertError(f"{shown((folder / path).parent)}: {error}") from None
     return texts
 
 

@@ -246,7 +246,7 @@ def _skill_texts(inputs: _Inputs) -> Mapping[str, str]:
         return {}
     if inputs.regraded and not inputs.skill:
         return read_spec(inputs.regraded).skill_texts
-    return texts_of(inputs.skill) if inputs.skill else {}
+    return texts_of(inputs.skill, as_source=True) if inputs.skill else {}
 
 
 def _read_outputs(options: EvalOptions, items: tuple[Item, ...]) -> dict[str, list[str]] | None:

@@ -198,9 +198,13 @@ def _of_file(
     for number, (place, value) in enumerate(document.cases, 1):
         with collecting(diagnostics.errors):
             record = Record(value if isinstance(value, dict) else {}, place)
-            if not isinstance(text := record.take("query", *INPUTS), str):
-                raise AissertError(f'{place}: has no "query" or "prompt". Add one, as a string.')
+            text = record.take("query", *INPUTS)
             label, is_for_eval = take_label(record, names), has_checks(record)
+            if not isinstance(text, str):
+                if label is None and (isinstance(text, list) or record.has("turns", "scenario")):
+                    diagnostics.warnings.append(f"{place}: is a conversation, and left to `eval`.")
+                    continue
+                raise AissertError(f'{place}: has no "query" or "prompt". Add one, as a string.')
             if label is None and not is_for_eval:
                 raise AissertError(f"{place}: should_trigger: is missing. Write true or false.")
             # `eval` runs a case without a file that it cannot find, and so does this.
