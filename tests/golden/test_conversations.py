@@ -53,7 +53,8 @@ def test_python_writes_every_message_of_the_user():
     last = [e.request for e in run.exchanges if e.slot.role == "target"][-1]
     assert last.payload["input"] == "Yes, go ahead." and "Which month?" in last.prompt
     assert [message["role"] for message in last.payload["history"]] == ["user", "assistant"] * 3
-    assert "Agent, turn 4" in html.render(run.report)
+    page = html.render(run.report)
+    assert page.index("Agent, turn 3") < page.index("User, turn 4") < page.index("The output")
 
 
 def test_the_user_sees_no_expectation():

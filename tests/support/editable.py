@@ -17,7 +17,7 @@ def reply(job, folder):
     role, payload = job["role"], job["payload"]
     if role == "target":
         lines = payload["input"].splitlines()
-        is_able = RULE in job["system"] or job["model"] == "strong"
+        is_able = RULE in job["system"] or job.get("model") == "strong"
         said = [line for line in lines if is_able or not line.startswith("Also")]
         return "\n".join(said[1:] if "Skip the first." in job["system"] else said)
     if role == "editor":

@@ -160,7 +160,7 @@ class Request:
             "prompt": self.prompt,
             "schema": self.schema,
             "payload": self.payload,
-            "model": self.model.model,
+            **({"model": self.model.model} if self.model.model else {}),
         }
 
 
