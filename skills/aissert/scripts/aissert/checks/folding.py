@@ -6,7 +6,7 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from .rewriting import Rewritten, Span
 
@@ -36,6 +36,7 @@ _BLOCK = 4096
 _SCANS_BEFORE_INDEX = 100  # which cost about as much as the index does
 
 
+@lru_cache(maxsize=128)  # a quote is folded again at each step of its trial
 def fold(text: str) -> str:
     """Drop what a faithful copy may differ in: case, spacing, encodings, marks and emphasis."""
     return " ".join(re.sub(EMPHASIS, drop_emphasis, _fold_letters(text)).split())

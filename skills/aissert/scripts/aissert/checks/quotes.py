@@ -28,14 +28,21 @@ class QuoteSource:
 
     def __init__(self, text: str) -> None:
         self._text = text
+        self._firsts: dict[str, Place] = {}
 
     def holds(self, quote: str) -> bool:
         """Whether the quote stands in the text, as whole words and numbers."""
-        return any(self.places(quote))
+        return bool(self.first_place(quote))
 
     def first(self, quote: str) -> Span | None:
         """The first of `spans`."""
-        return next((place[0] for place in self.places(quote)), None)
+        return next(iter(self.first_place(quote)), None)
+
+    def first_place(self, quote: str) -> Place:
+        """Empty if there is none."""
+        if quote not in self._firsts:
+            self._firsts[quote] = next(self.places(quote), ())
+        return self._firsts[quote]
 
     def spans(self, quote: str) -> list[Span]:
         """The span of each part of each place, in order."""
@@ -126,6 +133,7 @@ def says_enough(quote: str, fact: str, text: str) -> bool:
     return is_name or all(map(is_function_word, _words(fact))) or source_of(text).has_line(quote)
 
 
+@lru_cache(maxsize=128)
 def _words(text: str) -> tuple[str, ...]:
     return tuple(re.findall(_WORD, fold(unescape(text))))
 

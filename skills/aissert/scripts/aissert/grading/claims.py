@@ -105,7 +105,7 @@ def _votes(done: Iterable[Exchange]) -> dict[str, dict[str, list[Verdict]]]:
 def _with_sources(exchange: Exchange) -> list[Verdict]:
     place = (exchange.payload["text"], exchange.request.context.get("layout", ()))
     return [
-        verdict if verdict.flaw else replace(verdict, sources=sources_of(verdict.quotes, *place))
+        verdict if verdict.flaw else verdict._replace(sources=sources_of(verdict.quotes, *place))
         for verdict in verdicts_in([exchange])
     ]
 
@@ -153,8 +153,7 @@ def _ruling(
         key=lambda v: [a != b for a, b in zip((v.yes, v.contradicted, not v.flaw), outcome)],
     )
     claim = claims[shown.text]
-    shown = replace(
-        shown,
+    shown = shown._replace(
         flaw=claim.flaw or (None if is_sure else shown.flaw),
         output_quotes=claim.quotes,
         advice=claim.advice,

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from ..core.request import ORACLE, RECALL, Request
 from ..runs.exchange import Exchange
@@ -38,7 +37,7 @@ def requests(trial: Trial, done: Sequence[Exchange], judges: Judges) -> list[Req
 
 def score(trial: Trial, done: Sequence[Exchange]) -> dict[str, Grade]:
     if done:
-        verdict = replace(verdicts_in(done)[0], text=FALSE_CLAIM)
+        verdict = verdicts_in(done)[0]._replace(text=FALSE_CLAIM)
     else:
         flaw = "no judge has read the final message" if could_be_false(trial) else None
         verdict = Verdict(_CLAIM["id"], FALSE_CLAIM, False, "", (), flaw)

@@ -89,7 +89,7 @@ def _asked(fact: Fact) -> dict[str, str]:
 
 def _verdict(fact: Fact, verdicts: Sequence[Verdict], trial: Trial) -> Verdict:
     verdict = _overall(verdicts) if verdicts else trial.nothing_on(fact)
-    return replace(verdict, text=f"In turn {fact.turn}: {fact.text}") if fact.turn else verdict
+    return verdict._replace(text=f"In turn {fact.turn}: {fact.text}") if fact.turn else verdict
 
 
 def _overall(verdicts: Sequence[Verdict]) -> Verdict:
@@ -97,4 +97,4 @@ def _overall(verdicts: Sequence[Verdict]) -> Verdict:
     absence = any(verdict.absence for verdict in verdicts)
     deciding = [verdict for verdict in verdicts if verdict.yes != absence and not verdict.flaw]
     doubted = [verdict for verdict in verdicts if verdict.flaw]
-    return replace((deciding or doubted or verdicts)[0], absence=absence)
+    return (deciding or doubted or verdicts)[0]._replace(absence=absence)

@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from typing import Any
 
 from ..checks.folding import fold
@@ -28,7 +27,7 @@ def claims_of(exchanges: Iterable[Exchange]) -> list[Verdict]:
     for exchange in _extractions(exchanges):
         new = [claim for claim in verdicts_in([exchange]) if fold(claim.text) not in seen]
         seen.update(fold(claim.text) for claim in new)
-        claims += [replace(claim, id=f"f{n}") for n, claim in enumerate(new, len(claims) + 1)]
+        claims += [claim._replace(id=f"f{n}") for n, claim in enumerate(new, len(claims) + 1)]
     return claims
 
 

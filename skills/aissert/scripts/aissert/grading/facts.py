@@ -72,7 +72,7 @@ def _covering_quotes(trial: Trial) -> list[str]:
 def _verdicts(trial: Trial) -> list[Verdict]:
     judged = {verdict.id: verdict for verdict in verdicts_in(trial.graded.get(NAME, ()))}
     return [
-        replace(judged.get(fact.id) or trial.nothing_on(fact), required=fact.required)
+        (judged.get(fact.id) or trial.nothing_on(fact))._replace(required=fact.required)
         for fact in trial.item.facts
     ]
 

@@ -6,8 +6,7 @@ import difflib
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..checks.folding import fold
 from ..checks.quotes import says_enough, source_of
@@ -23,8 +22,7 @@ BARRED = "barred"  # the same: the spans of its text that show nothing, as the u
 _REWORDED = 0.6  # how alike two claims are, at least, if one is the other in new words
 
 
-@dataclass(frozen=True)
-class Verdict:
+class Verdict(NamedTuple):
     """A fact that the extractor found, or a judge's yes or no on a fact.
 
     `flaw` says what is wrong with its quotes; with one, the fact is unverified. A claim has
@@ -80,7 +78,7 @@ def _with_dropped(
     """A finding whose quote was refused stays, unverified, if the next reply just gives it up."""
 
     def kept(verdict: Verdict) -> Verdict:
-        return replace(verdict, flaw=f"{verdict.flaw}, and the next reply dropped the finding")
+        return verdict._replace(flaw=f"{verdict.flaw}, and the next reply dropped the finding")
 
     def is_finding(verdict: Verdict) -> bool:
         unwanted = verdict.yes and verdict.id in request.context.get(UNWANTED, ())
@@ -98,7 +96,7 @@ def _with_dropped(
         if claim.flaw and fold(claim.text) not in now
         if not difflib.get_close_matches(fold(claim.text), now - before, 1, _REWORDED)
     ]
-    return (*final, *(replace(kept(c), id=f"f{n}") for n, c in enumerate(dropped, len(final) + 1)))
+    return (*final, *(kept(c)._replace(id=f"f{n}") for n, c in enumerate(dropped, len(final) + 1)))
 
 
 def read_reply(request: Request, text: str) -> tuple[Verdict, ...]:

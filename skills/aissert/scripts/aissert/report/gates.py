@@ -23,6 +23,8 @@ class Range:
 def mean(ranges: Sequence[Range]) -> Range | None:
     if not ranges:
         return None
+    if ranges.count(ranges[0]) == len(ranges):  # as is usual, and adding fractions is slow
+        return ranges[0]
     low = sum((entry.low for entry in ranges), Fraction())
     high = sum((entry.high for entry in ranges), Fraction())
     return Range(low / len(ranges), high / len(ranges))

@@ -49,7 +49,7 @@ class _Marked:
         self.text, self._extracted, self._ranks = text, extracted, bytearray(len(text))
         self.not_found: list[Mark] = []
         for rank, quote in sorted(set(marks)):
-            spans = next(source_of(text).places(quote), ())
+            spans = source_of(text).first_place(quote)
             self.not_found += [] if spans else [(rank, quote)]
             for start, end in spans:
                 self._ranks[start:end] = bytes([rank]) * (end - start)
