@@ -71,7 +71,7 @@ def choose_judge(
     options: ModelOptions, caller: Caller, pinned: str = "", earlier: str = ""
 ) -> Choice:
     """For a command that runs no skill: both sides are the judges'."""
-    options = _without_the_targets(options)
+    options = _for_judges_alone(options)
     model = options.judge_model or options.model or pinned
     backend = options.judge_backend or options.backend
     alike = replace(options, backend=backend, base_url=options.base_url or options.judge_base_url)
@@ -84,8 +84,8 @@ def choose_judge(
     return Choice(judge, judge)
 
 
-def _without_the_targets(options: ModelOptions) -> ModelOptions:
-    """Less the command and the URL of a target on another backend, which `ci` passes on too."""
+def _for_judges_alone(options: ModelOptions) -> ModelOptions:
+    """`ci` passes on a whole eval's options. Drop the command and URL of a target elsewhere."""
     target = FOR_COMMAND if options.backend == AUTO and options.command else options.backend
     if not options.judge_backend or target in (AUTO, options.judge_backend):
         return options

@@ -56,12 +56,13 @@ def disagreements(marks: Sequence[Mark]) -> Findings:
     rows = []
     for mark in marks:
         if not mark.agreed:
-            judge = mark.line.judge
+            judge, note = mark.line.judge, mark.reason
             words = ("contradicted", "not contradicted") if mark.topic else VERDICTS.get(judge)
-            label = words[not mark.expected] if words and judge != EXTRACTOR else ""
             about = ", ".join(filter(None, (mark.kind, "borderline" if mark.borderline else "")))
-            note = f"expected {label}{f' ({about})' if about else ''}: {mark.reason}"
-            rows.append(Finding(mark.line.id, mark.text, note if label else mark.reason))
+            if words and judge != EXTRACTOR:
+                label = words[not mark.expected]
+                note = f"expected {label}{f' ({about})' if about else ''}: {mark.reason}"
+            rows.append(Finding(mark.line.id, mark.text, note))
     return Findings("Canary disagreements", tuple(rows))
 
 

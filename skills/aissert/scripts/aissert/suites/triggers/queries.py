@@ -57,7 +57,10 @@ class TriggerSet:
 
 @dataclass(frozen=True)
 class _Case:
-    """A query as its file has it, and `name`s it. One that `is_for_eval` too may have no label."""
+    """A query as its file has it. One that `is_for_eval` too may have no label.
+
+    `id` is what a run stores it under, and `name` what its author calls it.
+    """
 
     id: str
     name: str
